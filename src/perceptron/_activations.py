@@ -1,0 +1,89 @@
+"""The activation functions, which turn a net input z into an output."""
+
+from typing import Any, get_args, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._inputs.numbers import read_numbers
+from ._inputs.options import one_of
+from ._types import Activation, Array, AtZero, Floats
+
+ACTIVATIONS: tuple[Activation, ...] = get_args(Activation)
+TIE_RULES: tuple[AtZero, ...] = get_args(AtZero)
+
+# The target of the low class. That of the high class is always 1.
+LOW_TARGET = {"step": 0, "sign": -1, "sigmoid": 0, "linear": -1}
+SMOOTH = ("sigmoid", "linear")
+
+
+def is_high(z: Any, at_zero: AtZero) -> Any:
+    """Tell whether a net input, or each of many, means the high class."""
+    return z >= 0 if at_zero == "positive" else z > 0
+
+
+@overload
+def step(z: float, at_zero: AtZero = ...) -> int: ...
+@overload
+def step(z: Array, at_zero: AtZero = ...) -> Array: ...
+@overload
+def step(z: ArrayLike, at_zero: AtZero = ...) -> Any: ...
+def step(z: ArrayLike, at_zero: AtZero = "negative") -> Any:
+    """Give 1 where z > 0, else 0. With `at_zero="positive"`, z = 0 gives 1.
+
+    Examples
+    --------
+    >>> step([-0.1, 0, 0.1]).tolist()
+    [0, 0, 1]
+    """
+    return _threshold(z, at_zero, low=0)
+
+
+@overload
+def sign(z: float, at_zero: AtZero = ...) -> int: ...
+@overload
+def sign(z: Array, at_zero: AtZero = ...) -> Array: ...
+@overload
+def sign(z: ArrayLike, at_zero: AtZero = ...) -> Any: ...
+def sign(z: ArrayLike, at_zero: AtZero = "negative") -> Any:
+    """Give 1 where z > 0, else -1. With `at_zero="positive"`, z = 0 gives 1.
+
+    Examples
+    --------
+    >>> sign([-0.1, 0, 0.1]).tolist()
+    [-1, -1, 1]
+    """
+    return _threshold(z, at_zero, low=-1)
+
+
+@overload
+def sigmoid(z: float) -> float: ...
+@overload
+def sigmoid(z: Array) -> Floats: ...
+@overload
+def sigmoid(z: ArrayLike) -> Any: ...
+def sigmoid(z: ArrayLike) -> Any:
+    """Give 1 / (1 + exp(-z)), without overflow and with full relative accuracy for z far below 0.
+
+    Examples
+    --------
+    >>> sigmoid([-0.1, 0, 0.1]).round(3).tolist()
+    [0.475, 0.5, 0.525]
+    >>> sigmoid(-999), sigmoid(999)
+    (0.0, 1.0)
+    """
+    values = read_numbers(z, "z").astype(np.float64)
+    with np.errstate(under="ignore"):
+        small = np.exp(-np.abs(values))
+        return _unwrapped(np.where(values >= 0, 1.0, small) / (1.0 + small))
+
+
+def _threshold(z: ArrayLike, at_zero: AtZero, low: int) -> Any:
+    values = read_numbers(z, "z")
+    if np.isnan(values).any():
+        raise ValueError("z holds NaN, which is on neither side of zero. Drop or fill it.")
+    return _unwrapped(np.where(is_high(values, one_of("at_zero", at_zero, TIE_RULES)), 1, low))
+
+
+def _unwrapped(values: Array) -> Any:
+    return values if values.ndim else values.item()

@@ -1,0 +1,152 @@
+"""The decision boundary: where a neuron's z is zero."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ._decimals import as_written
+from ._inputs.frames import read_columns
+from ._inputs.numbers import read_vector
+from ._inputs.tables import read_one_or_many
+from ._text import for_latex, input_names, latex_number, number, one_line, signed_sum
+from ._types import Data, Floats
+from ._value import Weighted
+
+Point: TypeAlias = tuple[float, float]
+_NO_BOUNDARY = "no boundary: every weight is zero"
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class DecisionBoundary(Weighted):
+    """The points where w·x + b = 0: a threshold, a line, a plane or a hyperplane.
+
+    An immutable value. `str()` gives its equation.
+
+    Parameters
+    ----------
+    weights : array-like of shape (d,)
+        One weight for each input.
+    bias : float
+        The constant term.
+    feature_names : sequence of str, optional
+        The inputs' names, in place of x1, x2, ... Data frames are matched to them.
+
+    Examples
+    --------
+    >>> line = DecisionBoundary([0.4, -0.1], 0.3)
+    >>> print(line)
+    0.4*x1 - 0.1*x2 + 0.3 = 0
+    >>> line.slope, line.intercept
+    (4.0, 3.0)
+    >>> line.segment((-1, 1), (0, 5))
+    ((-0.75, 0.0), (0.5, 5.0))
+    """
+
+    weights: Floats
+    bias: float
+    feature_names: tuple[str, ...] | None
+
+    def __init__(self, weights: Data, bias: float, feature_names: Data = None) -> None:
+        names = None if feature_names is None else read_columns(map(str, feature_names))
+        super().__init__(weights, bias, feature_names=names)
+        if names is not None and len(names) != len(self.weights):
+            raise ValueError(
+                f"There are {len(self.weights)} weights but {len(names)} feature_names. "
+                "Give one name for each weight."
+            )
+
+    @property
+    def exists(self) -> bool:
+        """False when every weight is zero, so that all points get the same class."""
+        return bool(self.weights.any())
+
+    @property
+    def slope(self) -> float | None:
+        """m in x2 = m*x1 + c, for two inputs. None if the line is vertical or missing."""
+        w1, w2, _ = self._line("slope")
+        return _nearest_float(-w1 / w2) if w2 else None
+
+    @property
+    def intercept(self) -> float | None:
+        """c in x2 = m*x1 + c, for two inputs. None if the line is vertical or missing."""
+        _, w2, b = self._line("intercept")
+        return _nearest_float(-b / w2) if w2 else None
+
+    def segment(self, xlim: Sequence[float], ylim: Sequence[float]) -> tuple[Point, Point] | None:
+        """Give the two ends of the line inside a rectangle, or None if it has no point there."""
+        w1, w2, b = self._line("segment")
+        (left, right), (bottom, top) = _limits(xlim, "xlim"), _limits(ylim, "ylim")
+        crossings = [(x, -(w1 * x + b) / w2) for x in (left, right) if w2]
+        crossings += [(-(w2 * y + b) / w1, y) for y in (bottom, top) if w1]
+        inside = sorted(
+            (float(x), float(y)) for x, y in crossings if left <= x <= right and bottom <= y <= top
+        )
+        return (inside[0], inside[-1]) if inside else None
+
+    def signed_distance(self, X: Data) -> Any:
+        """Give the distance from one record, or each of many; positive on the high class's side."""
+        if not self.exists:
+            raise ValueError(f"There is no distance to measure, as there is {_NO_BOUNDARY}.")
+        features, is_one = read_one_or_many(
+            X, len(self.weights), self.feature_names, "DecisionBoundary"
+        )
+        with np.errstate(all="ignore"):
+            distances = self._scorer.net_inputs(features) / math.hypot(*self.weights.tolist())
+        return distances.item() if is_one else distances
+
+    def latex(self) -> str:
+        r"""Give the equation for LaTeX's maths mode, without the dollar signs.
+
+        Examples
+        --------
+        >>> print(DecisionBoundary([0.4, -0.1], 0.3).latex())
+        0.4\,x_{1} - 0.1\,x_{2} + 0.3 = 0
+        """
+        if not self.exists:
+            return rf"\textrm{{{_NO_BOUNDARY}}}"
+        if self.feature_names:
+            names = [rf"\textrm{{{for_latex(name)}}}" for name in self.feature_names]
+        else:
+            names = [f"x_{{{i + 1}}}" for i in range(len(self.weights))]
+        return self._equation(names, in_latex=True)
+
+    def __str__(self) -> str:
+        if not self.exists:
+            return _NO_BOUNDARY
+        return one_line(self._equation(input_names(self.feature_names, len(self.weights))))
+
+    def _equation(self, names: Sequence[str], in_latex: bool = False) -> str:
+        terms = []
+        for value, name in zip([*self.weights.tolist(), self.bias], [*names, None], strict=True):
+            if value:
+                size = latex_number(number(abs(value))) if in_latex else number(abs(value))
+                if name is not None:
+                    size = name if abs(value) == 1 else size + (r"\," if in_latex else "*") + name
+                terms.append((value, size))
+        return f"{signed_sum(terms)} = 0"
+
+    def _line(self, member: str) -> list[Fraction]:
+        if len(self.weights) != 2:
+            raise ValueError(
+                f"{member} needs a line, so two inputs; this boundary has {len(self.weights)}. "
+                "Use signed_distance for any number of inputs."
+            )
+        return list(map(Fraction, as_written([*self.weights.tolist(), self.bias])))
+
+
+def _limits(pair: Sequence[float], name: str) -> list[Fraction]:
+    values = read_vector(pair, name).tolist()
+    if len(values) != 2:
+        raise ValueError(f"{name} must be two numbers, such as (0, 1); got {pair!r}.")
+    return sorted(map(Fraction, as_written(values)))
+
+
+def _nearest_float(value: Fraction) -> float:
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf if value > 0 else -math.inf

@@ -1,0 +1,46 @@
+"""The library's exceptions and warnings."""
+
+import functools
+import importlib
+import sys
+from types import ModuleType
+from typing import Any
+
+
+class ConvergenceWarning(UserWarning):
+    """`fit` stopped before it converged. The model is usable, and the message says what to try."""
+
+
+class NotFittedError(ValueError, AttributeError):
+    """A model was used before it was trained."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The subclass made below has no importable name.
+        return not_fitted, self.args
+
+
+class NotANumberError(ValueError, TypeError):
+    """A ValueError like every refusal of data, and a TypeError as scikit-learn expects."""
+
+
+def not_fitted(message: str) -> NotFittedError:
+    """Make an error that is also scikit-learn's NotFittedError, once that is loaded."""
+    theirs = sys.modules.get("sklearn.exceptions")
+    kind = NotFittedError if theirs is None else _joined_with(theirs.NotFittedError)
+    return kind(message)
+
+
+@functools.cache
+def _joined_with(other: type) -> type[NotFittedError]:
+    return type("NotFittedError", (NotFittedError, other), {"__module__": "perceptron"})
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say which extra brings it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise ImportError(
+            f"This needs {module.partition('.')[0]}, which comes with the {extra!r} extra: "
+            f'pip install "single-neuron[{extra}]", or pip install ".[{extra}]" in a clone.'
+        ) from error

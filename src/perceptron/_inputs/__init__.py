@@ -1,0 +1,1 @@
+"""The door: users' data and options are checked here, once."""

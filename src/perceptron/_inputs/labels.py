@@ -1,0 +1,193 @@
+"""Read y and the records' weights, and decide which classes there are."""
+
+import math
+import reprlib
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._types import Array, Data, Floats
+from .numbers import FILL_OR_DROP, as_array, is_missing, read_vector
+
+
+class Labels(NamedTuple):
+    """A column of labels, as `classes[codes]`."""
+
+    classes: Array
+    codes: Array
+
+    def among(self, classes: Array) -> "Labels":
+        """Give the same labels, coded by other classes."""
+        found, wanted = self.classes.tolist(), classes.tolist()
+        if found == wanted:
+            return Labels(classes, self.codes)
+        position = {label: code for code, label in enumerate(wanted)}
+        for code, label in enumerate(found):
+            if label not in position:
+                raise ValueError(
+                    f"y has the label {label!r} at row {np.argmax(self.codes == code)}, but the "
+                    f"classes are {_listed(classes)}. Mend the label, or name every class with "
+                    "classes= when training starts."
+                )
+        return Labels(classes, np.array([position[label] for label in found])[self.codes])
+
+
+def read_labels(y: Data, table_shape: tuple[int, int]) -> Labels:
+    """Read one label for each row of X."""
+    if not table_shape[0]:
+        raise ValueError(f"X has no rows (shape {table_shape}). Give at least one record.")
+    if y is None:
+        raise ValueError("This requires y to be passed, but the target y is None.")
+    column = _as_labels(y, "y")
+    if column.shape == (table_shape[0], 1):
+        column = column[:, 0]
+        _tell_scikit_learn_of_column()
+    if column.shape != table_shape[:1]:
+        raise ValueError(
+            f"X has shape {table_shape} but y has shape {column.shape}. "
+            f"y must be a flat list with one label for each of the {table_shape[0]} rows."
+        )
+    return _encode(column, "y")
+
+
+def read_classes(classes: Data) -> Array:
+    """Read the `classes=` argument."""
+    column = _as_labels(list(classes) if isinstance(classes, set) else classes, "classes")
+    found = _encode(column, "classes").classes if column.ndim == 1 and column.size else column
+    if found.ndim != 1 or len(found) < 2:
+        raise ValueError(f"classes must list at least two labels; got {reprlib.repr(classes)}.")
+    return found
+
+
+def infer_classes(found: Array, low_target: int) -> Array:
+    """Give the classes that the labels found imply."""
+    if found.dtype.kind == "f" and len(found) > 2 and (found != np.rint(found)).any():
+        raise ValueError(
+            f"The targets look continuous: {_listed(found)}. A classifier needs classes; "
+            "make them with a threshold, such as y > 0.5."
+        )
+    if len(found) > 1:
+        return found
+    (label,) = found.tolist()
+    if isinstance(label, bool):
+        return np.array([False, True])
+    if found.dtype.kind in "iuf" and label in (-1, 0, 1):
+        pair = [low_target if label == 1 else label, 1]
+        return np.array(pair, dtype=found.dtype if found.dtype.kind != "u" else np.int64)
+    raise ValueError(
+        f"y has only one class, {label!r}, so the other is unknown. "
+        f"Name both, as in classes=[{label!r}, ...]."
+    )
+
+
+def require_two(classes: Array) -> None:
+    if len(classes) > 2:
+        raise ValueError(
+            f"Only binary classification is supported. There are {len(classes)} labels: "
+            f"{_listed(classes)}. If two are meant, mend the others; "
+            "for more classes, use OneVsRest(Perceptron())."
+        )
+
+
+def read_sample_weight(sample_weight: Data, n_rows: int) -> Floats | None:
+    if sample_weight is None:
+        return None
+    weights = read_vector(sample_weight, "sample_weight")
+    if len(weights) != n_rows:
+        raise ValueError(
+            f"sample_weight has shape {weights.shape} but y has shape ({n_rows},). "
+            "Give one weight for each row."
+        )
+    if weights.min() < 0:
+        row = int(weights.argmin())
+        raise ValueError(f"sample_weight must be 0 or more; got {weights[row]} at row {row}.")
+    return weights
+
+
+def plain(label: Any) -> Any:
+    """Give a NumPy number or string as the Python one."""
+    return label.item() if isinstance(label, np.number | np.bool_ | np.character) else label
+
+
+def _as_labels(y: Data, name: str) -> Array:
+    column = as_array(y, name, lambda index: f"row {index[0]}" if index else "row 0")
+    if hasattr(y, "dtype") or not column.size:
+        return column
+    # NumPy turns a list's numbers and NaN into text beside text, and huge integers into floats.
+    if column.dtype.kind in "US" or (column.dtype.kind == "f" and np.abs(column).max() >= 2**53):
+        cells = np.asarray(y, dtype=object)
+        if not all(issubclass(kind, str) for kind in set(map(type, cells.flat))):
+            return cells
+    return column
+
+
+def _encode(column: Array, name: str) -> Labels:
+    kind = column.dtype.kind
+    if kind in "biuf":
+        low, high = column.min(), column.max()
+        if not (math.isfinite(low) and math.isfinite(high)):
+            _refuse_missing(column.tolist(), name)
+        if low == high:
+            return Labels(np.array([low]), np.zeros(len(column), np.uint8))
+        # Two classes are the usual case, and need no sorting.
+        is_high = column == high
+        if np.count_nonzero(is_high) + np.count_nonzero(column == low) == len(column):
+            return Labels(np.array([low, high]), is_high.view(np.uint8))
+        return Labels(*np.unique(column, return_inverse=True))
+    if kind in "cV":
+        raise ValueError(
+            f"Complex data not supported: {name} has type {column.dtype}. Use numbers or text."
+        )
+    cells = column.tolist()
+    try:
+        distinct = list(set(cells))
+        if any(map(_is_no_label, distinct)):
+            _refuse_missing(cells, name)
+        distinct.sort()
+    except (TypeError, ArithmeticError):
+        kinds = sorted({type(cell).__name__ for cell in cells})
+        raise ValueError(
+            f"The labels in {name} cannot be sorted into classes: their types are "
+            f"{', '.join(kinds)}. Use all numbers or all text."
+        ) from None
+    position = {label: code for code, label in enumerate(distinct)}
+    codes = np.fromiter(map(position.__getitem__, cells), np.intp, len(cells))
+    return Labels(_as_classes(distinct, column.dtype), codes)
+
+
+def _as_classes(distinct: list[Any], dtype: np.dtype[Any]) -> Array:
+    classes = np.fromiter(map(plain, distinct), object, len(distinct))
+    if dtype.kind != "O":
+        return classes.astype(dtype)
+    if all(isinstance(label, int | float) for label in classes):
+        numbers = np.array(classes.tolist())
+        return numbers if numbers.tolist() == classes.tolist() else classes
+    return classes
+
+
+def _is_no_label(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return not cell.strip()
+    return is_missing(cell) or (isinstance(cell, float | np.floating) and math.isinf(cell))
+
+
+def _refuse_missing(cells: Sequence[Any], name: str) -> None:
+    row = next(row for row, cell in enumerate(cells) if _is_no_label(cell))
+    raise ValueError(
+        f"{name} has a missing label (NaN, infinity, None or blank) at row {row}: "
+        f"{cells[row]!r}. {FILL_OR_DROP}"
+    )
+
+
+def _listed(classes: Array) -> str:
+    shown = ", ".join(map(repr, classes[:12].tolist()))
+    return f"[{shown}, ...]" if len(classes) > 12 else f"[{shown}]"
+
+
+def _tell_scikit_learn_of_column() -> None:
+    if exceptions := sys.modules.get("sklearn.exceptions"):
+        message = "A column-vector y was passed when a 1d array was expected; it was flattened."
+        warnings.warn(message, exceptions.DataConversionWarning, stacklevel=5)

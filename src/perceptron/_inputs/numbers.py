@@ -1,0 +1,182 @@
+"""Turn users' cells into real numbers, or say which cell is not one."""
+
+import datetime
+import re
+import reprlib
+import sys
+from collections.abc import Callable, Sized
+from typing import Any
+
+import numpy as np
+
+from .._errors import NotANumberError
+from .._types import Array, Data, Floats
+
+# Turns an index into words, such as "row 3, column 'age'".
+Locate = Callable[[tuple[int, ...]], str]
+
+_LARGEST_SAFE_INTEGER = 2**53
+_PLAIN_NUMBER = re.compile(r"\s*[-+]?\d+\.?\d*\s*")
+FILL_OR_DROP = "Fill it in or drop the row."
+
+
+def by_position(index: tuple[int, ...]) -> str:
+    if len(index) == 2:
+        return f"row {index[0]}, column {index[1]}"
+    return f"position {', '.join(map(str, index)) or 0}"
+
+
+def in_sparse(matrix: Data) -> Locate:
+    """Locate the stored values of a CSR matrix."""
+    return lambda index: by_position(
+        (int(np.searchsorted(matrix.indptr, index[0], "right")) - 1, matrix.indices[index[0]])
+    )
+
+
+def read_numbers(data: Data, name: str, locate: Locate = by_position) -> Array:
+    """Give an array of any shape whose values float64 can hold. NaN and infinity pass.
+
+    An array of a real type is not copied.
+    """
+    array = as_array(data, name, locate)
+    kind = array.dtype.kind
+    if kind in "mM":
+        raise ValueError(f"{name} holds dates or times ({array.dtype}). Turn them into numbers.")
+    if kind == "V":
+        raise ValueError(f"{name} is a structured array. Pass a plain array or a data frame.")
+    was_typed = hasattr(data, "dtype")
+    if kind in "biuf" and not _may_hold_huge_integers(array, was_typed):
+        if array.dtype.itemsize <= 8:
+            return array
+        with np.errstate(over="ignore"):
+            return array.astype(np.float64)
+    # NumPy has found a common type for the cells, which hides the one at fault.
+    return _read_cells((array if was_typed else np.asarray(data, dtype=object)), name, locate)
+
+
+def read_vector(data: Data, name: str) -> Floats:
+    """Give a flat list of finite numbers as a new array."""
+    vector = np.array(read_numbers(data, name), dtype=np.float64)
+    if vector.ndim != 1 or not vector.size:
+        raise ValueError(f"{name} must be a flat list of numbers; got shape {vector.shape}.")
+    require_finite(vector, name)
+    return vector
+
+
+def require_finite(values: Floats, name: str, locate: Locate = by_position) -> None:
+    finite = np.isfinite(values)
+    if not finite.all():
+        index = _first(~finite)
+        what = "a missing value (NaN)" if np.isnan(values[index]) else "infinity"
+        raise ValueError(f"{name} has {what} at {locate(index)}. {FILL_OR_DROP}")
+
+
+def as_array(data: Data, name: str, locate: Locate = by_position) -> Array:
+    """`np.asarray`, but with words for ragged rows and without dropping a mask."""
+    if type(data) is np.ndarray:
+        return data
+    if "numpy.ma" in sys.modules:
+        _refuse_masked_cells(data, name, locate)
+    try:
+        return np.asarray(data)
+    except ValueError as error:
+        raise ValueError(
+            f"{name} is ragged: {_uneven_rows(data)}. Give every row the same length."
+        ) from error
+
+
+def is_missing(cell: Any) -> bool:
+    if cell is None or type(cell).__name__ in ("NAType", "NaTType", "MaskedConstant"):
+        return True
+    return isinstance(cell, float | np.floating | np.datetime64) and bool(cell != cell)
+
+
+def _first(found: Array) -> tuple[int, ...]:
+    return tuple(map(int, np.unravel_index(found.argmax(), found.shape)))
+
+
+def _refuse_masked_cells(data: Data, name: str, locate: Locate) -> None:
+    masked = np.ma.MaskedArray
+    index = None
+    if isinstance(data, masked) and data.dtype.names is None and np.ma.is_masked(data):
+        index = _first(np.ma.getmaskarray(data))
+    elif isinstance(data, list | tuple) and any(map(masked.__instancecheck__, data)):
+        row = next((i for i, item in enumerate(data) if np.ma.is_masked(item)), None)
+        index = None if row is None else (row, *_first(np.ma.getmaskarray(data[row])))
+    if index is not None:
+        raise ValueError(f"{name} has a masked cell at {locate(index)}. {FILL_OR_DROP}")
+
+
+def _uneven_rows(data: Data) -> str:
+    shapes = [(len(row),) if _has_length(row) else () for row in data]
+    for row, shape in enumerate(shapes):
+        if shape != shapes[0]:
+            return f"row 0 has shape {shapes[0]} but row {row} has shape {shape}"
+    return "a cell holds a list"
+
+
+def _has_length(row: Any) -> bool:
+    return isinstance(row, Sized) and not isinstance(row, str) and getattr(row, "ndim", 1) > 0
+
+
+def _may_hold_huge_integers(array: Array, was_typed: bool) -> bool:
+    # A list of floats and integers has become floats by now.
+    suspect_kinds = "iu" if was_typed else "iuf"
+    if array.dtype.kind not in suspect_kinds or array.itemsize < 8 or not array.size:
+        return False
+    return bool(array.max() >= _LARGEST_SAFE_INTEGER or array.min() <= -_LARGEST_SAFE_INTEGER)
+
+
+def _read_cells(cells: Array, name: str, locate: Locate) -> Floats:
+    numbers = np.empty(cells.shape)
+    number_as_text = None
+    for index, cell in np.ndenumerate(cells):
+        try:
+            numbers[index] = _read_cell(cell)
+        except NotANumberError as fault:
+            what, remedy = fault.args
+            error = NotANumberError(f"{name} has {what} at {locate(index)}. {remedy}")
+            # One bad cell turns a whole CSV column into text: look on for that cell.
+            if not (isinstance(cell, str) and _PLAIN_NUMBER.fullmatch(cell)):
+                raise error from None
+            number_as_text = number_as_text or error
+    if number_as_text:
+        raise number_as_text
+    return numbers
+
+
+def _read_cell(cell: Any) -> float:
+    if isinstance(cell, float):
+        return cell
+    if is_missing(cell):
+        raise NotANumberError(f"a missing value ({cell})", FILL_OR_DROP)
+    if isinstance(cell, datetime.date | datetime.time | datetime.timedelta) or isinstance(
+        cell, np.datetime64 | np.timedelta64
+    ):
+        raise NotANumberError(f"the date or time {cell}", "Turn it into a number.")
+    if isinstance(cell, complex | np.complexfloating):
+        raise NotANumberError(
+            f"the complex number {cell}",
+            "Complex data not supported: pass real and imaginary parts as two columns.",
+        )
+    cell = cell.item() if isinstance(cell, np.generic) else cell
+    if isinstance(cell, str | bytes):
+        raise NotANumberError(
+            f"the text {reprlib.repr(cell)}",
+            "Every cell must be a number: drop header and title rows, "
+            "read decimal commas with decimal=',', and encode categories as numbers.",
+        )
+    try:
+        if isinstance(cell, np.ndarray) and cell.ndim:
+            raise TypeError("it is an array")
+        value = float(cell)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise NotANumberError(
+            f"a value of type {type(cell).__name__}", f"Replace it with a number ({error})."
+        ) from None
+    if isinstance(cell, int) and value != cell:
+        raise NotANumberError(
+            f"the integer {cell}, which float64 cannot hold,",
+            "Subtract an offset, or convert it to float yourself to accept the rounding.",
+        )
+    return value

@@ -1,0 +1,91 @@
+"""One neuron with fixed weights."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ._activations import ACTIVATIONS, LOW_TARGET, SMOOTH, TIE_RULES, is_high, sigmoid
+from ._boundary import DecisionBoundary
+from ._inputs.features import Features
+from ._inputs.options import one_of
+from ._inputs.tables import read_one_or_many
+from ._types import Activation, AtZero, Bools, Data, Floats
+from ._value import Weighted
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class Neuron(Weighted):
+    """Weights, a bias and an activation: an immutable value that compares, hashes and pickles.
+
+    Each method takes one record, and gives a number, or a table of them, and gives an array.
+
+    Parameters
+    ----------
+    weights : array-like of shape (d,)
+        One weight for each input.
+    bias : float
+        Added to the weighted sum. A threshold t is a bias of -t.
+    activation : {"step", "sign", "sigmoid", "linear"}
+        Turns z into the output.
+    at_zero : {"negative", "positive", "mistake"}
+        `"positive"` gives z = 0 the high class; the others give it the low class.
+
+    Examples
+    --------
+    >>> neuron = Neuron([0.4, -0.1], bias=0.3)
+    >>> neuron.net_input([0, 5]), neuron([0, 5])
+    (-0.2, 0)
+    >>> neuron.predict([[2, 1], [0, 5]]).tolist()
+    [1, 0]
+    """
+
+    weights: Floats
+    bias: float
+    activation: Activation
+    at_zero: AtZero
+
+    def __init__(
+        self,
+        weights: Data,
+        bias: float = 0.0,
+        activation: Activation = "step",
+        at_zero: AtZero = "negative",
+    ) -> None:
+        super().__init__(
+            weights,
+            bias,
+            activation=one_of("activation", activation, ACTIVATIONS),
+            at_zero=one_of("at_zero", at_zero, TIE_RULES),
+        )
+
+    @property
+    def boundary(self) -> DecisionBoundary:
+        """The points where z is zero."""
+        return DecisionBoundary(self.weights, self.bias)
+
+    def net_input(self, x: Data) -> Any:
+        """Give z = w·x + b."""
+        features, is_one = self._read(x)
+        z = self._scorer.net_inputs(features)
+        return z.item() if is_one else z
+
+    def __call__(self, x: Data) -> Any:
+        """Give the activation's output."""
+        if self.activation not in SMOOTH:
+            return self.predict(x)
+        z = self.net_input(x)
+        return sigmoid(z) if self.activation == "sigmoid" else z
+
+    def predict(self, x: Data) -> Any:
+        """Give the class by the sign of z: 1 or 0, but 1 or -1 for `"sign"` and `"linear"`."""
+        features, is_one = self._read(x)
+        classes = np.where(self._fires(features), 1, LOW_TARGET[self.activation])
+        return classes.item() if is_one else classes
+
+    def _fires(self, features: Features) -> Bools:
+        high: Bools = is_high(self._scorer.signs(features), self.at_zero)
+        return high
+
+    def _read(self, x: Data) -> tuple[Features, bool]:
+        return read_one_or_many(x, len(self.weights), None, "Neuron")

@@ -1,0 +1,125 @@
+"""Write numbers as on paper, and keep users' text as text in every format."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from decimal import Decimal
+
+_LATEX_SPECIALS = {character: "\\" + character for character in "#$%&_{}"} | {
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r'\texttt{"}',
+    "`": "{}`{}",
+}
+_GREEK = dict(
+    zip(
+        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ",
+        [
+            "alpha",
+            "beta",
+            "gamma",
+            "delta",
+            "epsilon",
+            "zeta",
+            "eta",
+            "theta",
+            "iota",
+            "kappa",
+            "lambda",
+            "mu",
+            "nu",
+            "xi",
+            "pi",
+            "rho",
+            "sigma",
+            "tau",
+            "upsilon",
+            "phi",
+            "chi",
+            "psi",
+            "omega",
+            "Gamma",
+            "Delta",
+            "Theta",
+            "Lambda",
+            "Xi",
+            "Pi",
+            "Sigma",
+            "Phi",
+            "Psi",
+            "Omega",
+        ],
+        strict=True,
+    )
+)
+# What pdflatex sets without a package: these signs, and these accents on a Latin letter.
+_LATEX_SIGNS = "ßæÆøØœŒłŁ°±µ²³·×÷£€¥§©®¿¡\u2013\u2014\u2018\u2019\u201c\u201d"  # noqa: RUF001
+_LATEX_ACCENTS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
+
+
+def number(value: float) -> str:
+    """Write a short decimal in full, and any other number to six significant digits."""
+    text = f"{value:.13g}"
+    if float(text) != value:
+        text = f"{value:.9g}"
+        if not math.isclose(float(text), value, rel_tol=1e-13):
+            text = f"{value:.6g}"
+    if value == 0:
+        return "0"
+    return f"{Decimal(text):f}" if 1e-10 <= abs(value) < 1e15 else text
+
+
+def factor(value: float) -> str:
+    """Write a number to follow a sign, with brackets if it is negative."""
+    return f"({number(value)})" if value < 0 else number(value)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def signed_sum(terms: Iterable[tuple[float, str]]) -> str:
+    """Join terms, each given as its value and the text of its absolute value."""
+    text = "".join(f" {'-' if value < 0 else '+'} {term}" for value, term in terms)
+    return text[3:] if text.startswith(" +") else "-" + text[3:]
+
+
+def input_names(names: tuple[str, ...] | None, count: int) -> tuple[str, ...]:
+    return names or tuple(f"x{i}" for i in range(1, count + 1))
+
+
+def one_line(text: str) -> str:
+    """Replace line breaks and other control characters, which would break a table."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)
+
+
+def for_markdown(text: str) -> str:
+    text = one_line(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(r"[\\`*_\[\]{}|$~^:@]", r"\\\g<0>", text)
+
+
+def for_latex(text: str) -> str:
+    escaped = "".join(map(_latex_character, unicodedata.normalize("NFC", one_line(text))))
+    return re.sub(r"([-'])(?=\1)", r"\1{}", escaped)  # TeX would join -- into a dash
+
+
+def latex_number(text: str) -> str:
+    """Turn the result of `number` into LaTeX's maths."""
+    digits, _, exponent = text.partition("e")
+    return rf"{digits} \times 10^{{{int(exponent)}}}" if exponent else digits
+
+
+def _latex_character(character: str) -> str:
+    if character.isascii() or character in _LATEX_SIGNS:
+        return _LATEX_SPECIALS.get(character, character)
+    if character in _GREEK:
+        return rf"\ensuremath{{\{_GREEK[character]}}}"
+    letter, *accents = unicodedata.normalize("NFD", character)
+    if ord(character) < 0x180 and letter.isascii() and accents and accents[0] in _LATEX_ACCENTS:
+        return character
+    return f"[U+{ord(character):04X}]"

@@ -1,0 +1,50 @@
+"""What `Neuron` and `DecisionBoundary` share: weights and a bias, as an immutable value."""
+
+import reprlib
+from dataclasses import fields
+from functools import cached_property
+from typing import Any
+
+from ._inputs import options
+from ._inputs.numbers import read_vector
+from ._scores import Scorer
+from ._types import Data, Floats
+
+
+class Weighted:
+    """The base of frozen dataclasses whose first fields are `weights` and `bias`."""
+
+    weights: Floats
+    bias: float
+
+    def __init__(self, weights: Data, bias: float, **others: object) -> None:
+        vector = read_vector(weights, "weights") + 0.0  # adding zero turns -0.0 into 0.0
+        vector.flags.writeable = False
+        vars(self).update(weights=vector, bias=options.number("bias", bias) + 0.0, **others)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, type(self)) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.weights, self.bias, *self._others().values())
+
+    def __repr__(self) -> str:
+        brief = reprlib.Repr()
+        brief.maxlist = brief.maxtuple = 10
+        defaults = ("step", "negative", None)
+        parts = [brief.repr(self.weights[:11].tolist()), f"bias={self.bias!r}"]
+        parts += [f"{k}={brief.repr(v)}" for k, v in self._others().items() if v not in defaults]
+        return f"{type(self).__name__}({', '.join(parts)})"
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        return Scorer(self.weights, self.bias)
+
+    def _others(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)[2:]}  # type: ignore[arg-type]
+
+    def _key(self) -> tuple[Any, ...]:
+        return self.weights.tobytes(), self.bias, *self._others().values()
