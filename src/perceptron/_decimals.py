@@ -98,7 +98,7 @@ def rounding_bound(terms: int | Floats, size: _Values) -> _Values:
 
 
 def as_written(values: list[float]) -> list[Decimal]:
-    """Read floats as the decimals that were typed, if all have at most 15 digits; else as stored."""
+    """Read floats as the decimals typed, if all have at most 15 digits; otherwise as stored."""
     texts = [f"{value:.15g}" for value in values]
     if list(map(float, texts)) == values:
         return list(map(Decimal, texts))

@@ -16,47 +16,7 @@ _LATEX_SPECIALS = {character: "\\" + character for character in "#$%&_{}"} | {
     '"': r'\texttt{"}',
     "`": "{}`{}",
 }
-_GREEK = dict(
-    zip(
-        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ",
-        [
-            "alpha",
-            "beta",
-            "gamma",
-            "delta",
-            "epsilon",
-            "zeta",
-            "eta",
-            "theta",
-            "iota",
-            "kappa",
-            "lambda",
-            "mu",
-            "nu",
-            "xi",
-            "pi",
-            "rho",
-            "sigma",
-            "tau",
-            "upsilon",
-            "phi",
-            "chi",
-            "psi",
-            "omega",
-            "Gamma",
-            "Delta",
-            "Theta",
-            "Lambda",
-            "Xi",
-            "Pi",
-            "Sigma",
-            "Phi",
-            "Psi",
-            "Omega",
-        ],
-        strict=True,
-    )
-)
+_GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"  # those that LaTeX has a command for
 # What pdflatex sets without a package: these signs, and these accents on a Latin letter.
 _LATEX_SIGNS = "ßæÆøØœŒłŁ°±µ²³·×÷£€¥§©®¿¡\u2013\u2014\u2018\u2019\u201c\u201d"  # noqa: RUF001
 _LATEX_ACCENTS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
@@ -118,8 +78,9 @@ def _latex_character(character: str) -> str:
     if character.isascii() or character in _LATEX_SIGNS:
         return _LATEX_SPECIALS.get(character, character)
     if character in _GREEK:
-        return rf"\ensuremath{{\{_GREEK[character]}}}"
-    letter, *accents = unicodedata.normalize("NFD", character)
-    if ord(character) < 0x180 and letter.isascii() and accents and accents[0] in _LATEX_ACCENTS:
+        name = unicodedata.name(character).split()[-1].lower().replace("lamda", "lambda")
+        return rf"\ensuremath{{\{name.title() if character.isupper() else name}}}"
+    parts = unicodedata.normalize("NFD", character)
+    if ord(character) < 0x180 and parts[0].isascii() and parts[-1] in _LATEX_ACCENTS:
         return character
     return f"[U+{ord(character):04X}]"

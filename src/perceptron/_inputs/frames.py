@@ -49,7 +49,7 @@ def match_columns(given: Columns, expected: Columns | None) -> list[int]:
     """Give the position of each expected column among those given."""
     if expected is None or given == expected:
         return list(range(len(given)))
-    position: dict[str | int, int] = {name: i for i, name in enumerate(given)}
+    position: dict[object, int] = {name: i for i, name in enumerate(given)}
     missing = [name for name in expected if name not in position]
     known = set(expected)
     extra = [name for name in given if name not in known]

@@ -64,11 +64,7 @@ def read_classes(classes: Data) -> Array:
 
 def infer_classes(found: Array, low_target: int) -> Array:
     """Give the classes that the labels found imply."""
-    if found.dtype.kind == "f" and len(found) > 2 and (found != np.rint(found)).any():
-        raise ValueError(
-            f"The targets look continuous: {_listed(found)}. A classifier needs classes; "
-            "make them with a threshold, such as y > 0.5."
-        )
+    _refuse_continuous(found)
     if len(found) > 1:
         return found
     (label,) = found.tolist()
@@ -84,6 +80,7 @@ def infer_classes(found: Array, low_target: int) -> Array:
 
 
 def require_two(classes: Array) -> None:
+    _refuse_continuous(classes)
     if len(classes) > 2:
         raise ValueError(
             f"Only binary classification is supported. There are {len(classes)} labels: "
@@ -110,6 +107,14 @@ def read_sample_weight(sample_weight: Data, n_rows: int) -> Floats | None:
 def plain(label: Any) -> Any:
     """Give a NumPy number or string as the Python one."""
     return label.item() if isinstance(label, np.number | np.bool_ | np.character) else label
+
+
+def _refuse_continuous(found: Array) -> None:
+    if found.dtype.kind == "f" and len(found) > 2 and (found != np.rint(found)).any():
+        raise ValueError(
+            f"The targets look continuous: {_listed(found)}. A classifier needs classes; "
+            "make them with a threshold, such as y > 0.5."
+        )
 
 
 def _as_labels(y: Data, name: str) -> Array:

@@ -16,6 +16,7 @@ from .._types import Array, Data, Floats
 Locate = Callable[[tuple[int, ...]], str]
 
 _LARGEST_SAFE_INTEGER = 2**53
+_DATES_AND_TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
 _PLAIN_NUMBER = re.compile(r"\s*[-+]?\d+\.?\d*\s*")
 FILL_OR_DROP = "Fill it in or drop the row."
 
@@ -150,9 +151,7 @@ def _read_cell(cell: Any) -> float:
         return cell
     if is_missing(cell):
         raise NotANumberError(f"a missing value ({cell})", FILL_OR_DROP)
-    if isinstance(cell, datetime.date | datetime.time | datetime.timedelta) or isinstance(
-        cell, np.datetime64 | np.timedelta64
-    ):
+    if isinstance(cell, _DATES_AND_TIMES):
         raise NotANumberError(f"the date or time {cell}", "Turn it into a number.")
     if isinstance(cell, complex | np.complexfloating):
         raise NotANumberError(

@@ -1,0 +1,26 @@
+"""Turn a saved file back into a model."""
+
+import os
+from typing import Any
+
+from ._estimator import Perceptron
+from ._one_vs_rest import OneVsRest
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read the `Perceptron` or `OneVsRest` that `save` wrote. Nothing in the file is run as code.
+
+    Raises
+    ------
+    ValueError
+        If the file is truncated, foreign, inconsistent or from a newer release.
+    OSError
+        If the file cannot be read.
+    """
+    from ._storage import read  # here, to keep `import perceptron` quick
+
+    kind, params, model = read(path)
+    neuron = Perceptron(**params)
+    estimator = neuron if kind == "Perceptron" else OneVsRest(neuron)
+    estimator._publish(model)
+    return estimator

@@ -1,0 +1,54 @@
+"""`standardize=True`: train on (x - mean) / scale, and report in the user's units."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from .._decimals import EPSILON, exact_net_input, require_finite_weights
+from .._inputs.features import BLOCK_CELLS, Features, Rows
+from .._types import Floats
+
+
+class Scaler(NamedTuple):
+    mean: Floats
+    scale: Floats
+
+    def apply(self, block: Floats) -> Floats:
+        return (block - self.mean) / self.scale
+
+    def to_user(self, weights: Floats, bias: float) -> tuple[Floats, float]:
+        return _moved(weights / self.scale, bias, -self.mean)
+
+    def from_user(self, weights: Floats, bias: float) -> tuple[Floats, float]:
+        return weights * self.scale, _moved(weights, bias, self.mean)[1]
+
+
+def measure_scaler(features: Features, rows: Rows, centre: bool) -> Scaler:
+    """Measure the given rows. Centring moves the bias, so a fixed bias must go without."""
+    if features.is_sparse:
+        raise ValueError(
+            "standardize=True cannot take sparse input, as centring would make it dense. "
+            "Use standardize=False, and scale with scikit-learn's MaxAbsScaler if need be."
+        )
+
+    def blocks() -> Iterator[Floats]:
+        size = max(BLOCK_CELLS // features.shape[1], 1)
+        return (features.take(rows[start : start + size]) for start in range(0, len(rows), size))
+
+    lowest = highest = features.take(rows[:1])[0]
+    for block in blocks():
+        lowest, highest = np.minimum(lowest, block.min(0)), np.maximum(highest, block.max(0))
+    peak = np.maximum(highest, -lowest)
+    # Dividing by a power of two loses nothing, and keeps the squares in range.
+    unit = np.ldexp(1.0, np.frexp(peak)[1] - 1)
+    mean = sum((block / unit).sum(0) for block in blocks()) / len(rows)
+    variance = sum(np.square(block / unit - mean).sum(0) for block in blocks()) / len(rows)
+    constant = highest - lowest <= 4 * EPSILON * peak
+    scale = np.where(constant, np.where(peak > 0, peak, 1.0), np.sqrt(variance) * unit)
+    return Scaler(np.where(constant, lowest, mean * unit) * centre, scale)
+
+
+def _moved(weights: Floats, bias: float, origin: Floats) -> tuple[Floats, float]:
+    require_finite_weights(weights, bias)
+    return weights, exact_net_input(origin, weights, bias)

@@ -1,0 +1,118 @@
+"""A `Perceptron`'s parameters, checked."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple, get_args
+
+import numpy as np
+
+from .._activations import ACTIVATIONS, SMOOTH, TIE_RULES
+from .._inputs.labels import plain
+from .._inputs.options import flag, is_whole, number, one_of
+from .._types import Activation, AtZero, Data, EngineName, Keep
+
+_KEEPS: tuple[Keep, ...] = get_args(Keep)
+_ENGINES: tuple[EngineName, ...] = get_args(EngineName)
+
+
+class Settings(NamedTuple):
+    learning_rate: float
+    max_epochs: int | None  # None for "auto"
+    stop_early: bool
+    tol: float
+    activation: Activation
+    at_zero: AtZero
+    initial_weights: Data  # checked when training starts, against the data
+    initial_bias: float
+    fit_bias: bool
+    margin: float
+    keep: Keep
+    shuffle: bool
+    random_state: Any
+    standardize: bool
+    class_weight: dict[Any, float] | Literal["balanced"] | None
+    trace: bool
+    progress: bool
+    engine: EngineName
+
+    @property
+    def runs_whole_budget(self) -> bool:
+        return not self.stop_early or self.keep == "average"
+
+    def budget(self, n_records: int) -> int:
+        """Give the most epochs that `fit` may run."""
+        if self.max_epochs is not None:
+            return self.max_epochs
+        if self.keep == "average":
+            return 20  # fewer leave the start in the mean; hundreds generalise worse
+        return min(max(math.ceil(1_000_000 / n_records), 10), 1000)
+
+    def draw_seed(self) -> int:
+        """Give the seed of one `fit`'s shuffling."""
+        if is_whole(self.random_state, 0):
+            return int(self.random_state)
+        source = self.random_state or np.random.default_rng()
+        return int.from_bytes(source.bytes(8))
+
+
+def read_settings(params: Mapping[str, Any]) -> Settings:
+    settings = Settings(
+        number("learning_rate", params["learning_rate"], "a finite number above 0"),
+        _read_max_epochs(params["max_epochs"]),
+        flag("stop_early", params["stop_early"]),
+        number("tol", params["tol"], "a finite number, 0 or more"),
+        one_of("activation", params["activation"], ACTIVATIONS),
+        one_of("at_zero", params["at_zero"], TIE_RULES),
+        params["initial_weights"],
+        number("initial_bias", params["initial_bias"]),
+        flag("fit_bias", params["fit_bias"]),
+        number("margin", params["margin"], "a finite number, 0 or more"),
+        one_of("keep", params["keep"], _KEEPS),
+        flag("shuffle", params["shuffle"]),
+        _read_random_state(params["random_state"]),
+        flag("standardize", params["standardize"]),
+        _read_class_weight(params["class_weight"]),
+        flag("trace", params["trace"]),
+        flag("progress", params["progress"]),
+        one_of("engine", params["engine"], _ENGINES),
+    )
+    if settings.margin and settings.activation in SMOOTH:
+        raise ValueError(
+            f"margin={settings.margin} needs activation 'step' or 'sign'; "
+            f"{settings.activation!r} updates on every record anyway. Use margin=0."
+        )
+    return settings
+
+
+def _read_max_epochs(value: Any) -> int | None:
+    if isinstance(value, str) and value == "auto":
+        return None
+    if is_whole(value, 1):
+        return int(value)
+    raise ValueError(f"max_epochs must be 'auto' or a whole number, 1 or more; got {value!r}.")
+
+
+def _read_random_state(value: Any) -> Any:
+    if value is None or is_whole(value, 0):
+        return value
+    if isinstance(value, np.random.Generator | np.random.RandomState):
+        return value
+    raise ValueError(
+        "random_state must be a whole number, 0 or more, a NumPy Generator or RandomState, "
+        f"or None; got {value!r}."
+    )
+
+
+def _read_class_weight(value: Any) -> dict[Any, float] | Literal["balanced"] | None:
+    if value is None:
+        return None
+    if isinstance(value, str) and value == "balanced":
+        return "balanced"
+    if isinstance(value, Mapping):
+        return {
+            plain(label): number(f"class_weight[{label!r}]", weight, "a finite number, 0 or more")
+            for label, weight in value.items()
+        }
+    raise ValueError(
+        f"class_weight must be None, 'balanced' or a dict from label to weight; got {value!r}."
+    )

@@ -1,0 +1,39 @@
+"""When a run may stop. A plateau in the mistakes is never a reason."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .state import State
+
+
+def loss_has_settled(losses: list[float], tol: float) -> bool:
+    """Tell whether the mean loss fell by less than `tol`. A rise is not convergence."""
+    return len(losses) > 1 and 0 <= losses[-2] - losses[-1] < tol
+
+
+class CycleFinder:
+    """Notices when an epoch ends on weights seen before, keeping only a hash for each epoch."""
+
+    def __init__(self, start: State, run_epoch: Callable[[State], None]) -> None:
+        self._run_epoch = run_epoch
+        self._epoch = 0
+        self._last_seen = {fingerprint(start): 0}
+
+    def closes_cycle(self, state: State) -> bool:
+        """Call at the end of each epoch."""
+        self._epoch += 1
+        key = fingerprint(state)
+        period = self._epoch - self._last_seen.get(key, self._epoch)
+        self._last_seen[key] = self._epoch
+        if not period:
+            return False
+        # Equal hashes prove nothing. If this is a cycle, one more turn comes back here.
+        again = state.copy(averaging=False)
+        for _ in range(period):
+            self._run_epoch(again)
+        return again.bias == state.bias and np.array_equal(again.weights, state.weights)
+
+
+def fingerprint(state: State) -> int:
+    return hash(((state.weights + 0.0).tobytes(), state.bias))  # adding zero turns -0.0 into 0.0
