@@ -1,0 +1,71 @@
+"""Prove that some rows cannot be separated.
+
+Write each row as a = ±(x, 1), signed by its class. A separating (w, b) has a positive product with
+every a. So none exists if a mix of the rows, with no negative share, adds up to zero (Gordan's
+theorem). Then some point lies inside both classes' convex hulls.
+"""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+
+from .._decimals import as_written, rounding_bound
+from .._types import Floats, Indices
+
+_MOST_EXACT_CELLS = 15_000  # exact elimination takes minutes beyond this
+
+
+def proven_conflict(rows: Floats, sides: Floats) -> Indices | None:
+    """Give the positions of rows that are proven to conflict, or None if there is no proof."""
+    varying = rows[:, (rows != rows[0]).any(axis=0)]
+    signed = np.column_stack([varying, np.ones(len(rows))]).T * sides
+    # The shares must solve signed @ shares = 0. An equation that is repeated adds nothing.
+    equations = np.unique(signed, axis=0)
+    if len(equations) + 1 == len(rows) and _has_positive_solution(equations):
+        return np.arange(len(rows))
+    return _exact_conflict(equations) if equations.size <= _MOST_EXACT_CELLS else None
+
+
+def _has_positive_solution(equations: Floats) -> bool:
+    """Solve in floats, with shares that add up to 1, and bound the error of that solution."""
+    count = equations.shape[1]
+    exponents = np.frexp(np.abs(equations).max(axis=1, keepdims=True))[1]
+    system = np.vstack([np.ldexp(equations, -exponents), np.ones(count)])
+    try:
+        inverse = np.linalg.inv(system)
+    except np.linalg.LinAlgError:
+        return False
+    # With E = I - inverse @ system, the true shares are within |shares| |E| / (1 - |E|) of these.
+    defect = np.abs(np.eye(count) - inverse @ system)
+    defect += rounding_bound(count, np.abs(inverse) @ np.abs(system))
+    size, shares = defect.sum(axis=1).max(), inverse[:, -1]
+    return bool(size < 0.25 and shares.min() > 2 * size * shares.max())
+
+
+def _exact_conflict(equations: Floats) -> Indices | None:
+    """Find the first column that depends on those before it, by elimination in whole numbers."""
+    count = equations.shape[1]
+    values = list(map(Fraction, as_written(equations.ravel().tolist())))
+    matrix = []
+    for start in range(0, len(values), count):
+        row = values[start : start + count]
+        unit = math.lcm(*(value.denominator for value in row))
+        matrix.append([int(value * unit) for value in row])
+
+    divisor = 1
+    for column in range(count):
+        pivot_row = next((i for i in range(column, len(matrix)) if matrix[i][column]), None)
+        if pivot_row is None:
+            shares = [-matrix[i][column] * divisor for i in range(column)] + [1]
+            return np.flatnonzero([share > 0 for share in shares]) if min(shares) >= 0 else None
+        matrix[column], matrix[pivot_row] = matrix[pivot_row], matrix[column]
+        pivots = matrix[column]
+        for i, whole in enumerate(matrix):
+            if i != column:  # Bareiss's step, whose division leaves no remainder
+                matrix[i] = [
+                    (value * pivots[column] - whole[column] * pivot) // divisor
+                    for value, pivot in zip(whole, pivots, strict=True)
+                ]
+        divisor = pivots[column]
+    return None

@@ -1,0 +1,79 @@
+"""The textbook diagram of a neuron."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._estimator import Perceptron
+from .._inputs.frames import names_of
+from .._neuron import Neuron
+from .._text import input_names, number, one_line
+from ._style import LITERAL, axes_or_new, colour, ink, matplotlib, neuron_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_INPUTS = 8
+_SUM, _BOX, _RADIUS = np.array([4.6, 0.0]), 6.7, 0.55
+
+
+def neuron(model: Perceptron | Neuron, ax: "Axes | None" = None) -> "Axes":
+    """Draw the inputs, weights, bias, sum and activation. Give the axes.
+
+    Of more than eight inputs, the first six and the last are shown.
+    """
+    unit, columns = neuron_of(model)
+    names = input_names(names_of(columns), len(unit.weights))
+    inputs: list[tuple[str, float] | None] = list(zip(names, unit.weights.tolist(), strict=True))
+    if len(inputs) > _MOST_INPUTS:
+        inputs = [*inputs[: _MOST_INPUTS - 2], None, inputs[-1]]
+    top = (len(inputs) - 1) / 2 * min(1.2, 5.6 / len(inputs))
+    height = max(top + 0.5, 2.3)
+    axes: Axes = axes_or_new(ax, size=(7.5, 1.35 * height))
+    patches = matplotlib("patches")
+
+    for entry, y in zip(inputs, np.linspace(top, -top, len(inputs)).tolist(), strict=True):
+        if entry is None:
+            axes.plot([0.6] * 3, [y - 0.15, y, y + 0.15], ".", color=ink(), markersize=3)
+            continue
+        start = np.array([0.6, y])
+        axes.add_patch(patches.Circle(start, 0.13, color=colour(0), zorder=3))
+        axes.text(0.3, y, one_line(entry[0]), ha="right", va="center", **LITERAL)
+        _arrow(axes, start, _SUM - _RADIUS * (_SUM - start) / np.linalg.norm(_SUM - start))
+        paper = {"facecolor": axes.get_facecolor(), "edgecolor": "none", "pad": 1.5}
+        across, up = start + 0.3 * (_SUM - start)
+        axes.text(across, up, _short(entry[1]), bbox=paper, **_CENTRED)
+
+    axes.add_patch(patches.Circle(_SUM, _RADIUS, fill=False, edgecolor=ink(), lw=1.5))
+    axes.text(_SUM[0], 0, r"$\Sigma$", fontsize="xx-large", **_CENTRED)
+    axes.text(_SUM[0], 1.85, f"bias {_short(unit.bias)}", **_CENTRED)
+    _arrow(axes, (_SUM[0], 1.6), (_SUM[0], _RADIUS))
+    _arrow(axes, (_SUM[0] + _RADIUS, 0), (_BOX - _RADIUS, 0))
+    axes.text((_SUM[0] + _BOX) / 2, 0.25, "z", **_CENTRED)
+
+    corner, side = (_BOX - _RADIUS, -_RADIUS), 2 * _RADIUS
+    axes.add_patch(patches.Rectangle(corner, side, side, fill=False, edgecolor=ink(), lw=1.5))
+    z = np.linspace(-6, 6, 200)
+    curve = Neuron([1], activation=unit.activation)(z[:, np.newaxis])
+    axes.plot(
+        _BOX + z / 15, 0.6 * (curve - curve.min()) / np.ptp(curve) - 0.3, color=colour(1), lw=2
+    )
+    axes.text(_BOX, -0.85, unit.activation, **_CENTRED)
+    _arrow(axes, (_BOX + _RADIUS, 0), (8.1, 0))
+    axes.text(8.2, 0, "output", ha="left", va="center")
+    axes.set(xlim=(-1.2, 9.3), ylim=(-max(top + 0.5, 1.3), height), aspect="equal")
+    axes.set_axis_off()
+    return axes
+
+
+_CENTRED: dict[str, Any] = {"ha": "center", "va": "center"}
+
+
+def _arrow(axes: "Axes", start: Any, end: Any) -> None:
+    style = {"arrowstyle": "-|>", "color": ink(), "shrinkA": 0, "shrinkB": 0}
+    axes.annotate("", tuple(end), tuple(start), arrowprops=style, zorder=1)
+
+
+def _short(value: float) -> str:
+    text = number(value)
+    return text if len(text) <= 8 else f"{value:.4g}"
