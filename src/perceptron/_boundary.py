@@ -3,18 +3,20 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from ._decimals import as_written
+from ._decimals import as_fractions
 from ._inputs.frames import read_columns
 from ._inputs.numbers import read_vector
 from ._inputs.tables import read_one_or_many
 from ._text import for_latex, input_names, latex_number, number, one_line, signed_sum
 from ._types import Data, Floats
 from ._value import Weighted
+
+if TYPE_CHECKING:
+    from fractions import Fraction
 
 Point: TypeAlias = tuple[float, float]
 _NO_BOUNDARY = "no boundary: every weight is zero"
@@ -129,23 +131,23 @@ class DecisionBoundary(Weighted):
                 terms.append((value, size))
         return f"{signed_sum(terms)} = 0"
 
-    def _line(self, member: str) -> list[Fraction]:
+    def _line(self, member: str) -> "list[Fraction]":
         if len(self.weights) != 2:
             raise ValueError(
                 f"{member} needs a line, so two inputs; this boundary has {len(self.weights)}. "
                 "Use signed_distance for any number of inputs."
             )
-        return list(map(Fraction, as_written([*self.weights.tolist(), self.bias])))
+        return as_fractions([*self.weights.tolist(), self.bias])
 
 
-def _limits(pair: Sequence[float], name: str) -> list[Fraction]:
+def _limits(pair: Sequence[float], name: str) -> "list[Fraction]":
     values = read_vector(pair, name).tolist()
     if len(values) != 2:
         raise ValueError(f"{name} must be two numbers, such as (0, 1); got {pair!r}.")
-    return sorted(map(Fraction, as_written(values)))
+    return sorted(as_fractions(values))
 
 
-def _nearest_float(value: Fraction) -> float:
+def _nearest_float(value: "Fraction") -> float:
     try:
         return float(value)
     except OverflowError:

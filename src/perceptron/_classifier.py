@@ -28,6 +28,8 @@ from ._training.result import Model
 from ._training.settings import Settings, read_settings
 from ._types import Array, Data, Floats
 
+_PLAIN_LABELS = (int, float, str, np.integer, np.bool_)
+
 
 class Classifier(ScikitLearnProtocol):
     """The methods and fitted attributes of both `Perceptron` and `OneVsRest`."""
@@ -85,7 +87,7 @@ class Classifier(ScikitLearnProtocol):
         features = read_record(x, *self._expected())
         known = model.classes.tolist() if model else []
         is_plain = classes is None and settings.class_weight is None and not settings.trace
-        if model and is_plain and _is_among(y, known):
+        if model and is_plain and isinstance(y, _PLAIN_LABELS) and y in known:
             self._model = streaming.learn_record(settings, model, features, known.index(y))
         else:
             self._publish(self._learn_chunk(settings, features, [y], classes, None))
@@ -223,10 +225,6 @@ class Classifier(ScikitLearnProtocol):
         labels = self._labels(settings, y, features, classes, model.classes if model else None)
         weights = read_sample_weight(sample_weight, features.shape[0])
         return streaming.learn_chunk(settings, model, features, labels, weights)
-
-
-def _is_among(label: Any, known: list[Any]) -> bool:
-    return isinstance(label, int | float | str | np.integer | np.bool_) and label in known
 
 
 def _read_only(rows: list[Any]) -> Floats:

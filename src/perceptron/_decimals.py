@@ -10,11 +10,14 @@ import decimal
 import math
 from collections.abc import Iterable
 from decimal import Decimal
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from ._types import Floats
+
+if TYPE_CHECKING:
+    from fractions import Fraction
 
 DATA_DIGITS = 12
 WEIGHT_DIGITS = 14  # an update's rounding errors then stay under half of the last place
@@ -44,10 +47,10 @@ def places_of(arrays: Iterable[Floats], digits: int = DATA_DIGITS) -> int | None
     for values in arrays:
         if not values.size:
             continue
-        largest = max(largest, float(np.abs(values).max()))
+        largest = max(float(np.abs(values).max()), largest)  # in this order, NaN wins
         while True:
             scale = POWERS_OF_TEN[places]
-            if largest * scale >= POWERS_OF_TEN[digits]:
+            if not largest * scale < POWERS_OF_TEN[digits]:
                 return None
             off_grid = np.rint(values * scale) / scale != values
             first = off_grid.argmax()
@@ -85,8 +88,7 @@ def snap(values: Floats, scale: float) -> Floats:
 
 def snap_number(value: float, scale: float) -> float:
     """`snap` for one number."""
-    units = value * scale
-    return round(units) / scale if scale and abs(units) < WEIGHT_LIMIT else value
+    return round(value * scale) / scale if scale and abs(value * scale) < WEIGHT_LIMIT else value
 
 
 def rounding_bound(terms: int | Floats, size: _Values) -> _Values:
@@ -97,12 +99,25 @@ def rounding_bound(terms: int | Floats, size: _Values) -> _Values:
     return (terms + 4) * EPSILON * size + UNDERFLOW  # type: ignore[return-value]
 
 
+def length_bound(values: Floats) -> float:
+    """Bound the Euclidean length of some values. It is not finite if one of them is not."""
+    # Unlike dot, vdot does not warn of overflow. The small term covers squares that underflow.
+    return math.sqrt(np.vdot(values, values)) + 1e-150
+
+
 def as_written(values: list[float]) -> list[Decimal]:
     """Read floats as the decimals typed, if all have at most 15 digits; otherwise as stored."""
     texts = [f"{value:.15g}" for value in values]
     if list(map(float, texts)) == values:
         return list(map(Decimal, texts))
     return list(map(Decimal.from_float, values))
+
+
+def as_fractions(values: list[float]) -> "list[Fraction]":
+    """`as_written`, for exact division."""
+    from fractions import Fraction  # here, to keep `import perceptron` quick
+
+    return list(map(Fraction, as_written(values)))
 
 
 def exact_net_input(x: Floats, weights: Floats, bias: float) -> float:
@@ -136,7 +151,8 @@ def settled_net_input(
 
 def require_finite_weights(weights: Floats, bias: float) -> None:
     """Refuse to go on once training has overflowed."""
-    if not (math.isfinite(bias) and np.isfinite(weights).all()):
+    is_finite = math.isfinite(np.vdot(weights, weights)) or np.isfinite(weights).all()
+    if not (is_finite and math.isfinite(bias)):
         raise ValueError(
             "Training diverged: the weights overflowed float64. "
             "Use a smaller learning_rate, or scale the features (standardize=True)."

@@ -1,7 +1,7 @@
 """`Perceptron`: one neuron that learns. The rule itself is in `_training/rule.py`."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -9,9 +9,11 @@ from ._boundary import DecisionBoundary
 from ._classifier import Classifier
 from ._inputs.frames import names_of
 from ._neuron import Neuron
-from ._trace.trace import Trace
 from ._training.result import Result
 from ._types import Activation, AtZero, Data, EngineName, Floats, Keep, StopReason
+
+if TYPE_CHECKING:
+    from ._trace.trace import Trace
 
 
 class Perceptron(Classifier):
@@ -154,7 +156,7 @@ class Perceptron(Classifier):
         return list(self._result().mistakes)
 
     @property
-    def trace_(self) -> Trace:
+    def trace_(self) -> "Trace":
         """Every step of the run. Needs `trace=True`."""
         trace = self._result().trace
         if trace is None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ._activations import is_high, sigmoid
 from ._decimals import settled_net_input
-from ._inputs.features import Features, record_at
+from ._inputs.features import Features
 from ._inputs.labels import Labels
 from ._scores import winners
 from ._training.result import Model
@@ -24,8 +24,7 @@ def label(model: Model, features: Features) -> object:
     """`labels` for one record, without the cost of setting up blocks."""
     if len(model.results) > 1:
         return labels(model, features)[0]
-    _, block, _ = next(features.blocks())
-    x, columns = record_at(block, 0)
+    x, columns = features.only_record()
     weights, bias = model.results[0].state.answer()
     with np.errstate(all="ignore"):
         z = settled_net_input(x, weights[columns], bias)

@@ -10,6 +10,7 @@ from ._decimals import (
     POWERS_OF_TEN,
     WEIGHT_DIGITS,
     exact_net_input,
+    length_bound,
     places_of,
     rounding_bound,
 )
@@ -73,7 +74,7 @@ class Scorer:
 
     @cached_property
     def _length(self) -> float:
-        return float(np.sqrt(np.vdot(self.weights, self.weights))) + 1e-150
+        return length_bound(self.weights)
 
     @cached_property
     def _places(self) -> int | None:

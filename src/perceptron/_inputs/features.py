@@ -6,10 +6,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from .._decimals import places_of
+from .._decimals import length_bound, places_of
 from .._types import Block, Floats, Indices
 from .frames import Columns
-from .numbers import in_sparse, require_finite
+from .numbers import Locate, in_sparse, require_finite
 
 BLOCK_CELLS = 2**16  # half a megabyte, which stays in the processor's cache between two uses
 
@@ -66,31 +66,40 @@ class Features:
         size = max(1, n_rows if self.is_sparse else BLOCK_CELLS // n_features)
         for start in range(0, n_rows, size):
             block = self.values if self.is_sparse else self.take(range(start, start + size))
-            cells = block.data if self.is_sparse else block
-            # Unlike dot, vdot does not warn of overflow. The small term covers underflow.
-            length = math.sqrt(np.vdot(cells, cells)) + 1e-150
-            if not math.isfinite(length):
-                self._require_finite(cells, start)
-            yield start, block, length
+            yield start, block, self._check(block.data if self.is_sparse else block, start)
+
+    def only_record(self) -> Record:
+        """Check and give the record of a table with one row."""
+        if self.is_sparse:
+            record = record_at(self.values, 0)
+            self._check(record[0], 0)
+            return record
+        block = self.values.astype(np.float64, copy=False)
+        self._check(block, 0)
+        return block[0], ALL
 
     def reach(self) -> float:
         """Check every value, and give a bound on the length of any row."""
         return max([length for _, _, length in self.blocks()], default=0.0)
 
     def places(self) -> int | None:
-        """Give the decimal places of checked data, or None if it is not all short decimals."""
+        """Give the decimal places of the data, or None if it is not all short decimals."""
         if self.is_sparse:
             cells = self.values.data
             return places_of(cells[i : i + BLOCK_CELLS] for i in range(0, len(cells), BLOCK_CELLS))
         size = max(1, BLOCK_CELLS // self.shape[1])
         return places_of(self.take(range(i, i + size)) for i in range(0, self.shape[0], size))
 
-    def _require_finite(self, cells: Floats, first_row: int) -> None:
-        def locate(index: tuple[int, ...]) -> str:
-            column = self.columns[index[1]] if self.columns else index[1]
-            return f"row {first_row + index[0]}, column {column!r}"
+    def _check(self, cells: Floats, first_row: int) -> float:
+        length = length_bound(cells)
+        if not math.isfinite(length):
+            locate = in_sparse(self.values) if self.is_sparse else self._in_block(first_row)
+            require_finite(cells, "X", locate)
+        return length
 
-        require_finite(cells, "X", in_sparse(self.values) if self.is_sparse else locate)
+    def _in_block(self, first_row: int) -> Locate:
+        columns = self.columns or range(self.shape[1])
+        return lambda index: f"row {first_row + index[0]}, column {columns[index[1]]!r}"
 
 
 def record_at(block: Block, row: int) -> Record:

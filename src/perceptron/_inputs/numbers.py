@@ -39,6 +39,8 @@ def read_numbers(data: Data, name: str, locate: Locate = by_position) -> Array:
 
     An array of a real type is not copied.
     """
+    if type(data) is np.ndarray and data.dtype == np.float64:
+        return data
     array = as_array(data, name, locate)
     kind = array.dtype.kind
     if kind in "mM":
@@ -74,8 +76,6 @@ def require_finite(values: Floats, name: str, locate: Locate = by_position) -> N
 
 def as_array(data: Data, name: str, locate: Locate = by_position) -> Array:
     """`np.asarray`, but with words for ragged rows and without dropping a mask."""
-    if type(data) is np.ndarray:
-        return data
     if "numpy.ma" in sys.modules:
         _refuse_masked_cells(data, name, locate)
     try:

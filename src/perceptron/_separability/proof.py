@@ -6,11 +6,10 @@ theorem). Then some point lies inside both classes' convex hulls.
 """
 
 import math
-from fractions import Fraction
 
 import numpy as np
 
-from .._decimals import as_written, rounding_bound
+from .._decimals import as_fractions, rounding_bound
 from .._types import Floats, Indices
 
 _MOST_EXACT_CELLS = 15_000  # exact elimination takes minutes beyond this
@@ -46,7 +45,7 @@ def _has_positive_solution(equations: Floats) -> bool:
 def _exact_conflict(equations: Floats) -> Indices | None:
     """Find the first column that depends on those before it, by elimination in whole numbers."""
     count = equations.shape[1]
-    values = list(map(Fraction, as_written(equations.ravel().tolist())))
+    values = as_fractions(equations.ravel().tolist())
     matrix = []
     for start in range(0, len(values), count):
         row = values[start : start + count]

@@ -1,10 +1,9 @@
 """A sequence of rows that shows itself as text, Markdown, LaTeX and HTML."""
 
-import html
 from collections.abc import Callable, Sequence
 from typing import Any, Self, TypeVar, overload
 
-from .._text import for_latex, for_markdown, latex_number, number, one_line
+from .._text import for_html, for_latex, for_markdown, latex_number, number, one_line
 from .step import Text
 
 Row = TypeVar("Row")
@@ -41,7 +40,7 @@ class Table(Sequence[Row]):
         return _as_text(self._grid(on_screen=True)) + self._note("\n{}")
 
     def _repr_html_(self) -> str:
-        return _as_html(self._grid(on_screen=True, escape=html.escape)) + self._note("<p>{}</p>")
+        return _as_html(self._grid(on_screen=True, escape=for_html)) + self._note("<p>{}</p>")
 
     def to_text(self) -> str:
         """Give the whole table as aligned text."""
@@ -63,7 +62,7 @@ class Table(Sequence[Row]):
 
     def to_html(self) -> str:
         """Give the whole table in HTML."""
-        return Text(_as_html(self._grid(escape=html.escape)))
+        return Text(_as_html(self._grid(escape=for_html)))
 
     def to_records(self) -> list[dict[str, Any]]:
         """Give a dict for each row, keyed by the header, for `pandas.DataFrame`."""

@@ -10,11 +10,9 @@ from .._activations import SMOOTH
 from .._errors import import_extra
 from .._inputs.features import Features
 from .._inputs.labels import Labels
-from .._trace.trace import Trace
 from .._types import Floats
 from .advice import advice
-from .lesson import BATCH_CELLS, Lesson, as_records, high_classes, plan_lesson
-from .recorder import Recorder
+from .lesson import BATCH_CELLS, Lesson, Records, high_classes, plan_lesson
 from .result import Model, Result
 from .run import Run
 from .scaling import measure_scaler
@@ -50,15 +48,20 @@ def _set_up(
     settings: Settings, features: Features, labels: Labels, sample_weight: Floats | None
 ) -> Iterator[Run]:
     exact = settings.activation not in SMOOTH
-    records = given = as_records(features, exact and not settings.standardize, settings.standardize)
+    records = given = Records(features, exact and not settings.standardize, settings.standardize)
     scaler = None
     for high_class in high_classes(len(labels.classes)):
         lesson = plan_lesson(settings, labels, high_class, sample_weight)
         _require_visits(lesson)
         if settings.standardize and scaler is None:
+            given.check()
             scaler = measure_scaler(features, lesson.rows, centre=settings.fit_bias)
-            records = as_records(Features(features.values, features.columns, scaler.apply), exact)
-        recorder = Recorder(settings, features, labels.classes, scaler) if settings.trace else None
+            records = Records(Features(features.values, features.columns, scaler.apply), exact)
+        recorder = None
+        if settings.trace:
+            from .recorder import Recorder  # here, to keep `import perceptron` quick
+
+            recorder = Recorder(settings, features, labels.classes, scaler)
         yield Run(settings, given, records, scaler, lesson, recorder)
 
 
@@ -105,5 +108,5 @@ def _result(run: Run) -> Result:
         tuple(run.mistakes),
         run.stop_reason,
         balance=run.lesson.balance,
-        trace=Trace(run.recorder.steps) if run.recorder else None,
+        trace=run.recorder.trace() if run.recorder else None,
     )

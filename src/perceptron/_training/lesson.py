@@ -17,19 +17,25 @@ BATCH_CELLS = 2**22
 BATCH_ROWS = 2**16
 
 
-class Records(NamedTuple):
-    """Checked records, as training reads them."""
+class Records:
+    """The records as training reads them, converted once unless they are to stay in place.
 
-    features: Features
-    reach: float  # no record is longer
-    places: int | None  # their decimal places, if exact decimal arithmetic applies
+    An engine must call `check` before it relies on a value being finite. The compiled kernel
+    notices NaN and infinity as it goes, which spares a pass over the data.
+    """
 
+    def __init__(self, features: Features, exact: bool, keep_in_place: bool = False) -> None:
+        if not (features.is_native or keep_in_place or _is_on_disk(features.values)):
+            features = Features(features.take(range(features.shape[0])), features.columns)
+        self.features = features
+        self.places = features.places() if exact else None
+        self._reach: float | None = None
 
-def as_records(features: Features, exact: bool, keep_in_place: bool = False) -> Records:
-    """Check the values. For many passes, convert them once, unless they are memory-mapped."""
-    if not (features.is_native or keep_in_place or _is_on_disk(features.values)):
-        features = Features(features.take(range(features.shape[0])), features.columns)
-    return Records(features, features.reach(), features.places() if exact else None)
+    def check(self) -> float:
+        """Refuse NaN and infinity, and give a bound on the length of any record."""
+        if self._reach is None:
+            self._reach = self.features.reach()
+        return self._reach
 
 
 def _is_on_disk(array: object) -> bool:
@@ -62,6 +68,8 @@ class Lesson(NamedTuple):
 
     def batches(self, records: Records, rows: Rows, cells: int = BATCH_CELLS) -> Iterator[Batch]:
         features = records.features
+        if self.weights is not None:
+            records.check()  # no engine will see the records of weight zero
         if not features.is_native:
             cells = BLOCK_CELLS  # each batch is converted, so keep it small
         size = min(max(cells // features.cells_per_row, 1), BATCH_ROWS)

@@ -18,8 +18,9 @@ from .rule import Rule, learn
 from .state import State
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_THRESHOLD, _SIGMOID, _LINEAR = range(3)
-_KINDS = {"step": _THRESHOLD, "sign": _THRESHOLD, "sigmoid": _SIGMOID, "linear": _LINEAR}
+_Constants = tuple[bool, float, bool, bool, float, float, bool, float, float]
+_Progress = tuple[int, float, float, int, int, int, float]
+_PIECE = 128  # cells to fetch ahead at once; more would stall the processor
 _NONE = np.empty(0)
 _IN_ORDER = np.empty(0, np.intp)
 
@@ -34,32 +35,28 @@ def run(rule: Rule, state: State, batch: Batch) -> None:
         cells: Any = tuple(map(_read_only, (matrix.data, matrix.indices, matrix.indptr)))
     else:
         cells = _read_only(matrix.ravel()), None, None
-    first, order = (rows.start, _IN_ORDER) if isinstance(rows, range) else (0, rows)
+    visits = (rows.start, _IN_ORDER) if isinstance(rows, range) else (0, rows)
     weights = _NONE if batch.weights is None else batch.weights
     constants = (
-        _KINDS[rule.activation],
-        float(rule.low),
-        rule.at_zero == "positive",
-        rule.at_zero == "mistake",
-        rule.rate,
-        rule.margin,
-        rule.fit_bias,
-        rule.scale,
-        rule.tie_width,
+        *(rule.activation == "linear", float(rule.low)),
+        *(rule.at_zero == "positive", rule.at_zero == "mistake"),
+        *(rule.rate, rule.margin, rule.fit_bias, rule.scale, rule.tie_width),
     )
-    done = 0
+    if rule.smooth:
+        batch.records.check()
+    kernel: Any = _visit_smooth if rule.smooth else _visit_threshold
+    lag = _NONE if state.lag is None else state.lag
+    done, s = 0, state
     while done < len(rows):
-        s = state
-        done, s.bias, s.bias_lag, s.visits, s.updates, s.mistakes, s.loss = _visit(
-            *cells,
-            *(first, order, batch.high, weights, constants),
-            *(s.weights, _NONE if s.lag is None else s.lag),
-            (done, s.bias, s.bias_lag, s.visits, s.updates, s.mistakes, s.loss),
+        progress = done, s.bias, s.bias_lag, s.visits, s.updates, s.mistakes, s.loss
+        done, s.bias, s.bias_lag, s.visits, s.updates, s.mistakes, s.loss = kernel(
+            *cells, *visits, batch.high, weights, constants, state.weights, lag, progress
         )
         if done < len(rows):
-            x, where = record_at(matrix, rows[done])
+            batch.records.check()  # NaN and infinity end up here too
+            x, columns = record_at(matrix, rows[done])
             weight = weights.item(done) if len(weights) else 1.0
-            learn(rule, state, (x.astype(np.float64), where), bool(batch.high[done]), weight)
+            learn(rule, state, (x.astype(np.float64), columns), bool(batch.high[done]), weight)
             done += 1
 
 
@@ -82,7 +79,7 @@ def _compiled(**options: Any) -> Callable[[_Function], _Function]:
 
 
 @_compiled(fastmath=False)
-def _visit(
+def _visit_threshold(
     values: Array,
     columns: Array | None,
     starts: Array | None,
@@ -90,69 +87,161 @@ def _visit(
     order: Array,
     high: Array,
     record_weights: Floats,
-    constants: tuple[int, float, bool, bool, float, float, bool, float, float],
+    constants: _Constants,
     weights: Floats,
     lag: Floats,
-    progress: tuple[int, float, float, int, int, int, float],
-) -> tuple[int, float, float, int, int, int, float]:
-    kind, low, tie_is_high, tie_is_mistake, rate, margin, fit_bias, scale, tie_width = constants
+    progress: _Progress,
+) -> _Progress:
+    _, low, tie_is_high, tie_is_mistake, rate, margin, fit_bias, scale, tie_width = constants
     done, bias, bias_lag, visits, updates, mistakes, loss = progress
-    while done < len(high):
-        start, count = _span(starts, order[done] if len(order) else first + done, len(weights))
-        if done + 4 < len(order):
-            ahead, length = _span(starts, order[done + 4], len(weights))
-            for cell in range(ahead, ahead + min(length, 256), 8):
-                _prefetch(values, cell)
-        else:
-            for cell in range(start + 512, start + 512 + min(count, 256), 8):
-                _prefetch(values, cell)
-        side = 2.0 * high[done] - 1.0
-        weight = record_weights[done] if len(record_weights) else 1.0
-
-        if kind == _THRESHOLD:
-            z, size = _dot_and_size(values, columns, start, count, weights)
-            gap = side * (z + bias) - margin
-            doubt = (count + 4) * EPSILON * (size + abs(bias)) + UNDERFLOW
-            is_wrong = False
-            if not gap > doubt:
-                if gap < -doubt:
-                    is_wrong = True
-                elif doubt < tie_width or (
-                    gap == 0 and _only_zeros(values, columns, start, count, weights)
-                ):
-                    is_wrong = margin == 0 and (tie_is_mistake or tie_is_high != high[done])
-                else:
-                    break
-            if not is_wrong:
-                visits += 1
-                done += 1
+    visits_before = visits - done
+    stop = len(high)
+    for i in range(done, len(high)):
+        start, count, ahead = _next_record(values, columns, starts, first, order, i, weights)
+        side = 2.0 * high[np.uintp(i)] - 1.0
+        z, size = _dot_and_size(values, columns, start, 0, min(count, _PIECE), weights)
+        for piece in range(_PIECE, count, _PIECE):
+            _fetch(values, columns, ahead + piece, _PIECE)
+            end = min(piece + _PIECE, count)
+            more_z, more_size = _dot_and_size(values, columns, start, piece, end, weights)
+            z, size = z + more_z, size + more_size
+        gap = side * (z + bias) - margin
+        doubt = (count + 4) * EPSILON * (size + abs(bias)) + UNDERFLOW
+        if gap > doubt:
+            continue
+        if not gap < -doubt:
+            is_tie = doubt < tie_width or (
+                gap == 0 and _only_zeros(values, columns, start, count, weights)
+            )
+            if not is_tie:
+                stop = i
+                break
+            if margin > 0 or (tie_is_high == high[i] and not tie_is_mistake):
                 continue
-            error = side * (1.0 - low)
-        else:
-            z = _dot_from_left(values, columns, start, count, weights) + bias
-            is_wrong = (z >= 0 if tie_is_high else z > 0) != high[done]
-            target = 1.0 if high[done] else low
-            if kind == _LINEAR:
-                error = target - z
-                loss += weight * (0.5 * error * error)
-            else:
-                small = math.exp(-abs(z))
-                error = target - (1.0 if z >= 0 else small) / (1.0 + small)
-                loss += weight * (max(-side * z, 0.0) + math.log1p(small))
+        step = rate * (record_weights[i] if len(record_weights) else 1.0) * (side * (1.0 - low))
+        bias, bias_lag = _update(
+            values,
+            columns,
+            start,
+            count,
+            step,
+            fit_bias,
+            scale,
+            weights,
+            bias,
+            lag,
+            bias_lag,
+            visits_before + i,
+        )
+        updates += 1
+        mistakes += 1
+    return stop, bias, bias_lag, visits_before + stop, updates, mistakes, loss
 
-        mistakes += is_wrong
+
+@_compiled(fastmath=False)
+def _visit_smooth(
+    values: Array,
+    columns: Array | None,
+    starts: Array | None,
+    first: int,
+    order: Array,
+    high: Array,
+    record_weights: Floats,
+    constants: _Constants,
+    weights: Floats,
+    lag: Floats,
+    progress: _Progress,
+) -> _Progress:
+    is_linear, low, tie_is_high, _, rate, _, fit_bias, _, _ = constants
+    done, bias, bias_lag, visits, updates, mistakes, loss = progress
+    for i in range(done, len(high)):
+        start, count, _ = _next_record(values, columns, starts, first, order, i, weights)
+        weight = record_weights[i] if len(record_weights) else 1.0
+        target = 1.0 if high[i] else low
+        z = _dot_from_left(values, columns, start, count, weights) + bias
+        if is_linear:
+            error = target - z
+            loss += weight * (0.5 * error * error)
+        else:
+            small = math.exp(-abs(z))
+            error = target - (1.0 if z >= 0 else small) / (1.0 + small)
+            loss += weight * (max(-z if high[i] else z, 0.0) + math.log1p(small))
+        mistakes += (z >= 0 if tie_is_high else z > 0) != high[i]
         if error != 0:
             step = rate * weight * error
-            bias_change = step if fit_bias else 0.0
-            _add(weights, 1.0, step, values, columns, start, count, scale)
-            bias = _snap(bias + bias_change, scale)
+            bias, bias_lag = _update(
+                values,
+                columns,
+                start,
+                count,
+                step,
+                fit_bias,
+                0.0,
+                weights,
+                bias,
+                lag,
+                bias_lag,
+                visits,
+            )
             updates += 1
-            if len(lag):
-                _add(lag, float(visits), step, values, columns, start, count, scale)
-                bias_lag = _snap(bias_lag + visits * bias_change, scale)
         visits += 1
-        done += 1
-    return done, bias, bias_lag, visits, updates, mistakes, loss
+    return len(high), bias, bias_lag, visits, updates, mistakes, loss
+
+
+@_compiled(fastmath=False, forceinline=True)
+def _update(
+    values: Array,
+    columns: Array | None,
+    start: int,
+    count: int,
+    step: float,
+    fit_bias: bool,
+    scale: float,
+    weights: Floats,
+    bias: float,
+    lag: Floats,
+    bias_lag: float,
+    visits: int,
+) -> tuple[float, float]:
+    bias_change = step if fit_bias else 0.0
+    _add(weights, 1.0, step, values, columns, start, count, scale)
+    if len(lag):
+        _add(lag, float(visits), step, values, columns, start, count, scale)
+        bias_lag = _snap(bias_lag + visits * bias_change, scale)
+    return _snap(bias + bias_change, scale), bias_lag
+
+
+@_compiled(fastmath=False, forceinline=True)
+def _next_record(
+    values: Array,
+    columns: Array | None,
+    starts: Array | None,
+    first: int,
+    order: Array,
+    i: int,
+    weights: Floats,
+) -> tuple[int, int, int]:
+    """Give where visit i's cells start, how many there are, and where to fetch ahead."""
+    width = len(weights)
+    if len(order):
+        start, count = _span(starts, order[i], width)
+        ahead, _ = _span(starts, order[min(i + 4, len(order) - 1)], width)
+    else:
+        start, count = _span(starts, first + i, width)
+        ahead = start + 1024
+    _fetch(values, columns, ahead, min(count, _PIECE))
+    if columns is not None and not len(order):
+        for cell in range(start + count, min(start + 2 * count, len(columns))):
+            _prefetch(weights, np.intp(columns[np.uintp(cell)]))
+    return start, count, ahead
+
+
+@_compiled(fastmath=False, forceinline=True)
+def _fetch(values: Array, columns: Array | None, start: int, count: int) -> None:
+    for cell in range(start, start + count, 8):
+        _prefetch(values, cell)
+        if columns is not None:
+            _prefetch(columns, cell)
 
 
 # Numba drops the branches for the other layout, as `columns` and `starts` are None for dense data.
@@ -177,10 +266,10 @@ def _cell(values: Array, columns: Array | None, start: int, i: int) -> tuple[Any
 # Only this sum may be reordered and fused: `doubt` covers any order.
 @_compiled(fastmath={"reassoc", "contract"}, forceinline=True)
 def _dot_and_size(
-    values: Array, columns: Array | None, start: int, count: int, weights: Floats
+    values: Array, columns: Array | None, start: int, begin: int, end: int, weights: Floats
 ) -> tuple[float, float]:
     total = size = 0.0
-    for i in range(count):
+    for i in range(begin, end):
         x, column = _cell(values, columns, start, i)
         product = x * weights[column]
         total += product

@@ -1,12 +1,11 @@
 """The rule, vectorised: score a block of records, jump to the first mistake, update, go on."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
 
-from .._decimals import rounding_bound
-from .._inputs.features import ALL, BLOCK_CELLS, record_at
+from .._decimals import length_bound, rounding_bound
+from .._inputs.features import BLOCK_CELLS, record_at
 from .._types import Block, Floats
 from .lesson import Batch
 from .rule import Rule, learn, update
@@ -18,6 +17,7 @@ _SHORT_BLOCK = 40  # up to here, a Python loop finds the first mistake sooner th
 
 def run(rule: Rule, state: State, batch: Batch) -> None:
     """Visit each record of the batch in turn."""
+    batch.records.check()
     features = batch.records.features
     in_place = isinstance(batch.rows, range) and features.is_native and not features.is_sparse
     size = max(BLOCK_CELLS // features.cells_per_row, 1)
@@ -29,7 +29,7 @@ def run(rule: Rule, state: State, batch: Batch) -> None:
             for row, high in enumerate(part.high.tolist()):
                 learn(rule, state, record_at(block, row), high, weights[row])
         else:
-            _jump_between_mistakes(rule, state, block, part, 4 * size)
+            _jump_between_mistakes(rule, state, block, part, max(size, 4))
 
 
 def _jump_between_mistakes(
@@ -45,14 +45,20 @@ def _jump_between_mistakes(
     sparse_scores = None if is_dense else _sparse_scorer(block, state.weights)
     weights, high, sides = state.weights, batch.high.tobytes(), batch.high * 2.0 - 1.0
     steps = (rule.rate * (rule.low - 1), rule.rate * (1 - rule.low))
+    slack = 4 if longest > 200 else 2  # long rows cost more to score in vain
     doubt = _doubt(rule, state, block, batch)
     surely_right, surely_wrong = rule.margin + doubt, rule.margin - doubt
 
-    start, size = 0, 16
+    # The commonest update is made right here, as a call would double its cost.
+    is_plain = is_dense and not rule.scale and state.lag is None and batch.weights is None
+    step_size, change = np.array(steps[1]), np.empty(len(weights) * is_plain)
+    bias_steps = steps if rule.fit_bias else (0.0, 0.0)
+    moves, plain_updates = (np.subtract, np.add), 0
+
+    start, size, bias = 0, 16, state.bias
     while start < n_rows:
-        stop, bias = start + size, state.bias
+        stop, row = start + size, start
         scores = sparse_scores(start, stop) if sparse_scores else block[start:stop].dot(weights)
-        row = start
         if size <= _SHORT_BLOCK:
             for score in scores.tolist():
                 lead = score + bias if high[row] else -bias - score
@@ -65,27 +71,37 @@ def _jump_between_mistakes(
             offset = int((scores > surely_right).argmin())
             lead, row = scores.item(offset), start + offset
         if lead > surely_right:
-            start, size = stop, min(2 * size, longest)
+            start, size = stop, 2 * size if size < longest else size
             continue
 
-        state.visits = first_visit + row
-        record = (block[row], ALL) if is_dense else record_at(block, row)
-        weight = 1.0 if batch.weights is None else batch.weights.item(row)
-        if lead < surely_wrong:
-            update(rule, state, record, steps[high[row]] * weight)
-            state.mistakes += 1
+        if is_plain and lead < surely_wrong:
+            x = block[row] if steps[1] == 1 else np.multiply(block[row], step_size, change)
+            moves[high[row]](weights, x, weights)
+            bias += bias_steps[high[row]]
+            plain_updates += 1
         else:
-            learn(rule, state, record, bool(high[row]), weight)
+            state.bias, state.visits = bias, first_visit + row
+            weight = 1.0 if batch.weights is None else batch.weights.item(row)
+            if lead < surely_wrong:
+                update(rule, state, record_at(block, row), steps[high[row]] * weight)
+                state.mistakes += 1
+            else:
+                learn(rule, state, record_at(block, row), bool(high[row]), weight)
+            bias = state.bias
         # The next mistake is likely to be about as far off as the last few were.
-        start, size = row + 1, size // 2 + (row - start) // 2 + 4
-    state.visits = first_visit + n_rows
+        start, size = row + 1, (size + row - start) // 2 + slack
+        if size > longest:
+            size = longest
+    state.bias, state.visits = bias, first_visit + n_rows
+    state.updates += plain_updates
+    state.mistakes += plain_updates
 
 
 def _doubt(rule: Rule, state: State, block: Block, batch: Batch) -> float:
     """Bound the rounding error of any z in the batch, even if every record makes an update."""
-    reach = batch.records.reach
+    reach = batch.records.check()
     travel = 2 * rule.rate * (len(batch.rows) if batch.weights is None else batch.weights.sum())
-    length = math.sqrt(np.vdot(state.weights, state.weights)) + 1e-150 + travel * reach
+    length = length_bound(state.weights) + travel * reach
     terms = block.shape[1] if isinstance(block, np.ndarray) else int(np.diff(block.indptr).max())
     return float(rounding_bound(terms, reach * length + abs(state.bias) + travel + rule.margin))
 

@@ -6,6 +6,7 @@ from .._decimals import as_written, exact_net_input, require_finite_weights
 from .._inputs.features import Features, record_at
 from .._inputs.frames import names_of
 from .._trace.step import Numbers, Setting, Step
+from .._trace.trace import Trace
 from .._types import Array
 from .lesson import Batch
 from .rule import Rule, learn
@@ -16,16 +17,6 @@ from .state import State
 MAX_NUMBERS = 3_000_000
 
 
-def require_room(n_steps: int, n_features: int) -> None:
-    numbers = n_steps * (2 * n_features + 7)
-    if numbers > MAX_NUMBERS:
-        raise ValueError(
-            f"The trace would hold at least {numbers:,} numbers ({n_steps:,} steps with "
-            f"{n_features:,} features); the limit is {MAX_NUMBERS:,}. "
-            "Use fewer rows or a smaller max_epochs, or set trace=False."
-        )
-
-
 class Recorder:
     def __init__(
         self,
@@ -33,6 +24,7 @@ class Recorder:
         features: Features,
         classes: Array,
         scaler: Scaler | None,
+        earlier: Trace | None = None,
         first_row: int = 0,
     ) -> None:
         self._setting = Setting(
@@ -43,13 +35,30 @@ class Recorder:
             names_of(features.columns),
             scaler and (tuple(scaler.mean.tolist()), tuple(scaler.scale.tolist())),
         )
-        self.steps: list[Step] = []
-        self.epoch = 0
+        self._earlier = earlier._rows if earlier else ()
+        self._steps: list[Step] = []
+        self._epoch = 0
         self._features = features  # in the user's units
         self._scaler, self._first_row = scaler, first_row
         self._inputs: dict[int, Numbers] = {}  # each record is stored once
 
+    def start_epoch(self, epoch: int, certain_steps: int) -> None:
+        """`certain_steps` is how many steps this call will have taken, at the least."""
+        self._epoch = epoch
+        n_steps, n_features = len(self._earlier) + certain_steps, self._features.shape[1]
+        numbers = n_steps * (2 * n_features + 7)
+        if numbers > MAX_NUMBERS:
+            raise ValueError(
+                f"The trace would hold at least {numbers:,} numbers ({n_steps:,} steps with "
+                f"{n_features:,} features); the limit is {MAX_NUMBERS:,}. "
+                "Use fewer rows or a smaller max_epochs, or set trace=False."
+            )
+
+    def trace(self) -> Trace:
+        return Trace(self._earlier + tuple(self._steps))
+
     def __call__(self, rule: Rule, state: State, batch: Batch) -> None:
+        batch.records.check()
         block = batch.records.features.take(batch.rows)
         after = self._parameters(state)
         weights_after = after[:-1]
@@ -64,7 +73,7 @@ class Recorder:
                 after = self._parameters(state)
                 weights_after = after[:-1]
             step = Step(
-                epoch=self.epoch,
+                epoch=self._epoch,
                 row=self._first_row + row,
                 x=self._input(row),
                 target=1 if high else rule.low,
@@ -77,7 +86,7 @@ class Recorder:
                 _before=before,
                 _setting=self._setting,
             )
-            self.steps.append(step)
+            self._steps.append(step)
 
     def _parameters(self, state: State) -> Numbers:
         weights, bias = state.weights, state.bias

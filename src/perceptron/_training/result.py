@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from .._inputs.frames import Columns
 from .._neuron import Neuron
-from .._trace.trace import Trace
 from .._types import Activation, Array, AtZero, StopReason
 from .state import State
+
+if TYPE_CHECKING:
+    from .._trace.trace import Trace
 
 
 @dataclass
@@ -22,7 +24,7 @@ class Result:
     stop_reason: StopReason = "max_epochs"
     streamed: int = 0  # records since `fit`; together they count as one epoch
     balance: tuple[float, float] | None = None
-    trace: Trace | None = None
+    trace: "Trace | None" = None
 
     @cached_property
     def neuron(self) -> Neuron:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,13 +13,15 @@ from .._scores import Scorer
 from .._types import Floats, StopReason
 from .engines import Engine, choose_engine
 from .lesson import Lesson, Records
-from .recorder import Recorder, require_room
 from .rule import Rule
 from .scaling import Scaler
 from .settings import Settings
 from .start import begin, initial_state
 from .state import State
 from .stopping import CycleFinder, loss_has_settled
+
+if TYPE_CHECKING:
+    from .recorder import Recorder
 
 
 class Run:
@@ -31,7 +34,7 @@ class Run:
         records: Records,
         scaler: Scaler | None,
         lesson: Lesson,
-        recorder: Recorder | None,
+        recorder: "Recorder | None",
     ) -> None:
         self.settings, self.lesson, self.recorder = settings, lesson, recorder
         self.given, self.records, self.scaler = given, records, scaler
@@ -58,8 +61,7 @@ class Run:
         for epoch in range(1, self.budget + 1):
             state.mistakes, state.loss = 0, 0.0
             if self.recorder:
-                require_room(max(self.certain_visits, epoch * len(lesson.rows)), len(state.weights))
-                self.recorder.epoch = epoch
+                self.recorder.start_epoch(epoch, max(self.certain_visits, epoch * len(lesson.rows)))
             if converged and not self.rule.smooth and not self.recorder:
                 state.visits += len(lesson.rows)  # after a clean pass, every pass is clean
             else:

@@ -1,6 +1,8 @@
 """A `Perceptron`'s parameters, checked."""
 
+import functools
 import math
+import operator
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -55,7 +57,23 @@ class Settings(NamedTuple):
         return int.from_bytes(source.bytes(8))
 
 
+_values_of = operator.itemgetter(*Settings._fields)
+
+
 def read_settings(params: Mapping[str, Any]) -> Settings:
+    """Check the parameters. `learn_one` asks for each record, so recent answers are remembered."""
+    try:
+        return _read_remembering(*_values_of(params))
+    except TypeError:  # a list or a dict, which may have changed since
+        return _read(params)
+
+
+@functools.lru_cache(maxsize=16, typed=True)
+def _read_remembering(*values: Any) -> Settings:
+    return _read(dict(zip(Settings._fields, values, strict=True)))
+
+
+def _read(params: Mapping[str, Any]) -> Settings:
     settings = Settings(
         number("learning_rate", params["learning_rate"], "a finite number above 0"),
         _read_max_epochs(params["max_epochs"]),

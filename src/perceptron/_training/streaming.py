@@ -1,15 +1,15 @@
 """`partial_fit` and `learn_one`: go on from where a model stands."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from .._activations import SMOOTH
-from .._inputs.features import Features, record_at
+from .._inputs.features import Features
 from .._inputs.labels import Labels
-from .._trace.trace import Trace
 from .._types import Floats, StopReason
 from .engines import choose_engine
-from .lesson import as_records, high_classes, plan_lesson
-from .recorder import Recorder, require_room
+from .lesson import Records, high_classes, plan_lesson
 from .result import Model, Result
 from .rule import Rule, learn
 from .run import makes_no_update
@@ -30,18 +30,21 @@ def learn_chunk(
     previous = model.results if model else [_untrained(settings, features)] * len(highs)
     _require_streamable(settings, previous[0])
     exact = settings.activation not in SMOOTH and previous[0].state.places is not None
-    records = as_records(features, exact, keep_in_place=True)
+    records = Records(features, exact, keep_in_place=True)
     engine = choose_engine(settings.engine, features.shape[0] * len(highs))
     results = []
     for high_class, before in zip(highs, previous, strict=True):
         lesson = plan_lesson(settings, labels, high_class, sample_weight, before.balance)
         state = before.state.copy(averaging=settings.keep == "average")
         rule = begin(settings, state, records.places, lesson.weight_places)
-        earlier, recorder = before.trace._rows if before.trace else (), None
+        recorder = None
         if settings.trace:
-            require_room(len(earlier) + len(lesson.rows), features.shape[1])
-            recorder = Recorder(settings, features, labels.classes, None, before.streamed)
-            recorder.epoch = len(before.mistakes) + (not before.streamed)
+            from .recorder import Recorder  # here, to keep `import perceptron` quick
+
+            recorder = Recorder(
+                settings, features, labels.classes, None, before.trace, before.streamed
+            )
+            recorder.start_epoch(len(before.mistakes) + (not before.streamed), len(lesson.rows))
         with np.errstate(all="ignore"):
             for batch in lesson.batches(records, lesson.rows):
                 (recorder or engine)(rule, state, batch)
@@ -52,16 +55,15 @@ def learn_chunk(
                     engine, rule, *state.answer(), records, lesson, on_grid=state.lag is None
                 )
                 reason = "converged" if fits else "max_epochs"
-        trace = Trace(earlier + tuple(recorder.steps)) if recorder else None
-        results.append(_continued(before, rule, state, features.shape[0], reason, trace))
+        after = _continued(before, rule, state, features.shape[0], reason)
+        results.append(replace(after, trace=recorder.trace()) if recorder else after)
     return Model(labels.classes, model.columns if model else features.columns, tuple(results))
 
 
 def learn_record(settings: Settings, model: Model, features: Features, code: int) -> Model:
     """`learn_chunk` for one record with no weight or trace, without the cost of setting it up."""
     _require_streamable(settings, model.results[0])
-    _, block, _ = next(features.blocks())
-    record = record_at(block, 0)
+    record = features.only_record()
     x_places = None if model.results[0].state.places is None else features.places()
     results = []
     for high_class, before in zip(high_classes(len(model.classes)), model.results, strict=True):
@@ -101,13 +103,10 @@ def _continued(
     state: State,
     n_records: int,
     reason: StopReason,
-    trace: Trace | None = None,
 ) -> Result:
     """A stream counts as one epoch, however it is cut."""
     mistakes = before.mistakes if before.streamed else (*before.mistakes, 0)
     if state.mistakes:
         mistakes = (*mistakes[:-1], mistakes[-1] + state.mistakes)
     streamed = before.streamed + n_records
-    return Result(
-        state, rule.activation, rule.at_zero, mistakes, reason, streamed, before.balance, trace
-    )
+    return Result(state, rule.activation, rule.at_zero, mistakes, reason, streamed, before.balance)
