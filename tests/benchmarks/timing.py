@@ -1,0 +1,53 @@
+"""Timing and data that the benchmarks share."""
+
+import gc
+import statistics
+import time
+
+import numpy as np
+import scipy.sparse
+
+
+def race(contenders, rounds):
+    """Time the contenders in turn, after a warm-up, and give each one's median seconds."""
+    times = {name: [] for name in contenders}
+    for lap in range(rounds + 1):
+        for name, run in contenders.items():
+            gc.collect()
+            started = time.perf_counter()
+            run()
+            if lap:
+                times[name].append(time.perf_counter() - started)
+    return {name: statistics.median(seconds) for name, seconds in times.items()}
+
+
+def gaussian(n_rows, n_features, gap=0.0, flipped=0.0):
+    """Label points by a random plane. Move them `gap` away from it, or flip a share of labels."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n_rows, n_features))
+    normal = rng.normal(size=n_features)
+    normal /= np.linalg.norm(normal)
+    high = X @ normal > 0
+    if gap:
+        X += np.outer(np.where(high, gap, -gap), normal)
+    return X, (high ^ (rng.random(n_rows) < flipped)).astype(np.int64)
+
+
+def sparse(n_rows, n_features, per_row):
+    """Scatter Gaussian values, and label the rows by a random plane with 10% flipped."""
+    rng = np.random.default_rng(0)
+    columns = rng.integers(n_features, size=n_rows * per_row, dtype=np.int32)
+    starts = np.arange(0, n_rows * per_row + 1, per_row, dtype=np.int32)
+    X = scipy.sparse.csr_array(
+        (rng.normal(size=len(columns)), columns, starts), shape=(n_rows, n_features)
+    )
+    X.sum_duplicates()
+    high = X @ rng.normal(size=n_features) > 0
+    return X, (high ^ (rng.random(n_rows) < 0.1)).astype(np.int64)
+
+
+def table(header, rows):
+    """Print Markdown, a row as soon as it is measured."""
+    print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
+    for row in rows:
+        print(f"| {' | '.join(row)} |", flush=True)
