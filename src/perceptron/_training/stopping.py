@@ -36,4 +36,5 @@ class CycleFinder:
 
 
 def fingerprint(state: State) -> int:
-    return hash(((state.weights + 0.0).tobytes(), state.bias))  # adding zero turns -0.0 into 0.0
+    # Bytes, since hash(-1.0) == hash(-2.0). Adding zero turns -0.0 into 0.0.
+    return hash((np.append(state.weights, state.bias) + 0.0).tobytes())

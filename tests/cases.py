@@ -1,0 +1,58 @@
+"""Data and strategies that several test files use."""
+
+import itertools
+
+import numpy as np
+from hypothesis import strategies as st
+
+from perceptron import Perceptron
+
+STUDENTS = [[7, 3, 7], [2, 5, 8], [4, 3, 7]], [1, 0, 1]
+LINE = [[1], [2], [3], [4]], [0, 0, 1, 1]
+GATE = [[0, 0], [0, 1], [1, 0], [1, 1]]
+AND, XOR = (GATE, [0, 0, 0, 1]), (GATE, [0, 1, 1, 0])
+CORNERS = [[0, 0], [4, 0], [0, 4]], ["home", "east", "north"]
+AWKWARD_NAMES = ["<b>", "a_b & 5%", "$x$", "a|b"]
+
+TIE_RULES = ["negative", "positive", "mistake"]
+ACTIVATIONS = ["step", "sign", "sigmoid", "linear"]
+
+seeds = st.integers(0, 2**32)
+
+
+def parameters(model):
+    return [*model.weights_.tolist(), model.bias_]
+
+
+def for_epochs(max_epochs, **params):
+    return Perceptron(max_epochs=max_epochs, stop_early=False, **params)
+
+
+def boolean_functions(n_inputs):
+    X = list(itertools.product([0, 1], repeat=n_inputs))
+    return [(X, y) for y in itertools.product([0, 1], repeat=len(X))]
+
+
+def noisy(rng, n_rows=200, n_features=5):
+    X = rng.normal(size=(n_rows, n_features))
+    return X, (X.sum(axis=1) + rng.normal(size=n_rows) > 0).astype(int)
+
+
+@st.composite
+def tie_heavy(draw, most_rows=24):
+    """Give X, y and parameters, all so coarse that z is often exactly zero."""
+    rng = np.random.default_rng(draw(seeds))
+    n_rows, n_features = draw(st.integers(1, most_rows)), draw(st.integers(1, 4))
+    X = rng.integers(-3, 4, (n_rows, n_features)) / draw(st.sampled_from([1, 10, 100]))
+    params = {
+        "learning_rate": draw(st.sampled_from([1, 0.1, 0.3, 0.05, 0.001])),
+        "activation": draw(st.sampled_from(["step", "sign"])),
+        "at_zero": draw(st.sampled_from(TIE_RULES)),
+        "fit_bias": draw(st.booleans()),
+        "margin": draw(st.sampled_from([0, 0, 0.1, 0.03])),
+    }
+    if draw(st.booleans()):
+        *params["initial_weights"], params["initial_bias"] = (
+            rng.integers(-3, 4, n_features + 1) / 10
+        ).tolist()
+    return X.tolist(), rng.integers(0, 2, n_rows).tolist(), params
