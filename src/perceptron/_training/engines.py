@@ -2,8 +2,8 @@
 
 import functools
 import importlib
-import time
 from collections.abc import Callable
+from time import perf_counter
 from typing import TypeAlias
 
 from .._errors import import_extra
@@ -35,10 +35,10 @@ class _Automatic:
             self.loaded.add(layout)
             (_numba_if_usable() or numpy_engine.run)(rule, state, batch)
             return
-        started = time.perf_counter()
+        started = perf_counter()
         numpy_engine.run(rule, state, batch)
         if not is_small:
-            seconds = time.perf_counter() - started
+            seconds = perf_counter() - started
             self.seconds_in_numpy += seconds
             if seconds * certain_visits / len(batch.rows) > 2 * NUMBA_START_UP:
                 self.loaded.add(layout)

@@ -1,0 +1,84 @@
+"""Sparse matrices are never made dense, and memory maps are never copied."""
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from cases import LINE, for_epochs, noisy, parameters
+
+from perceptron import Perceptron
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc", "coo", "lil", "dok", "bsr", "dia"])
+@pytest.mark.parametrize("kind", ["array", "matrix"])
+def test_every_sparse_format(layout, kind, engine):
+    X = getattr(sp, f"{layout}_{kind}")(np.array(LINE[0]))
+    model = Perceptron(1, engine=engine).fit(X, LINE[1])
+    assert parameters(model) == [2, -5]
+    assert model.decision_function(X).tolist() == [-3, -1, 1, 3]
+
+
+def test_unsorted_and_repeated_indices(engine):
+    """The rows are (2, 1), (1, 3) and (4, 1)."""
+    stored = [1.0, 1, 1, 3, 1, 5, 1, -1], [1, 0, 0, 1, 0, 0, 1, 0], [0, 3, 5, 8]
+    X = sp.csr_array(stored, shape=(3, 2))
+    assert parameters(Perceptron(1, engine=engine).fit(X, [1, 0, 1])) == [4, -3, 1]
+    assert (X.data.tolist(), X.indices.tolist(), X.indptr.tolist()) == stored
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, bool])
+def test_repeated_entries_add_up_as_scipy_adds_them(dtype):
+    X = sp.coo_array((np.ones(2, dtype), ([0, 0], [0, 0])), shape=(1, 1))
+    assert Perceptron(1).fit(X, [1]).weights_.tolist() == X.toarray()[0].tolist()
+
+
+@pytest.mark.parametrize("n_rows", [1, 20])
+def test_a_matrix_with_nothing_stored(n_rows, engine):
+    X = sp.csr_array((n_rows, 3))
+    model = Perceptron(engine=engine).fit(X, [1] * n_rows)
+    assert parameters(model) == [0, 0, 0, 0.1]
+    assert model.decision_function(X).tolist() == [0.1] * n_rows
+
+
+def test_sparse_refusals(engine):
+    with pytest.raises(ValueError, match=r"\(NaN\) at row 2, column 1"):
+        Perceptron(engine=engine).fit(sp.csr_array([[1, 0], [0, 0], [0, np.nan]]), [0, 1, 1])
+    with pytest.raises(ValueError, match="index outside its shape"):
+        Perceptron(engine=engine).fit(sp.csr_array(([1.0], [7], [0, 1]), shape=(1, 2)), [1])
+    with pytest.raises(ValueError, match="standardize=True cannot take sparse"):
+        Perceptron(standardize=True).fit(sp.csr_array(LINE[0]), LINE[1])
+
+
+def test_a_million_features_stay_sparse(engine, rng):
+    n_rows, n_features = 2000, 2**20
+    columns, y = rng.permutation(n_features)[:n_rows], np.arange(n_rows) % 2
+    X = sp.csr_array((np.ones(n_rows), columns, np.arange(n_rows + 1)), (n_rows, n_features))
+    model = for_epochs(1, keep="average", at_zero="mistake", fit_bias=False, engine=engine)
+    model.fit(X, y)
+    # Row i moves its own weight by 0.1, which then stands for the last n - i visits.
+    wanted = 0.1 * (2 * y - 1) * (n_rows - np.arange(n_rows)) / n_rows
+    assert model.weights_[columns] == pytest.approx(wanted)
+    assert np.count_nonzero(model.weights_) == n_rows
+    assert model.score(X, y) == 1
+
+
+@pytest.mark.parametrize(("dtype", "order"), [("f8", "C"), ("f4", "C"), ("f8", "F"), ("i2", "C")])
+@pytest.mark.parametrize("params", [{}, {"shuffle": True}, {"standardize": True}])
+def test_a_memory_map_is_read_in_place(dtype, order, params, engine, rng, tmp_path, monkeypatch):
+    from perceptron._inputs.features import Features
+
+    X, y = noisy(rng, 600, 400)
+    X = (100 * X).astype(dtype, order)
+    np.save(tmp_path / "X.npy", X)
+    model = for_epochs(1, engine=engine, **params)
+    wanted, take, copied = parameters(model.fit(X, y)), Features.take, [0]
+
+    def spy(self, rows):
+        assert np.shares_memory(self.values, mapped)
+        block = take(self, rows)
+        copied.append(0 if np.shares_memory(block, mapped) else len(block))
+        return block
+
+    mapped = np.load(tmp_path / "X.npy", mmap_mode="r")
+    monkeypatch.setattr(Features, "take", spy)
+    assert parameters(model.fit(mapped, y)) == wanted
+    assert max(copied) < len(X) / 3

@@ -1,0 +1,107 @@
+import pickle
+
+import numpy as np
+import pytest
+import sklearn
+from cases import LINE, for_epochs, noisy, parameters
+from sklearn import datasets, exceptions, linear_model
+from sklearn.base import clone, is_classifier
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+from perceptron import NotFittedError, OneVsRest, Perceptron
+
+SAME_RULE = {"learning_rate": 1, "at_zero": "mistake"}
+
+
+@pytest.mark.filterwarnings("ignore::perceptron.ConvergenceWarning")
+@pytest.mark.filterwarnings("ignore:Estimator .* does not inherit from")
+@pytest.mark.filterwarnings("ignore:Can't check dok sparse matrix")
+@pytest.mark.parametrize(
+    "model",
+    [
+        Perceptron(max_epochs=20),
+        Perceptron(max_epochs=20, activation="sigmoid"),
+        OneVsRest(Perceptron(max_epochs=20)),
+        OneVsRest(Perceptron(max_epochs=20, activation="sigmoid")),
+    ],
+    ids=repr,
+)
+def test_check_estimator(model):
+    results = check_estimator(model, on_fail=None, on_skip=None)
+    failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
+    assert {k: v for k, v in failed.items() if "sample_weight_equivalence" not in k} == {}
+    assert len(results) > 50
+
+
+def test_digits_give_scikit_learns_weights(engine):
+    X, y = datasets.load_digits(return_X_y=True)
+    neuron = for_epochs(5, engine=engine, **SAME_RULE)
+    peer = linear_model.Perceptron(max_iter=5, shuffle=False, tol=None).fit(X, y)
+    for digit in range(10):
+        assert parameters(neuron.fit(X, y == digit)) == [*peer.coef_[digit], peer.intercept_[digit]]
+    model = OneVsRest(neuron).fit(X, y)
+    assert np.array_equal(model.coef_, peer.coef_)
+    assert np.array_equal(model.predict(X), peer.predict(X))
+
+
+def test_the_average_agrees_with_sgd_classifier(engine, rng):
+    X, y = noisy(rng)
+    peer = linear_model.SGDClassifier(
+        "perceptron", penalty=None, learning_rate="constant", eta0=1, average=True
+    )
+    peer.set_params(max_iter=5, tol=None, shuffle=False).fit(X, y)
+    model = for_epochs(5, keep="average", engine=engine, **SAME_RULE).fit(X, y)
+    assert parameters(model) == pytest.approx([*peer.coef_[0], *peer.intercept_], abs=1e-10)
+
+
+def test_grid_search_over_a_pipeline_in_two_processes():
+    pipeline = make_pipeline(StandardScaler(), OneVsRest(Perceptron(keep="average")))
+    grid = {"onevsrest__estimator__shuffle": [False, True]}
+    search = GridSearchCV(pipeline, grid, cv=3, n_jobs=2, error_score="raise")
+    assert search.fit(*datasets.load_wine(return_X_y=True)).best_score_ > 0.9
+
+
+def test_calibration(rng):
+    X, y = noisy(rng)
+    model = CalibratedClassifierCV(Perceptron(keep="average"), cv=3).fit(X, y)
+    assert model.predict_proba(X)[y == 1, 1].mean() > 0.7
+
+
+def test_sample_weights_are_routed():
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = for_epochs(1, learning_rate=1).set_fit_request(sample_weight=True)
+        model.set_partial_fit_request(classes=True).set_score_request(sample_weight=False)
+        pipeline = clone(make_pipeline(model)).fit(*LINE, sample_weight=[1, 1, 5, 1])
+    assert parameters(pipeline[0]) == [15, 5]
+    with pytest.raises(TypeError, match="fit takes sample_weight"):
+        model.set_fit_request(groups=True)
+
+
+def test_clone_pickle_and_repr():
+    model = Perceptron(1, initial_weights=[0], trace=True).fit(*LINE)
+    copy = pickle.loads(pickle.dumps(model))
+    assert (parameters(copy), copy.trace_) == ([2, -5], model.trace_)
+    assert is_classifier(model)
+    assert not hasattr(clone(model), "coef_")
+    assert repr(OneVsRest(clone(model))) == (
+        "OneVsRest(estimator=Perceptron(learning_rate=1, initial_weights=[0], trace=True))"
+    )
+
+
+def test_a_refused_set_params_changes_nothing():
+    model = Perceptron()
+    with pytest.raises(ValueError, match="Invalid parameter 'eta0'.*learning_rate"):
+        model.set_params(shuffle=True, eta0=1)
+    assert not model.shuffle
+
+
+def test_not_fitted_is_both_libraries_error_and_pickles():
+    with pytest.raises(exceptions.NotFittedError) as caught:
+        Perceptron().predict([[1]])
+    copy = pickle.loads(pickle.dumps(caught.value))
+    assert isinstance(copy, NotFittedError)
+    assert isinstance(copy, exceptions.NotFittedError)

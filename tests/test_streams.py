@@ -1,0 +1,137 @@
+import numpy as np
+import oracle
+import pytest
+import scipy.sparse
+from cases import (
+    ACTIVATIONS,
+    LINE,
+    STUDENTS,
+    XOR,
+    for_epochs,
+    noisy,
+    parameters,
+    seeds,
+    tie_heavy,
+)
+from hypothesis import given
+from hypothesis import strategies as st
+
+from perceptron import OneVsRest, Perceptron
+
+keeps = st.sampled_from(["last", "average"])
+
+
+def in_pieces(model, X, y, rng, classes):
+    """Feed the records in chunks of random sizes, dense and sparse, and one by one."""
+    X, start = np.array(X), 0
+    while start < len(y):
+        stop = start + rng.choice([1, 1, 2, 11])
+        chunk = scipy.sparse.csr_array(X[start:stop]) if rng.random() < 0.3 else X[start:stop]
+        if stop == start + 1:
+            model.learn_one(chunk, y[start], classes=None if start else classes)
+        else:
+            model.partial_fit(chunk, y[start:stop], classes)
+        start = stop
+    return model
+
+
+@pytest.mark.parametrize(("keep", "wanted"), [("last", [3, 1]), ("average", [1.5, 0.5])])
+def test_one_pass_whole_or_a_row_at_a_time(keep, wanted):
+    by_row = Perceptron(1, keep=keep)
+    for x, label in zip(*LINE, strict=True):
+        by_row.learn_one(x, label)
+    assert parameters(by_row) == parameters(Perceptron(1, keep=keep).partial_fit(*LINE)) == wanted
+
+
+@given(tie_heavy(), seeds, keeps)
+def test_any_cut_of_short_decimals_is_exact(engine, case, seed, keep):
+    X, y, params = case
+    wanted = oracle.train(X, y, max_epochs=1, **params)
+    model = Perceptron(keep=keep, engine=engine, **params)
+    in_pieces(model, X, y, np.random.default_rng(seed), [0, 1])
+    assert parameters(model) == (wanted.last if keep == "last" else wanted.mean)
+    assert model.mistakes_ == wanted.mistakes
+
+
+@given(seeds, keeps, st.sampled_from(ACTIVATIONS))
+def test_any_cut_of_general_floats_is_one_epoch_of_fit(seed, keep, activation):
+    rng = np.random.default_rng(seed)
+    X, y = noisy(rng, 30, 3)[0], rng.permutation(30) % 3
+    neuron = for_epochs(1, keep=keep, activation=activation, engine="numpy")
+    whole, cut = OneVsRest(neuron).fit(X, y), in_pieces(OneVsRest(neuron), X, y, rng, [0, 1, 2])
+    assert np.array_equal(cut.coef_, whole.coef_)
+    assert np.array_equal(cut.intercept_, whole.intercept_)
+
+
+@given(tie_heavy(), keeps)
+def test_a_stream_goes_on_from_fit(case, keep):
+    X, y, params = case
+    wanted = oracle.train(X, y, max_epochs=3, **params)
+    model = for_epochs(2, keep=keep, **params).fit(X, y).partial_fit(X, y)
+    assert parameters(model) == (wanted.last if keep == "last" else wanted.mean)
+    assert (model.mistakes_, model.n_updates_) == (wanted.mistakes, sum(wanted.mistakes))
+
+
+def test_finer_decimals_and_a_new_rate_arrive_later():
+    model = Perceptron(1).learn_one([1], 1).learn_one([0.001], 0)
+    model.set_params(learning_rate=0.01).learn_one([0.25], 0)
+    assert parameters(model) == [0.9965, -0.01]
+
+
+def test_general_floats_after_short_decimals_are_not_rounded():
+    model = Perceptron(1).learn_one([1], 1).learn_one([1 / 3], 0).learn_one([2], 0)
+    assert model.weights_[0] == 1 - 1 / 3 - 2
+
+
+def test_a_stream_keeps_its_order_and_never_warns():
+    model = Perceptron(1, shuffle=True).partial_fit(*XOR)
+    assert (parameters(model), model.converged_) == ([-1, 0, 0], False)
+
+
+def test_converged_speaks_of_the_latest_records():
+    model = Perceptron().partial_fit(*STUDENTS)
+    assert model.converged_
+    assert model.learn_one([7, 3, 7], 1).converged_
+    assert not model.learn_one([7, 3, 7], 0).converged_
+
+
+def test_empty_and_weightless_chunks_change_nothing():
+    model = Perceptron(keep="average").fit(*STUDENTS)
+    before = parameters(model)
+    model.partial_fit(np.empty((0, 3)), []).partial_fit(STUDENTS[0], [0, 1, 0], None, [0, 0, 0])
+    assert parameters(model) == before
+
+
+def test_earlier_results_do_not_change():
+    model = Perceptron().fit(*STUDENTS)
+    weights = model.weights_
+    model.learn_one([7, 3, 7], 0)
+    assert (weights.tolist(), model.coef_.tolist()) == ([0.5, -0.2, -0.1], [[-0.2, -0.5, -0.8]])
+
+
+def test_a_balanced_stream_keeps_the_weights_of_its_fit():
+    model = for_epochs(1, learning_rate=1, class_weight="balanced").fit(LINE[0], [0, 0, 0, 1])
+    assert parameters(model) == [8, 2]
+    assert parameters(model.learn_one([-1], 1)) == [6, 4]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda m: m.partial_fit([[7, 3, 7], [1, np.nan, 1]], [0, 1]), "row 1, column 1"),
+        (lambda m: m.partial_fit([[7, 3, 7], [1, 1, 1]], [0, 2]), "label 2 at row 1"),
+        (lambda m: m.partial_fit(*STUDENTS, classes=[0, 2]), "differs from the model's"),
+        (lambda m: m.learn_one([1, 2], 0), "expecting 3 features"),
+        (lambda m: m.learn_one([1, 2, np.inf], 0), "infinity"),
+        (lambda m: m.learn_one([1, 2, 3], "1"), "label '1'"),
+        (lambda m: m.set_params(learning_rate=1e300).learn_one([1e300, 0, 0], 0), "diverged"),
+        (lambda m: m.set_params(standardize=True).partial_fit(*STUDENTS), "from a stream"),
+        (lambda m: m.set_params(standardize=True).learn_one([1, 2, 3], 0), "from a stream"),
+        (lambda m: m.set_params(class_weight="balanced").partial_fit(*STUDENTS), "counts"),
+    ],
+)
+def test_a_refused_chunk_leaves_the_model_as_it_was(call, message, engine):
+    model = Perceptron(engine=engine).fit(*STUDENTS)
+    with pytest.raises(ValueError, match=message):
+        call(model)
+    assert (parameters(model), model.mistakes_) == ([0.5, -0.2, -0.1, 0], [2, 0])
