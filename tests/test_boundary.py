@@ -98,6 +98,7 @@ def test_a_distance_too_long_for_a_float():
         (lambda: DecisionBoundary([1, 2], 0).segment((0, 1), (0, math.inf)), "ylim has infinity"),
         (lambda: DecisionBoundary([1, 2], 0, ["a"]), "2 weights but 1 feature_names"),
         (lambda: DecisionBoundary([1, 2], 0, ["a", "a"]), "repeated"),
+        (lambda: DecisionBoundary([1, 2], 0, "ab"), "feature_names must be a list"),
         (lambda: DecisionBoundary([1], 0).signed_distance([1, 2]), "DecisionBoundary is expecting"),
     ],
 )

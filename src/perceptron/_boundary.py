@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from ._decimals import as_fractions
-from ._inputs.frames import read_columns
+from ._inputs.frames import Columns, read_columns
 from ._inputs.numbers import read_vector
 from ._inputs.tables import read_one_or_many
 from ._text import for_latex, input_names, latex_number, number, one_line, signed_sum
@@ -53,7 +53,7 @@ class DecisionBoundary(Weighted):
     feature_names: tuple[str, ...] | None
 
     def __init__(self, weights: Data, bias: float, feature_names: Data = None) -> None:
-        names = None if feature_names is None else read_columns(map(str, feature_names))
+        names = None if feature_names is None else _read_names(feature_names)
         super().__init__(weights, bias, feature_names=names)
         if names is not None and len(names) != len(self.weights):
             raise ValueError(
@@ -138,6 +138,12 @@ class DecisionBoundary(Weighted):
                 "Use signed_distance for any number of inputs."
             )
         return as_fractions([*self.weights.tolist(), self.bias])
+
+
+def _read_names(names: Data) -> Columns:
+    if isinstance(names, str) or not np.iterable(names):
+        raise ValueError(f"feature_names must be a list, such as ['a', 'b']; got {names!r}.")
+    return read_columns(map(str, names))
 
 
 def _limits(pair: Sequence[float], name: str) -> "list[Fraction]":

@@ -41,6 +41,7 @@ def write(path: str | os.PathLike[str], kind: str, params: Mapping[str, Any], mo
         "neurons": [_encode_result(result) for result in model.results],
     }
     text = json.dumps(document, indent=1, allow_nan=False) + "\n"
+    _decode(json.loads(text))  # a good file is never replaced by one that would not open
     target = Path(os.path.realpath(path))  # through a link, so that the link stays one
     draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
     try:

@@ -116,6 +116,8 @@ def _draw_plane(ax: Any, neuron: Neuron, scene: Scene) -> Floats:
     scene.label_axes(ax)
     ax.set(xlim=limits[0], ylim=limits[1], zlim=limits[2])
     ax.locator_params(nbins=5)
+    for axis in (ax.xaxis, ax.yaxis, ax.zaxis):
+        axis.labelpad = 8
     ax.set_box_aspect((4, 4, 3), zoom=0.9)
     return points
 

@@ -8,7 +8,7 @@ from .._estimator import Perceptron
 from .._inputs.frames import names_of
 from .._neuron import Neuron
 from .._text import input_names, number, one_line
-from ._style import LITERAL, axes_or_new, colour, ink, matplotlib, neuron_of
+from ._style import LITERAL, axes_or_new, colour, ink, matplotlib, neuron_of, shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -42,11 +42,11 @@ def neuron(model: Perceptron | Neuron, ax: "Axes | None" = None) -> "Axes":
         _arrow(axes, start, _SUM - _RADIUS * (_SUM - start) / np.linalg.norm(_SUM - start))
         paper = {"facecolor": axes.get_facecolor(), "edgecolor": "none", "pad": 1.5}
         across, up = start + 0.3 * (_SUM - start)
-        axes.text(across, up, _short(entry[1]), bbox=paper, **_CENTRED)
+        axes.text(across, up, number(shortened(entry[1])), bbox=paper, **_CENTRED)
 
     axes.add_patch(patches.Circle(_SUM, _RADIUS, fill=False, edgecolor=ink(), lw=1.5))
     axes.text(_SUM[0], 0, r"$\Sigma$", fontsize="xx-large", **_CENTRED)
-    axes.text(_SUM[0], 1.85, f"bias {_short(unit.bias)}", **_CENTRED)
+    axes.text(_SUM[0], 1.85, f"bias {number(shortened(unit.bias))}", **_CENTRED)
     _arrow(axes, (_SUM[0], 1.6), (_SUM[0], _RADIUS))
     _arrow(axes, (_SUM[0] + _RADIUS, 0), (_BOX - _RADIUS, 0))
     axes.text((_SUM[0] + _BOX) / 2, 0.25, "z", **_CENTRED)
@@ -72,8 +72,3 @@ _CENTRED: dict[str, Any] = {"ha": "center", "va": "center"}
 def _arrow(axes: "Axes", start: Any, end: Any) -> None:
     style = {"arrowstyle": "-|>", "color": ink(), "shrinkA": 0, "shrinkB": 0}
     axes.annotate("", tuple(end), tuple(start), arrowprops=style, zorder=1)
-
-
-def _short(value: float) -> str:
-    text = number(value)
-    return text if len(text) <= 8 else f"{value:.4g}"

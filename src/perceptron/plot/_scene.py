@@ -1,6 +1,6 @@
 """Records ready to draw, with the parts that every view of them shares."""
 
-import textwrap
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,9 +13,9 @@ from .._inputs.frames import names_of
 from .._inputs.labels import infer_classes, read_labels, require_two
 from .._inputs.tables import read_table
 from .._neuron import Neuron
-from .._text import input_names, number, one_line
+from .._text import input_names, one_line
 from .._types import Bools, Data, Floats
-from ._style import LITERAL, add_legend, colour, ink, matplotlib, neuron_of
+from ._style import LITERAL, add_legend, colour, ink, matplotlib, neuron_of, shortened
 
 
 class Scene(NamedTuple):
@@ -70,6 +70,7 @@ class Scene(NamedTuple):
             bbox_transform=under,
             ncols=3,
             frameon=False,
+            markerscale=(40 / size) ** 0.5,
             columnspacing=1,
             handletextpad=0.2,
         )
@@ -78,12 +79,13 @@ class Scene(NamedTuple):
     def _equation(self, neuron: Neuron) -> str:
         if np.count_nonzero(neuron.weights) > 6:
             return f"w·x + b = 0, with {len(neuron.weights):,} inputs"
-        # A slide has room for short decimals, but not for sixteen digits.
-        *weights, bias = (
-            value if len(number(value)) <= 6 else float(f"{value:.4g}")
-            for value in [*neuron.weights.tolist(), neuron.bias]
-        )
-        return textwrap.fill(str(DecisionBoundary(weights, bias, self.names)), 60)
+        *weights, bias = map(shortened, [*neuron.weights.tolist(), neuron.bias])
+        lines = [""]
+        for term in re.split(r"(?= [-+] )", str(DecisionBoundary(weights, bias, self.names))):
+            if lines[-1] and len(lines[-1] + term) > 60:
+                lines.append("")
+            lines[-1] += term
+        return "\n".join(lines)
 
 
 def read_scene(model: Perceptron | Neuron, X: Data, y: Data) -> tuple[Neuron, Scene]:

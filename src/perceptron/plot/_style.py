@@ -6,6 +6,7 @@ from .._errors import import_extra
 from .._estimator import Perceptron
 from .._inputs.frames import Columns
 from .._neuron import Neuron
+from .._text import number
 
 # Users' names and labels are never read as maths or TeX.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
@@ -27,6 +28,11 @@ def colour(index: int) -> str:
 
 def ink() -> Any:
     return matplotlib("pyplot").rcParams["text.color"]
+
+
+def shortened(value: float) -> float:
+    """A slide has room for short decimals, but not for sixteen digits."""
+    return value if len(number(abs(value))) <= 6 else float(f"{value:.4g}")
 
 
 def add_legend(ax: Any, handles: list[Any], **options: Any) -> None:

@@ -1,0 +1,101 @@
+"""Every example runs, and prints what it should."""
+
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+STUDENTS_OUTPUT = "boundary: 0.5*study - 0.2*play - 0.1*sleep = 0\naccuracy: 1.0\n"
+
+PRINTS = {
+    "student_table": [
+        "    1    1   2   5   8       0   8.6       1     -1  0.5  -0.2  -0.1     0\n",
+        "weights: [0.5, -0.2, -0.1] bias: 0.0\n",
+        "predictions: [1, 0, 1]\n",
+    ],
+    "step_by_step": [
+        "z = 0.2*1 + (-0.5)*2 + 0.1 = -0.7\n",
+        "boundary: 0.4*x1 - 0.1*x2 + 0.3 = 0\n",
+        "[2, 1]: z = 1.0, class 1\n[0, 5]: z = -0.2, class 0\n",
+    ],
+    "step_and_sigmoid": ["-0.1     0    0.475\n 0.0     0    0.500\n 0.1     1    0.525\n"],
+    "logic_gates": [
+        "AND: converged after 6 epochs. 0.2*x1 + 0.1*x2 - 0.2 = 0\n",
+        "OR: converged after 4 epochs. 0.1*x1 + 0.1*x2 = 0\n",
+        "XOR: cycle after 3 epochs. Not separable: no line puts rows 0, 1, 2 and 3",
+    ],
+    "surrounded": ["Not separable", "] outer\n", "] inner\n", "accuracy by distance: 1.0\n"],
+    "xor_by_hand": [
+        "[0, 0] -> [0, 1] -> 0\n[0, 1] -> [1, 1] -> 1\n",
+        "[1, 0] -> [1, 1] -> 1\n[1, 1] -> [1, 0] -> 0\n",
+    ],
+    "iris": ["accuracy on 38 unseen flowers: 1.00\n", "*petal length (cm)"],
+    "digits": ["accuracy on 450 unseen images: 0.9"],
+    "from_csv": [STUDENTS_OUTPUT],
+    "streamed_text": ["your free cash prize: spam\nplease review the draft agenda: work\n"],
+}
+
+
+@pytest.fixture
+def run(capsys, monkeypatch):
+    def run_example(name, *arguments):
+        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
+        runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")
+        return capsys.readouterr().out
+
+    return run_example
+
+
+@pytest.mark.parametrize("name", sorted({p.stem for p in EXAMPLES.glob("*.py")} - {"dask_cluster"}))
+def test_example(name, run):
+    printed = run(name)
+    assert [text for text in PRINTS[name] if text not in printed] == []
+
+
+def test_a_dask_cluster_gives_the_weights_of_one_pass_in_memory():
+    printed = subprocess.check_output([sys.executable, EXAMPLES / "dask_cluster.py"], text=True)
+    assert printed == "same weights as one pass in memory: True\nsame predictions: True\n"
+
+
+CSV = (EXAMPLES / "students.csv").read_text()
+HEADER, BODY = CSV.split("\n", 1)
+SAME_TABLE = {
+    "Windows line ends and a byte-order mark": "\ufeff" + CSV.replace("\n", "\r\n"),
+    "blank lines": "\n" + CSV.replace("\n", "\n\n"),
+    "empty rows": CSV.replace("fail\n", "fail\n,,,\n"),
+    "an empty column": CSV.replace("\n", ",\n"),
+    "spaces": CSV.replace(",", " , ").replace("pass\n", "pass \n", 1),
+    "quotes": '"' + CSV.strip().replace(",", '","').replace("\n", '"\n"') + '"',
+}
+REFUSED = {
+    "semicolons": (CSV.replace(",", ";"), "sep=';'"),
+    "semicolons and decimal commas": (CSV.replace(",", ";").replace(".", ","), "decimal=','"),
+    "a quoted decimal comma": (CSV.replace("1.5", '"1,5"'), "'1,5' at row 3, column 'study'"),
+    "a bare decimal comma": (CSV.replace("1.5", "1,5"), "line 5.*decimal commas"),
+    "tabs": (CSV.replace(",", "\t"), "for tabs"),
+    "a title row": ("Results of 2026\n" + CSV, "title rows"),
+    "a padded title row": ("Results of 2026,,,\n" + CSV, "title rows"),
+    "no header": (BODY, "must name the columns"),
+    "a second header": (CSV + CSV, "text 'study' at row 6"),
+    "an empty cell": (CSV.replace("2,5,8", "2,,8"), "missing value.* row 1, column 'play'"),
+    "a missing label": (CSV.replace("8,fail", "8,"), "missing label.* row 1"),
+    "a misspelt label": (CSV.replace("pass", "Pass", 1), "'Pass', 'fail', 'pass'"),
+    "no rows": (HEADER, "no rows"),
+}
+
+
+@pytest.mark.parametrize("variant", SAME_TABLE)
+def test_csv_files_that_give_the_same_model(variant, run, tmp_path):
+    (tmp_path / "table.csv").write_bytes(SAME_TABLE[variant].encode())
+    assert run("from_csv", tmp_path / "table.csv") == STUDENTS_OUTPUT
+
+
+@pytest.mark.parametrize("variant", REFUSED)
+def test_csv_files_that_are_refused_with_the_cause(variant, run, tmp_path):
+    text, cause = REFUSED[variant]
+    (tmp_path / "table.csv").write_bytes(text.encode())
+    with pytest.raises(SystemExit, match=cause):
+        run("from_csv", tmp_path / "table.csv")

@@ -1,0 +1,155 @@
+"""Whatever comes in, a result comes out, or the documented `ValueError`."""
+
+import contextlib
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from cases import ACTIVATIONS, STUDENTS, parameters
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
+
+from perceptron import DecisionBoundary, Neuron, OneVsRest, Perceptron, load, separability
+
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::perceptron.ConvergenceWarning"),
+    pytest.mark.filterwarnings("ignore:A column-vector y"),
+]
+more = settings(max_examples=2 * settings.default.max_examples)
+
+json_leaves = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3)
+json_values = st.recursive(
+    json_leaves | st.sampled_from(["<i8", "|O", "<M8[D]", "|S3", "sigmoid", "balanced", 10**400]),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["dict", "tuple", "array", "x"]), inner, max_size=2)
+    ),
+    max_leaves=5,
+)
+oddities = st.sampled_from(
+    [pd.NA, pd.NaT, np.ma.masked, np.float32("nan"), b"1", 1j, {1}, object()]
+)
+cells = st.one_of(json_leaves, oddities, st.decimals(), st.fractions(), st.dates())
+numbers = st.floats(allow_nan=False, allow_infinity=False) | st.integers(-2, 2)
+any_array = arrays.arrays(
+    arrays.scalar_dtypes() | arrays.unicode_string_dtypes() | arrays.byte_string_dtypes(),
+    st.sampled_from([(), (3,), (3, 1), (3, 3), (0, 3), (3, 0)]),
+)
+anything = st.one_of(
+    cells,
+    json_values,
+    any_array,
+    st.lists(cells, min_size=3, max_size=3),
+    st.lists(st.lists(numbers | cells, min_size=3, max_size=3), min_size=3, max_size=3),
+)
+
+
+@contextlib.contextmanager
+def only_our_refusals():
+    try:
+        yield
+    except ValueError as error:
+        # Ours are sentences. NumPy's and Python's own messages end without a full stop.
+        if not str(error).endswith("."):
+            raise
+
+
+@more
+@given(anything, st.sampled_from(["X", "y", "sample_weight", "classes"]))
+def test_any_argument(value, name):
+    arguments = dict(zip("Xy", STUDENTS, strict=True)) | {name: value}
+    model = Perceptron(max_epochs=3).fit(*STUDENTS)
+    for train in (model.partial_fit, model.fit):
+        before = parameters(model)
+        with only_our_refusals():
+            train(**arguments)
+            before = parameters(model)
+        assert parameters(model) == before
+        assert np.isfinite(before).all()
+
+
+@more
+@given(anything)
+def test_any_value_anywhere_else(value):
+    model = Perceptron().fit(*STUDENTS)
+    for call in (
+        model.predict,
+        model.predict_one,
+        model.neuron_,
+        model.boundary_.signed_distance,
+        Neuron,
+        lambda names: DecisionBoundary([1, 2, 3], 0, names),
+        lambda y: model.score(STUDENTS[0], y),
+        lambda y: model.learn_one([1, 2, 3], y),
+        lambda x: model.learn_one(x, 1),
+        lambda y: OneVsRest(Perceptron(max_epochs=2)).fit(STUDENTS[0], y),
+    ):
+        with only_our_refusals():
+            call(value)
+    assert np.isfinite(parameters(model)).all()
+
+
+@more
+@given(st.sampled_from(list(Perceptron().get_params())), anything)
+def test_any_parameter(name, value):
+    model = Perceptron(max_epochs=3).set_params(**{name: value})
+    assert repr(model).startswith("Perceptron(")
+    with only_our_refusals():
+        assert np.isfinite(parameters(model.fit(*STUDENTS))).all()
+
+
+@more
+@given(
+    st.lists(st.lists(numbers, min_size=2, max_size=2), min_size=3, max_size=3),
+    st.sampled_from(ACTIVATIONS),
+    st.sampled_from(["last", "best", "average"]),
+    st.booleans(),
+    st.sampled_from([1, 4]),
+)
+def test_any_finite_numbers(engine, X, activation, keep, standardize, repeats):
+    X, y = X * repeats, [0, 1, 1] * repeats
+    model = Perceptron(max_epochs=3, activation=activation, keep=keep, standardize=standardize)
+    with only_our_refusals():
+        z = model.set_params(engine=engine).fit(X, y).decision_function(X)
+        assert not np.isnan(z).any()
+        assert model.predict(X).tolist() == (z > 0).tolist() == list(map(model.predict_one, X))
+
+
+@given(st.lists(st.lists(numbers, min_size=2, max_size=2), min_size=3, max_size=3))
+def test_separability_of_any_finite_numbers(X):
+    answer = separability(X, [0, 1, 1])
+    assert not answer.separable or answer.neuron.predict(X).tolist() == [0, 1, 1]
+
+
+def places_in(node):
+    for key in list(node) if isinstance(node, dict) else range(len(node)):
+        yield node, key
+        if isinstance(node[key], dict | list):
+            yield from places_in(node[key])
+
+
+@more
+@given(st.sampled_from(sorted(Path(__file__).with_name("fixtures").glob("*.json"))), st.data())
+def test_any_damage_to_a_saved_model(tmp_path_factory, fixture, data):
+    document = json.loads(fixture.read_text())
+    places = list(places_in(document))
+    node, key = places[data.draw(st.integers(0, len(places) - 1))]
+    if data.draw(st.integers(0, 5)):
+        node[key] = data.draw(json_values)
+    else:
+        del node[key]
+    path = tmp_path_factory.getbasetemp() / "damaged.json"
+    path.write_text(json.dumps(document))
+    try:
+        model = load(path)
+    except ValueError as error:
+        assert "damaged.json" in str(error)  # noqa: PT017
+        return
+    X = np.ones((1, model.n_features_in_))
+    model.save(path)
+    assert load(path).predict(X) == model.predict(X)
+    with only_our_refusals():
+        model.partial_fit(X, model.classes_[:1])

@@ -1,0 +1,126 @@
+import math
+from fractions import Fraction
+
+import numpy as np
+import oracle
+import pandas as pd
+import pytest
+import scipy.sparse
+from cases import AND, XOR, boolean_functions, noisy, seeds
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import datasets
+
+from perceptron import Perceptron, separability
+from perceptron._separability import verdict
+from perceptron._separability.search import Proposal
+
+
+def has_a_line(X, y):
+    """Fourier-Motzkin elimination on side * (w·x + b) > 0, in exact arithmetic."""
+    rows = {
+        tuple((1 if label else -1) * oracle.exact(value) for value in (*x, 1))
+        for x, label in zip(X, y, strict=True)
+    }
+    for _ in range(len(X[0]) + 1):
+        above = [[value / row[0] for value in row[1:]] for row in rows if row[0] > 0]
+        below = [[value / -row[0] for value in row[1:]] for row in rows if row[0] < 0]
+        rows = {row[1:] for row in rows if row[0] == 0}
+        rows |= {tuple(map(sum, zip(a, b, strict=True))) for a in above for b in below}
+    return not rows
+
+
+def assert_separated(answer, X, y):
+    assert (answer.separable, answer.conflict) == (True, None)
+    weights, bias = answer.neuron.weights, answer.neuron.bias
+    leads = [
+        oracle.net_input(x, weights, bias, Fraction) * (1 if label else -1)
+        for x, label in zip(np.asarray(X, float), y, strict=True)
+    ]
+    assert min(leads) > 0
+    if weights.any():
+        assert answer.margin == pytest.approx(min(leads) / math.hypot(*weights), rel=1e-6)
+
+
+@pytest.mark.parametrize(("n_inputs", "count"), [(2, 14), (3, 104)])
+def test_boolean_functions(n_inputs, count):
+    answers = [separability(X, y).separable for X, y in boolean_functions(n_inputs)]
+    assert (answers.count(True), answers.count(None)) == (count, 0)
+
+
+@given(seeds, st.integers(1, 2), st.integers(2, 7), st.booleans())
+def test_the_verdict_and_its_evidence_are_right(seed, n_features, n_rows, is_sparse):
+    rng = np.random.default_rng(seed)
+    X, y = rng.integers(-3, 4, (n_rows, n_features)) / 10, rng.integers(0, 2, n_rows)
+    answer = separability(scipy.sparse.csr_array(X) if is_sparse else X, y)
+    assert answer.separable is has_a_line(X, y)
+    if answer:
+        assert_separated(answer, X, y)
+        assert Perceptron(max_epochs=10**5).fit(X, y).n_updates_ <= answer.mistake_bound
+    else:
+        rows = list(answer.conflict)
+        assert len(rows) <= n_features + 2
+        assert not has_a_line(X[rows], y[rows])
+
+
+def test_xor():
+    answer = separability(*XOR)
+    assert (answer.separable, answer.conflict, answer.neuron) == (False, (0, 1, 2, 3), None)
+    assert str(answer).startswith("Not separable: no line puts rows 0, 1, 2 and 3")
+
+
+def test_and():
+    """The line is 0.707/2 from the nearest points, R² = 3, and γ² = 0.25 / 4.25."""
+    answer = separability(pd.DataFrame(AND[0], columns=["a", "b"]), AND[1])
+    assert (answer.margin, answer.mistake_bound) == (pytest.approx(2**0.5 / 4), 51)
+    assert str(answer).startswith("Separable: the line a + b - 1.5 = 0 puts every record")
+
+
+@pytest.mark.parametrize("points", [(0, 1e-9), (1e9, 1e9 + 1), (-1e300, 1e300), (1e-300, 2e-300)])
+def test_any_scale(points):
+    X = [[point] for point in points]
+    assert_separated(separability(X, [0, 1]), X, [0, 1])
+
+
+def test_a_narrow_gap_among_wide_ones():
+    X, y = [[-1], [0], [1e-12], [1]], [0, 0, 1, 1]
+    assert_separated(separability(X, y), X, y)
+
+
+def test_real_data():
+    X, y = datasets.load_breast_cancer(return_X_y=True)
+    assert_separated(separability(X, y), X, y)
+    X, y = datasets.load_wine(return_X_y=True)
+    for wine in range(3):
+        assert_separated(separability(X, y == wine), X, y == wine)
+    X, y = (part[50:] for part in datasets.load_iris(return_X_y=True))
+    rows = list(separability(X, y).conflict)
+    assert len(rows) <= 6
+    assert not has_a_line(X[rows], y[rows] == 2)
+
+
+def test_more_rows_than_are_solved_for_at_once(rng):
+    X, y = noisy(rng, 1500, 15)
+    assert_separated(separability(X, X.sum(axis=1) > 0), X, X.sum(axis=1) > 0)
+    assert "the 17 rows in `.conflict`" in str(separability(X, y))
+
+
+def test_where_rounding_leaves_it_open():
+    answer = separability([[1], [1 + 2**-52]], [0, 1])
+    assert (answer.separable, answer.neuron, answer.conflict) == (None, None, None)
+    with pytest.raises(ValueError, match="Undecided.*rounding"):
+        bool(answer)
+
+
+@pytest.mark.parametrize(("data", "room"), [(AND, 0.0), (XOR, 1.0)])
+def test_a_wrong_word_from_the_solver_is_not_passed_on(data, room, monkeypatch):
+    claim = Proposal(np.array([1.0, 0]), -0.5, room, np.arange(4 if data is AND else 3))
+    monkeypatch.setattr(verdict, "propose", lambda *arguments: claim)
+    assert separability(*data).separable is None
+
+
+def test_refusals():
+    with pytest.raises(ValueError, match="Only binary"):
+        separability([[1], [2], [3]], [0, 1, 2])
+    with pytest.raises(ValueError, match="row 1, column 0"):
+        separability([[1], [np.nan]], [0, 1])

@@ -1,0 +1,186 @@
+import json
+import os
+from decimal import Decimal
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from cases import CORNERS, LINE, STUDENTS, for_epochs, noisy, parameters
+
+from perceptron import NotFittedError, OneVsRest, Perceptron, load
+
+FIXTURES = Path(__file__).with_name("fixtures")
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "model.json"
+
+
+def reloaded(model, path):
+    model.save(path)
+    return load(path)
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {},
+        {"keep": "average", "initial_weights": (0.1, 0.2, 0.3), "learning_rate": np.float32(0.5)},
+        {"keep": "best", "shuffle": True, "random_state": None, "initial_weights": [1, 2, 3]},
+        {"activation": "sigmoid", "keep": "average", "class_weight": "balanced"},
+        {"activation": "sign", "at_zero": "positive", "margin": 0.5, "class_weight": {1: 2.5}},
+        {"activation": "linear", "initial_weights": np.array([0.5, 0, 1]), "fit_bias": False},
+        {"standardize": True},
+    ],
+)
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("places", [1, 17])
+def test_a_loaded_model_goes_on_as_if_never_saved(params, n_classes, places, path, rng):
+    X, y = noisy(rng, 60, 3)[0].round(places), np.arange(60) % n_classes
+    X = pd.DataFrame(X, columns=["a", "größe", "<c>"])
+    neuron = for_epochs(2, **params)
+    model = (neuron if n_classes == 2 else OneVsRest(neuron)).fit(X[:30], y[:30])
+    copy = reloaded(model, path)
+    assert type(copy) is type(model)
+    inner = copy if n_classes == 2 else copy.estimator
+    np.testing.assert_equal(inner.get_params(), neuron.get_params())
+    assert copy.feature_names_in_.tolist() == list(X)
+    assert copy.decision_function(X).tobytes() == model.decision_function(X).tobytes()
+    if "standardize" not in params:
+        for each in (model, copy):
+            each.partial_fit(X[30:], y[30:])
+        assert copy.decision_function(X).tobytes() == model.decision_function(X).tobytes()
+    assert (copy.n_iter_, copy.converged_) == (model.n_iter_, model.converged_)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        np.array([False, True]),
+        np.uint8([3, 200]),
+        np.float32([0.1, 1]),
+        np.array([0.0, 1.0]),
+        np.array(["1", "ü"]),
+        np.array(["no", "yes"], object),
+        np.array([b"no", b"yes"]),
+        np.array([1, 2**70]),
+        np.array(["2020-01-01", "2021-01-01"], "M8[D]"),
+    ],
+    ids=lambda labels: str(labels.dtype),
+)
+def test_labels_keep_their_type(labels, path):
+    predicted = reloaded(Perceptron().fit(LINE[0], labels.repeat(2)), path).predict([[1], [4]])
+    assert (predicted.dtype, repr(predicted.tolist())) == (labels.dtype, repr(labels.tolist()))
+
+
+def test_the_file_holds_no_training_records(path):
+    model = Perceptron(trace=True).fit([[1], [-1], [987654]], [1, 0, 1])
+    assert not hasattr(reloaded(model, path), "trace_")
+    assert "987654" not in path.read_text()
+
+
+def test_version_1_files_open():
+    """These files stay as they are, for good."""
+    model = load(FIXTURES / "version-1-perceptron.json")
+    assert str(model.boundary_) == "0.5*study - 0.2*play - 0.1*sleep = 0"
+    assert model.predict(STUDENTS[0]).tolist() == ["pass", "fail", "pass"]
+    assert (model.mistakes_, model.n_updates_, model.stop_reason_) == ([2, 0], 2, "converged")
+    assert parameters(model.learn_one([7, 3, 7], "fail")) == [-0.2, -0.5, -0.8, -0.1]
+
+    # One epoch at rate 1. East's weights were (0, 0), (4, 0) and (4, -4), and its bias 0, 1 and 0.
+    model = load(FIXTURES / "version-1-one-vs-rest.json")
+    assert (model.classes_.tolist(), model.estimator.keep) == (sorted(CORNERS[1]), "average")
+    assert parameters(model.estimators_[0]) == [8 / 3, -4 / 3, 1 / 3]
+    assert parameters(model.learn_one([4, 0], "east").estimators_[0]) == [3, -2, 0.25]
+
+
+def test_a_failed_write_keeps_the_old_file(path, monkeypatch):
+    def disk_full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    Perceptron().fit(*STUDENTS).save(path)
+    monkeypatch.setattr(os, "fsync", disk_full)
+    with pytest.raises(OSError, match="No space left.*model.json"):
+        Perceptron().fit(*LINE).save(path)
+    assert list(path.parent.iterdir()) == [path]
+    assert parameters(load(path)) == [0.5, -0.2, -0.1, 0]
+
+
+@posix
+def test_saving_keeps_links_and_permissions(path):
+    path.touch(0o600)
+    link = path.with_name("link.json")
+    link.symlink_to(path)
+    Perceptron(1).fit(*LINE).save(str(link))
+    assert (link.is_symlink(), path.stat().st_mode & 0o777) == (True, 0o600)
+    assert parameters(load(path)) == [2, -5]
+
+
+def test_what_cannot_be_saved(path):
+    with pytest.raises(NotFittedError):
+        Perceptron().save(path)
+    with pytest.raises(ValueError, match="random generator cannot be saved"):
+        Perceptron(random_state=np.random.default_rng(0)).fit(*LINE).save(path)
+    with pytest.raises(ValueError, match="type is Decimal"):
+        Perceptron().fit([[1], [-1]], [Decimal(1), Decimal(2)]).save(path)
+    with pytest.raises(ValueError, match="learning_rate"):
+        Perceptron().fit(*LINE).set_params(learning_rate=-1).save(path)
+    with pytest.raises(ValueError, match="initial_weights"):
+        Perceptron().fit(*LINE).set_params(initial_weights=[[1]]).save(path)
+    assert not list(path.parent.iterdir())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_that_an_editor_saved_again(encoding, path):
+    text = (FIXTURES / "version-1-perceptron.json").read_text()
+    path.write_text(text, encoding=encoding, newline="\r\n")
+    assert parameters(load(path)) == [0.5, -0.2, -0.1, 0]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "truncated"),
+        (b'{"format": "single-neuron model", "ver', "truncated"),
+        (b"\x80\x04\x95", "not a saved model"),
+        (b"[" * 100_000, "not a saved model"),
+        (b"[1, 2]", "not a saved model"),
+        (b'{"weights": [1]}', "not a saved model"),
+        (b'{"format": "single-neuron model", "version": 2}', "version 2, which is newer.*Upgrade"),
+        (b'{"format": "single-neuron model", "version": 1}', "'kind' is missing"),
+    ],
+    ids=range(8),
+)
+def test_files_that_are_not_models(content, message, path):
+    path.write_bytes(content)
+    with pytest.raises(ValueError, match=f"model.json .*{message}"):
+        load(path)
+
+
+@pytest.mark.parametrize(
+    ("part", "change", "message"),
+    [
+        (None, {"n_features": 2}, "weights has 3 numbers, not 2"),
+        (None, {"columns": ["a", "b"]}, "2 columns, not 3"),
+        (None, {"neurons": []}, "cannot have 0 neurons"),
+        (None, {"version": 0}, "no version 0"),
+        ("classes", {"values": ["pass", "fail"]}, "not sorted"),
+        ("classes", {"values": ["a", "b", "c"]}, "1 neurons for 3 classes"),
+        ("classes", {"dtype": "<U1"}, "do not fit"),
+        ("params", {"learning_rate": -1}, "learning_rate"),
+        ("params", {"momentum": 1}, "unknown name"),
+        ("neurons", {"weights": [0.5, float("nan"), 0]}, "NaN"),
+        ("neurons", {"weights": [0.5, "1", 0]}, "list of numbers"),
+        ("neurons", {"bias": 0.25}, "more than 1 decimal_places"),
+        ("neurons", {"updates": -1}, "updates must be a whole number"),
+    ],
+)
+def test_inconsistent_files(part, change, message, path):
+    document = json.loads((FIXTURES / "version-1-perceptron.json").read_text())
+    (document[part][0] if part == "neurons" else document.get(part, document)).update(change)
+    path.write_text(json.dumps(document))
+    with pytest.raises(ValueError, match=f"damaged or inconsistent: .*{message}"):
+        load(path)

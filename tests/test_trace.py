@@ -1,0 +1,182 @@
+import html
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+from cases import AWKWARD_NAMES, LINE, STUDENTS, XOR, for_epochs, noisy, parameters
+from markdown_it import MarkdownIt
+
+from perceptron import OneVsRest, Perceptron, Trace
+
+NAMES = [*AWKWARD_NAMES, r"\x{~^#", "*a* `b` [c](d)", "größe β 年", "&amp;"]
+LABELS = ["<i>no</i>", "yes | 100%"]
+
+
+def traced(X, y, max_epochs=1, **params):
+    return for_epochs(max_epochs, trace=True, **params).fit(X, y).trace_
+
+
+def cells_of(page):
+    rows = re.findall(r"<tr>(.*?)</tr>", page, re.DOTALL)
+    cells = [re.findall(r"<t[hd][^>]*>(.*?)</t[hd]>", row) for row in rows]
+    assert not any("<" in cell for row in cells for cell in row)
+    return [list(map(html.unescape, row)) for row in cells]
+
+
+@pytest.fixture
+def awkward():
+    return traced(pd.DataFrame(np.eye(2, len(NAMES)), columns=NAMES), LABELS)
+
+
+def test_text():
+    assert str(traced(*STUDENTS)).splitlines() == [
+        "epoch  row  x1  x2  x3  target    z  output  error   w1    w2    w3  bias",
+        "    1    0   7   3   7       1    0       0      1  0.7   0.3   0.7   0.1",
+        "    1    1   2   5   8       0  8.6       1     -1  0.5  -0.2  -0.1     0",
+        "    1    2   4   3   7       1  0.7       1      0  0.5  -0.2  -0.1     0",
+    ]
+
+
+def test_exports():
+    trace = traced([[-2]], [1])
+    header = ["epoch", "row", "x1", "target", "z", "output", "error", "w1", "bias"]
+    values = [1, 0, -2, 1, 0, 0, 1, -0.2, 0.1]
+    assert trace.to_records() == [dict(zip(header, values, strict=True))]
+    assert list(pd.DataFrame(trace.to_records())) == header
+    rendered = MarkdownIt().enable("table").render(trace.to_markdown())
+    for page in (trace.to_html(), trace._repr_html_(), rendered):
+        assert cells_of(page) == [header, list(map(str, values))]
+    assert r"$1$ & $0$ & $-2$ & $1$ & $0$ & $0$ & $1$ & $-0.2$ & $0.1$ \\" in trace.to_latex()
+
+
+def test_it_is_a_sequence():
+    trace = traced(*STUDENTS, 2)
+    assert [(step.epoch, step.row) for step in trace[2:4]] == [(1, 2), (2, 0)]
+    assert (len(trace), trace[-1].x, trace.updates()) == (6, (4, 3, 7), trace[:2])
+    assert isinstance(trace[2:], Trace)
+    assert str(trace[2:].updates()).split()[:3] == ["epoch", "row", "x1"]
+
+
+def test_by_epoch():
+    epochs = traced(LINE[0], list("aabb"), 2, learning_rate=1).by_epoch()
+    assert [(e.epoch, e.updates, e.weights, e.bias, e.predictions) for e in epochs] == [
+        (1, 1, (3,), 1, tuple("bbbb")),
+        (2, 3, (3,), 0, tuple("bbbb")),
+    ]
+    assert str(epochs).splitlines()[:2] == [
+        "epoch  updates  w1  bias  predictions",
+        "    1        1   3     1   b, b, b, b",
+    ]
+    assert epochs.to_records()[1]["predictions"] == tuple("bbbb")
+
+
+def test_explain():
+    trace = traced([[1, 2]], [1], 3, initial_weights=[0.2, -0.5], initial_bias=0.1)
+    assert trace[0].explain().splitlines() == [
+        "Epoch 1, row 0: x = (1, 2), target = 1",
+        "  z = 0.2*1 + (-0.5)*2 + 0.1 = -0.7",
+        "  output = step(-0.7) = 0",
+        "  error = 1 - 0 = 1",
+        "  w1 = 0.2 + 0.1*1*1 = 0.3",
+        "  w2 = -0.5 + 0.1*1*2 = -0.3",
+        "  b = 0.1 + 0.1*1 = 0.2",
+    ]
+    assert trace.explain().endswith(
+        "= 0.5\n  output = step(0.5) = 1\n  error = 1 - 1 = 0\n  no update"
+    )
+    assert repr(trace.explain()) == trace.explain()
+
+
+@pytest.mark.parametrize(
+    ("params", "line"),
+    [
+        ({}, "output = step(0) = 0 (z = 0 counts as negative)"),
+        ({"at_zero": "mistake"}, "z = 0 counts as a mistake, so output = 0"),
+        ({"activation": "sign"}, "error = 1 - (-1) = 2"),
+        ({"activation": "sigmoid"}, "w1 = 0 + 0.1*0.5*2 = 0.1"),
+        ({"fit_bias": False}, "b stays 0"),
+        ({"class_weight": {1: 3}}, "w1 = 0 + 0.3*1*2 = 0.6"),
+        ({"margin": 1, "initial_bias": 0.5}, "less than the margin, which counts as output = 0"),
+        ({"standardize": True}, "w1 = 0 + 0.1*1*(2 - 4)/2^2 = -0.05"),
+        ({"standardize": True}, "b = 0 + 0.1*1 - (-0.05)*4 = 0.3"),
+    ],
+)
+def test_explain_follows_the_options(params, line):
+    assert line + "\n" in traced([[2], [6]], [1, 0], **params).explain()
+
+
+def test_no_float_noise_is_printed():
+    tie = traced([[1, 1], [-0.0, 1]], [0, 0], initial_weights=[0.1, 0.2], initial_bias=-0.3)
+    smooth = traced(
+        [[1, 1]], [1], activation="linear", initial_weights=[0.1, 0.2], initial_bias=-0.3
+    )
+    for trace in (tie, smooth):
+        assert "(-0.3) = 0\n" in trace.explain()
+        assert not re.search(r"0000|9999|e-\d|-0(\.0)?\s", f"{trace}\n{trace.explain()}")
+
+
+@pytest.mark.filterwarnings("ignore::perceptron.ConvergenceWarning")
+@pytest.mark.parametrize("params", [{}, {"shuffle": True, "standardize": True}, {"keep": "best"}])
+def test_tracing_does_not_change_the_run(params, rng):
+    for X, y in (XOR, noisy(rng, 30)):
+        plain, model = (
+            Perceptron(max_epochs=9, trace=t, **params).fit(X, y) for t in (False, True)
+        )
+        assert (parameters(model), model.mistakes_) == (parameters(plain), plain.mistakes_)
+        assert len(model.trace_) == plain.n_epochs_ * len(y)
+
+
+def test_streams_sparse_rows_and_many_classes_are_traced():
+    X, y = STUDENTS
+    model = Perceptron(trace=True).partial_fit(scipy.sparse.csr_array(X[:2]), y[:2])
+    assert str(model.learn_one(X[2], y[2]).trace_) == str(traced(X, y))
+    neurons = OneVsRest(for_epochs(1, trace=True)).fit(X, list("abc")).estimators_
+    assert [step.target for step in neurons[1].trace_] == [0, 1, 0]
+
+
+def test_long_traces_elide_on_screen_and_export_whole(rng):
+    trace = traced(*noisy(rng, 100, 30))
+    lines = str(trace).splitlines()
+    assert (len(lines), set(lines[21].split()), lines[-2].split()[1]) == (43, {"..."}, "99")
+    assert len(cells_of(trace._repr_html_())) == 42
+    assert np.shape(cells_of(trace.to_html())) == (101, 67)
+    assert len(trace.to_text().splitlines()) == len(trace.to_markdown().splitlines()) - 1 == 101
+
+
+def test_names_and_labels_stay_text(awkward):
+    rendered = MarkdownIt().enable("table").render(awkward.to_markdown())
+    for page in (awkward.to_html(), awkward._repr_html_(), rendered):
+        header, *rows = cells_of(page)
+        assert header[2:10] == NAMES
+        assert [row[10] for row in rows] == LABELS
+    assert r"\$x\$" in awkward.to_markdown()
+
+
+def test_a_feature_named_like_a_column_of_the_table_is_not_lost():
+    (record,) = traced(pd.DataFrame({"z": [5], "bias": [6]}), [1]).to_records()
+    assert (record["x[z]"], record["z"], record["x[bias]"], record["bias"]) == (5, 0, 6, 0.1)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_compiles(awkward, tmp_path):
+    equation = Perceptron(1e-30).fit(pd.DataFrame([range(1, 9)], columns=NAMES), [1]).boundary_
+    body = [awkward.to_latex(), awkward.by_epoch().to_latex(), f"${equation.latex()}$"]
+    page = [r"\documentclass{article}\begin{document}", *body, r"\end{document}"]
+    (tmp_path / "page.tex").write_text("\n\n".join(page), encoding="utf-8")
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "page.tex"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True)
+    assert result.returncode == 0, result.stdout.decode(errors="replace")
+
+
+def test_it_is_off_by_default():
+    with pytest.raises(AttributeError, match="trace=True"):
+        _ = Perceptron().fit(*STUDENTS).trace_
+
+
+def test_a_trace_past_the_limit_is_refused_before_it_starts():
+    with pytest.raises(ValueError, match="limit is 3,000,000.*trace=False"):
+        for_epochs(10**9, trace=True).fit(*XOR)
