@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from conftest import HAS_NUMBA
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 STUDENTS_OUTPUT = "boundary: 0.5*study - 0.2*play - 0.1*sleep = 0\naccuracy: 1.0\n"
@@ -56,6 +57,8 @@ def test_example(name, run):
 
 
 def test_a_dask_cluster_gives_the_weights_of_one_pass_in_memory():
+    if not HAS_NUMBA:
+        pytest.skip("Dask-ML needs Numba")
     printed = subprocess.check_output([sys.executable, EXAMPLES / "dask_cluster.py"], text=True)
     assert printed == "same weights as one pass in memory: True\nsame predictions: True\n"
 

@@ -17,6 +17,8 @@ from perceptron import DecisionBoundary, Neuron, OneVsRest, Perceptron, load, se
 pytestmark = [
     pytest.mark.filterwarnings("ignore::perceptron.ConvergenceWarning"),
     pytest.mark.filterwarnings("ignore:A column-vector y"),
+    # NumPy says this of `masked` inside a list. The NaN is then refused.
+    pytest.mark.filterwarnings("ignore:.*converting a masked element to nan"),
 ]
 more = settings(max_examples=2 * settings.default.max_examples)
 

@@ -6,13 +6,14 @@ from importlib.metadata import version
 
 import quality
 import scale
+import skipping
 import speed
 import threadpoolctl
 
 BENCHMARKS = {
     function.__name__: function
     for function in (
-        *(speed.fits, speed.other_calls, speed.import_time),
+        *(speed.fits, speed.other_calls, speed.import_time, skipping.long_runs),
         *(scale.memory, scale.growth, scale.proofs),
         *(quality.accuracy, quality.log_loss),
     )

@@ -155,9 +155,6 @@ def other_calls():
         digit = (wide @ np.random.default_rng(1).normal(size=(784, 10))).argmax(axis=1)
         many = OneVsRest(ours("numba")), theirs()
         yield compare_fit("`OneVsRest`, 10 classes, 20,000 x 784", *many, wide, digit, 5)
-        for title, kind in [("gap", {"gap": 0.1}), ("0.1% flipped", {"flipped": 0.001})]:
-            long = ours("numba", 100), theirs(100), *gaussian(100_000, 100, **kind)
-            yield compare_fit(f"100 epochs, 100,000 x 100, {title}", *long, 3)
 
     table(["call", "peer", "our speed"], rows())
 
