@@ -40,9 +40,10 @@ before = set(sys.modules)
 from perceptron import *
 for _ in range(100):
     Perceptron(trace=True).fit(*{STUDENTS}).trace_.explain()
-print({{name.partition(".")[0] for name in sys.modules.keys() - before}} - sys.stdlib_module_names)
+loaded = {{name.partition(".")[0] for name in sys.modules.keys() - before}}
+print(loaded - sys.stdlib_module_names - {{"numpy"}})
 """
-    assert run_python(code) in ("{'perceptron'}\n", "{'numpy', 'perceptron'}\n")
+    assert run_python(code) == "{'perceptron'}\n"
 
 
 def test_auto_goes_on_without_numba():
