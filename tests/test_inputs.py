@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from cases import LINE, STUDENTS, parameters
+from cases import LINE, STUDENTS, for_epochs, parameters
 
-from perceptron import NotFittedError, Perceptron
+from perceptron import NotFittedError, OneVsRest, Perceptron
 
 X, Y = STUDENTS
 WANTED = [0.5, -0.2, -0.1, 0]
@@ -65,7 +65,7 @@ def test_pixels_do_not_wrap_around():
 
 @pytest.mark.parametrize(
     ("low", "high"),
-    [(0, 1), (-1, 1), (1, 2), (0.5, 1.5), (False, True), ("fail", "pass"), (2**63, 2**63 + 1)],
+    [(0, 1), (-1, 1), (1, 2), (0.5, 1.5), (False, True), ("fail", "pass"), (2**62, 2**62 + 1)],
 )
 @pytest.mark.parametrize("form", [list, np.array, pd.Series, pl.Series])
 def test_any_two_labels(low, high, form):
@@ -92,6 +92,11 @@ def test_a_lone_label_finds_its_partner(label, activation, classes):
     model = Perceptron(activation=activation).fit([[1]], [label])
     assert repr(model.classes_.tolist()) == repr(classes)
     assert model.predict_one([1]) == label
+
+
+def test_labels_that_numpy_would_turn_into_equal_floats():
+    y = [-1, 2**63, 2**63 + 1]
+    assert OneVsRest(for_epochs(1)).fit(X, y).classes_.tolist() == y
 
 
 def test_classes_name_the_missing_label():
