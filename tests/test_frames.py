@@ -46,6 +46,19 @@ def test_named_records():
         model.predict_one({"study": 1, "play": "x"})
 
 
+def test_equal_dicts_give_equal_answers():
+    assert Perceptron().fit(*STUDENTS).predict_one({2: 8, 1: 5, 0: 2}) == 0
+    assert parameters(Perceptron(1).learn_one({1: 5, 0: 2}, 1)) == [2, 5, 1]
+
+
+def test_named_starting_weights_must_be_in_the_columns_order():
+    start, table = pd.Series({"sleep": -1, "play": -2, "study": 5}), pd.DataFrame(HOURS)
+    with pytest.raises(ValueError, match=r"weights\[X.columns\]"):
+        Perceptron(initial_weights=start).fit(table, PASSED)
+    model = Perceptron(initial_weights=start[table.columns]).fit(table, PASSED)
+    assert parameters(model) == [5, -2, -1, 0]
+
+
 def test_numbered_columns_are_matched_but_not_shown():
     table = pd.DataFrame(STUDENTS[0])
     model = Perceptron().fit(table, PASSED)

@@ -137,6 +137,10 @@ BAD_TABLES = [
     ([1, 2, 3], r"Reshape your data.*reshape\(1, -1\).*reshape\(-1, 1\)"),
     (np.ones((3, 3, 1)), r"shape \(3, 3, 1\)"),
     ([[], [], []], "0 feature"),
+    ({"a": [1, 2, 3]}, "X is a dict.*DataFrame"),
+    ([{"a": 1}] * 3, "X is a list of dicts.*DataFrame"),
+    (iter(X), r"X is a list_iterator.*list\(...\)"),
+    (pl.LazyFrame(X), "X is a LazyFrame.*collect"),
 ]
 BAD_LABELS = [
     ([1, np.nan, 1], "missing label.* at row 1"),
@@ -157,6 +161,7 @@ BAD_LABELS = [
     ([1, 0], r"X has shape \(3, 3\) but y has shape \(2,\)"),
     (np.eye(3), r"y has shape \(3, 3\)"),
     (None, "y is None"),
+    (map(int, Y), "y is a map"),
 ]
 
 
@@ -189,7 +194,8 @@ def test_bad_labels_are_refused_and_change_nothing(y, message):
         (lambda m: m.fit(X, Y, [1, -1, 1]), "0 or more; got -1.0 at row 1"),
         (lambda m: m.fit(X, Y, [0, 0, 0]), "weight of zero"),
         (lambda m: m.score(X, Y, [0, 0, 0]), "Every sample_weight is zero"),
-        (lambda m: m.score(X, ["1", "0", "1"]), "same kind of label"),
+        (lambda m: m.score(X, [1, -1, 1]), r"label -1 at row 1, but the classes are \[0, 1\]"),
+        (lambda m: m.predict_one({"a": 1, "b": 2, "c": 3}), "weights have none to match"),
     ],
 )
 def test_other_refusals(call, message):
@@ -211,6 +217,7 @@ def test_other_refusals(call, message):
         ({"engine": "gpu"}, "'auto', 'numpy', 'numba'"),
         ({"shuffle": "no"}, "True or False"),
         ({"tol": -1}, "0 or more"),
+        ({"tol": None}, "stop_early=False"),
         ({"margin": 1, "activation": "sigmoid"}, "needs activation 'step' or 'sign'"),
         ({"random_state": -1}, "random_state must be"),
         ({"initial_weights": [1, 2]}, r"shape \(2,\) but X needs shape \(3,\)"),

@@ -15,6 +15,7 @@ def test_every_sparse_format(layout, kind, engine):
     model = Perceptron(1, engine=engine).fit(X, LINE[1])
     assert parameters(model) == [2, -5]
     assert model.decision_function(X).tolist() == [-3, -1, 1, 3]
+    assert model.predict_one(type(X)(np.array([[3]]))) == 1
 
 
 def test_unsorted_and_repeated_indices(engine):

@@ -68,6 +68,7 @@ def test_one_warning_names_the_classes_that_failed():
     with pytest.warns(ConvergenceWarning, match=r"classes \['b'\] did not converge") as caught:
         model = OneVsRest().fit([[1], [2], [3]], list("abc"))
     assert (len(caught), model.converged_) == (1, False)
+    assert "separability(X, y == 'b')" in str(caught[0].message)
 
 
 def test_refusals():
@@ -75,3 +76,9 @@ def test_refusals():
         OneVsRest(Perceptron).fit(*CORNERS)
     with pytest.raises(ValueError, match="look continuous"):
         OneVsRest().fit(CORNERS[0], [0.2, 0.7, 1.4])
+    with pytest.raises(ValueError, match="same kind of label"):
+        OneVsRest().fit(*CORNERS).score(CORNERS[0], [0, 1, 2])
+
+
+def test_a_class_that_training_missed_counts_as_wrong():
+    assert OneVsRest().fit(*CORNERS).score([[0, 0], [-4, 0]], ["home", "west"]) == 0.5

@@ -37,6 +37,12 @@ def test_keep_best_weighs_the_errors():
     assert for_epochs(2, keep="best", **params).fit(X, y, weights).weights_.tolist() == [-1]
 
 
+def test_keep_best_adds_up_decimal_weights_exactly():
+    """The first epoch ends wrong on the weights 0.1 and 0.2, the second on 0.3: a tie."""
+    model = for_epochs(3, learning_rate=1, keep="best")
+    assert parameters(model.fit([[2], [2], [3]], [0, 1, 0], [0.1, 0.3, 0.2])) == [0, 0.1]
+
+
 def test_the_average_gets_the_student_table_right():
     assert Perceptron(keep="average").fit(*STUDENTS).predict(STUDENTS[0]).tolist() == [1, 0, 1]
 
@@ -86,7 +92,7 @@ def test_class_weights_scale_the_update():
 
 
 def test_score_with_weights():
-    assert Perceptron().fit(*LINE).score(LINE[0], [1, 0, 1, 7], [1, 4, 2, 1]) == 0.75
+    assert Perceptron().fit(*LINE).score(LINE[0], [1, 0, 1, 0], [1, 4, 2, 1]) == 0.75
 
 
 @pytest.mark.parametrize("keep", ["last", "average"])

@@ -95,6 +95,17 @@ def test_signed_distances():
     assert ax.get_title() == "w·x + b = 0, with 9 inputs"
 
 
+@pytest.mark.parametrize(
+    ("neuron", "title"),
+    [
+        (Neuron([1], -2020.25), "x1 - 2020.25 = 0"),
+        (Neuron([1 / 7], -2021.5 / 7), "0.1428571*x1 - 288.7857 = 0"),
+    ],
+)
+def test_the_title_has_enough_digits_to_name_the_line_that_is_drawn(neuron, title):
+    assert plot.boundary(neuron, [[2020], [2022]], [0, 1]).get_title() == title
+
+
 def test_a_long_equation_breaks_between_terms():
     X = pd.DataFrame([[1 / 3] * 4], columns=[f"length of part {i}" for i in range(4)])
     assert plot.boundary(Perceptron(1).fit(X, [1]), X, [1]).get_title().splitlines() == [
@@ -140,6 +151,12 @@ def test_the_animation_has_a_frame_for_each_update(trace, tmp_path):
     with Image.open(tmp_path / "run.gif") as gif:
         assert gif.n_frames == 3
     assert plt.gca().get_title() == "update 2 of 2: epoch 1, row 1\n0.5*x1 - 0.2*x2 - 0.1*x3 = 0"
+
+
+def test_the_animation_ends_on_the_weights_that_are_kept(tmp_path):
+    model = for_epochs(1, learning_rate=1, keep="average").fit(*LINE)
+    plot.animate(model, *LINE).save(tmp_path / "run.gif", writer="pillow", dpi=20)
+    assert plt.gca().get_title() == "the average weights, which are kept\n1.5*x1 + 0.5 = 0"
 
 
 def test_a_notebook_plays_the_animation():

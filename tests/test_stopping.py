@@ -179,6 +179,22 @@ def test_what_a_cycle_proves_with_a_fixed_bias():
     assert "proves nothing: try a smaller learning_rate" in message
 
 
+def test_the_warning_says_why_when_no_record_is_wrong():
+    message = warning_of(Perceptron(margin=100, max_epochs=50), *STUDENTS)
+    assert "0 of 3 records misclassified. Some are right by less than the margin" in message
+    message = warning_of(Perceptron(at_zero="mistake", fit_bias=False), AND[0], [0, 1, 1, 1])
+    assert "0 of 4 records misclassified. Some lie on the boundary" in message
+
+
+def test_an_average_that_has_diverged_is_refused_unless_every_epoch_was_asked_for():
+    model = Perceptron(activation="linear", keep="average")
+    with pytest.raises(ValueError, match="diverged: the mean loss rose"):
+        model.fit(*STUDENTS)
+    assert model.set_params(stop_early=False).fit(*STUDENTS).n_epochs_ == 20
+    far_but_falling = Perceptron(0.001, activation="linear", keep="average", initial_bias=1e9)
+    assert 0 < far_but_falling.fit([[0]], [1]).bias_ < 1e9
+
+
 def test_the_warning_suggests_what_fits_the_data(rng):
     X, y = noisy(rng)
     order = np.argsort(y)

@@ -121,6 +121,8 @@ class Classifier(ScikitLearnProtocol):
         """Give the share of records whose label is predicted right."""
         model, features = self._fitted(), read_table(X, *self._expected())
         labels = read_labels(y, features.shape)
+        if not self._takes_many_classes:  # of many classes, training may have missed a rare one
+            labels = labels.among(model.classes)
         weights = read_sample_weight(sample_weight, features.shape[0])
         return _prediction.accuracy(model, features, labels, weights)
 

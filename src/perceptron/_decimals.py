@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
+from ._errors import diverged
 from ._types import Floats
 
 if TYPE_CHECKING:
@@ -78,17 +79,17 @@ def finest(first: int | None, second: int | None) -> int | None:
     return None if first is None or second is None else max(first, second)
 
 
-def snap(values: Floats, scale: float) -> Floats:
-    """Round to multiples of 1/scale, unless that is 0 or a value has too many digits for it."""
-    if not scale:
+def snap(values: Floats, grid: float) -> Floats:
+    """Round to multiples of 1/grid, unless that is 0 or a value has too many digits for it."""
+    if not grid:
         return values
-    units = values * scale
-    return np.where(np.abs(units) < WEIGHT_LIMIT, np.rint(units) / scale, values)
+    units = values * grid
+    return np.where(np.abs(units) < WEIGHT_LIMIT, np.rint(units) / grid, values)
 
 
-def snap_number(value: float, scale: float) -> float:
+def snap_number(value: float, grid: float) -> float:
     """`snap` for one number."""
-    return round(value * scale) / scale if scale and abs(value * scale) < WEIGHT_LIMIT else value
+    return round(value * grid) / grid if grid and abs(value * grid) < WEIGHT_LIMIT else value
 
 
 def rounding_bound(terms: int | Floats, size: _Values) -> _Values:
@@ -153,7 +154,4 @@ def require_finite_weights(weights: Floats, bias: float) -> None:
     """Refuse to go on once training has overflowed."""
     is_finite = math.isfinite(np.vdot(weights, weights)) or np.isfinite(weights).all()
     if not (is_finite and math.isfinite(bias)):
-        raise ValueError(
-            "Training diverged: the weights overflowed float64. "
-            "Use a smaller learning_rate, or scale the features (standardize=True)."
-        )
+        raise diverged("the weights overflowed float64")

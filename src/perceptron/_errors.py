@@ -35,6 +35,13 @@ def _joined_with(other: type) -> type[NotFittedError]:
     return type("NotFittedError", (NotFittedError, other), {"__module__": "perceptron"})
 
 
+def diverged(symptom: str) -> ValueError:
+    return ValueError(
+        f"Training diverged: {symptom}. "
+        "Use a smaller learning_rate, and standardize=True if the features are unscaled."
+    )
+
+
 def import_extra(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or say which extra brings it."""
     try:

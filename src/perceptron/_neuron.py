@@ -19,6 +19,7 @@ class Neuron(Weighted):
     """Weights, a bias and an activation: an immutable value that compares, hashes and pickles.
 
     Each method takes one record, and gives a number, or a table of them, and gives an array.
+    A neuron has no names, so it reads a data frame's columns in their order.
 
     Parameters
     ----------

@@ -67,6 +67,8 @@ class Scorer:
             scale = _POWERS_OF_TEN[z_places[short]]
             z[short] = np.rint(z[short] * scale) / scale + 0.0
             unsure &= ~short
+        if unsure.any():  # a row that meets no weight is common in text, and its z is the bias
+            unsure &= (block != 0) @ (self.weights != 0)
         for row in np.flatnonzero(unsure).tolist():
             x, columns = record_at(block, row)
             z[row] = exact_net_input(x, self.weights[columns], self.bias)
@@ -83,12 +85,15 @@ class Scorer:
 
 def winners(scorers: Sequence[Scorer], features: Features) -> Indices:
     """Give, for each row, the first scorer with the highest z."""
-    weights = np.array([scorer.weights for scorer in scorers]).T
+    vectors = [scorer.weights for scorer in scorers]
+    # Stacking a million weights for each class would cost more than a few sparse rows do.
+    stack = None if features.is_sparse else np.array(vectors).T
     biases = np.array([scorer.bias for scorer in scorers])
     best = np.empty(features.shape[0], np.intp)
     with np.errstate(all="ignore"):
         for start, block, reach in features.blocks():
-            z = block @ weights + biases
+            z = np.column_stack([block @ w for w in vectors]) if stack is None else block @ stack
+            z += biases
             part = best[start : start + len(z)]
             part[:] = z.argmax(axis=1)
             doubt = 4 * max(scorer.doubt(reach) for scorer in scorers)

@@ -43,6 +43,10 @@ class Features:
         return max(1, self.values.nnz // max(1, self.shape[0]) if self.is_sparse else self.shape[1])
 
     @property
+    def rows_per_block(self) -> int:
+        return max(1, BLOCK_CELLS // self.cells_per_row)
+
+    @property
     def is_native(self) -> bool:
         """Whether compiled code can read the values where they lie."""
         return self.is_sparse or (
@@ -62,8 +66,8 @@ class Features:
 
     def blocks(self) -> Iterator[tuple[int, Block, float]]:
         """Give each block's first row number, its rows, and a bound on their lengths."""
-        n_rows, n_features = self.shape
-        size = max(1, n_rows if self.is_sparse else BLOCK_CELLS // n_features)
+        n_rows = self.shape[0]
+        size = max(1, n_rows) if self.is_sparse else self.rows_per_block
         for start in range(0, n_rows, size):
             block = self.values if self.is_sparse else self.take(range(start, start + size))
             yield start, block, self._check(block.data if self.is_sparse else block, start)
@@ -87,7 +91,7 @@ class Features:
         if self.is_sparse:
             cells = self.values.data
             return places_of(cells[i : i + BLOCK_CELLS] for i in range(0, len(cells), BLOCK_CELLS))
-        size = max(1, BLOCK_CELLS // self.shape[1])
+        size = self.rows_per_block
         return places_of(self.take(range(i, i + size)) for i in range(0, self.shape[0], size))
 
     def _check(self, cells: Floats, first_row: int) -> float:

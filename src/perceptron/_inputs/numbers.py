@@ -4,7 +4,7 @@ import datetime
 import re
 import reprlib
 import sys
-from collections.abc import Callable, Sized
+from collections.abc import Callable, Iterator, Mapping, Sized
 from typing import Any
 
 import numpy as np
@@ -78,6 +78,14 @@ def as_array(data: Data, name: str, locate: Locate = by_position) -> Array:
     """`np.asarray`, but with words for ragged rows and without dropping a mask."""
     if "numpy.ma" in sys.modules:
         _refuse_masked_cells(data, name, locate)
+    kind = type(data).__name__
+    if kind == "list" and data and isinstance(data[0], Mapping):
+        kind = "list of dicts"
+    if isinstance(data, Iterator | Mapping) or kind in ("list of dicts", "LazyFrame"):
+        raise ValueError(
+            f"{name} is a {kind}, not a list of values, an array or a data frame. "
+            "Make it one, with list(...), pandas.DataFrame(...) or .collect()."
+        )
     try:
         return np.asarray(data)
     except ValueError as error:

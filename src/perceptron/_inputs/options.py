@@ -2,12 +2,11 @@
 
 import math
 from numbers import Number
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 _Choice = TypeVar("_Choice", bound=str)
-_Range = Literal["a finite number", "a finite number above 0", "a finite number, 0 or more"]
 
 
 def one_of(name: str, value: object, allowed: tuple[_Choice, ...]) -> _Choice:
@@ -22,14 +21,13 @@ def flag(name: str, value: object) -> bool:
     raise ValueError(f"{name} must be True or False; got {value!r}.")
 
 
-def number(name: str, value: Any, allowed: _Range = "a finite number") -> float:
+def number(name: str, value: Any, above: float = -math.inf, at_least: float = -math.inf) -> float:
     result = value if type(value) is float else _as_float(value)
-    too_small = (allowed.endswith("above 0") and result <= 0) or (
-        allowed.endswith("or more") and result < 0
-    )
-    if too_small or not math.isfinite(result):
-        raise ValueError(f"{name} must be {allowed}; got {value!r}.")
-    return result
+    if math.isfinite(result) and result > above and result >= at_least:
+        return result
+    limit = f" above {above}" if math.isfinite(above) else ""
+    limit += f", {at_least} or more" if math.isfinite(at_least) else ""
+    raise ValueError(f"{name} must be a finite number{limit}; got {value!r}.")
 
 
 def is_whole(value: object, at_least: int) -> bool:

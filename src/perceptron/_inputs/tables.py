@@ -7,7 +7,7 @@ import numpy as np
 
 from .._types import Block, Data
 from .features import Features
-from .frames import Columns, is_frame, is_from, match_columns, read_columns, read_frame
+from .frames import Columns, is_frame, is_from, match_columns, names_of, read_columns, read_frame
 from .numbers import in_sparse, read_numbers
 
 
@@ -22,7 +22,8 @@ def read_table(
         raise ValueError(
             f"X must be a table with a row for each record; got shape {values.shape}. "
             "Reshape your data: [[1, 2, 3]] or X.reshape(1, -1) is one record of three features; "
-            "[[1], [2], [3]] or X.reshape(-1, 1) is three records of one feature."
+            "[[1], [2], [3]] or X.reshape(-1, 1) is three records of one feature, "
+            "as is X.to_frame() for a Series."
         )
     return _checked(values, columns, n_features, owner)
 
@@ -31,7 +32,7 @@ def read_record(
     x: Data, n_features: int | None = None, columns: Columns | None = None, owner: str = ""
 ) -> Features:
     """Read one record as a table of one row."""
-    values, columns = _read_values(x, columns, one_record=True)
+    values, columns = _read_one(x, n_features, columns)
     if values.ndim < 2:
         values = values.reshape(1, -1)
     if values.ndim != 2 or values.shape[0] != 1:
@@ -46,7 +47,7 @@ def read_one_or_many(
     x: Data, n_features: int, columns: Columns | None, owner: str
 ) -> tuple[Features, bool]:
     """Read a record or a table, and tell whether it was a record."""
-    values, columns = _read_values(x, columns, one_record=True)
+    values, columns = _read_one(x, n_features, columns)
     if values.ndim < 2 and values.shape != (0,):
         remedy = (
             " A flat list is one record: write [[1], [2], [3]] for three records of one feature."
@@ -61,19 +62,35 @@ def _read_values(
     if type(X) is not np.ndarray and type(X) is not list:
         if is_frame(X):
             return read_frame(X, expected)
-        if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(X):
+        if _is_sparse(X):
             return _read_sparse(X, one_record), expected
-        if one_record and (isinstance(X, Mapping) or is_from("pandas", "Series", X)):
-            return _read_named_record(X, expected)
     return read_numbers(X, "X"), expected
 
 
-def _read_named_record(x: Data, expected: Columns | None) -> tuple[Block, Columns]:
+def _read_one(
+    x: Data, n_features: int | None, expected: Columns | None
+) -> tuple[Block, Columns | None]:
+    """`_read_values`, but a dict or a Series is a record with names."""
+    is_dict = isinstance(x, Mapping) and not _is_sparse(x)  # one sparse format is a dict too
+    if not (is_dict or is_from("pandas", "Series", x)):
+        return _read_values(x, expected, one_record=True)
     given = read_columns(x.keys())
+    if expected is None and is_dict:  # equal dicts may differ in order
+        if not names_of(given):
+            expected = tuple(range(n_features)) if n_features else read_columns(sorted(given))
+        elif n_features:
+            raise ValueError(
+                "x is a dict with names, but the weights have none to match them to. "
+                "Pass a list, or train on a data frame or on dicts."
+            )
     cells = [cell for _, cell in x.items()]
     columns = expected or given
     ordered = [cells[position] for position in match_columns(given, expected)]
     return read_numbers(ordered, "X", lambda index: f"column {columns[index[0]]!r}"), columns
+
+
+def _is_sparse(X: Data) -> bool:
+    return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(X))
 
 
 def _read_sparse(X: Data, one_record: bool) -> Block:

@@ -12,18 +12,28 @@ from .run import Run
 
 def advice(run: Run, model: Model, labels: Labels) -> str:
     """Describe `run`, the first of the model's neurons that did not converge."""
-    subject = "Training"
+    subject, y = "Training", "y"
     if len(model.results) > 1:
         pairs = zip(model.classes.tolist(), model.results, strict=True)
         failed = [label for label, result in pairs if result.stop_reason != "converged"]
         subject = f"The neurons for the classes {failed} did not converge. That for {failed[0]!r}"
-    wrong = f"{int(run.errors()):,} of {counted(len(run.lesson.rows), 'record')} misclassified"
+        y = f"y == {failed[0]!r}"
+    errors = int(run.errors())
+    wrong = f"{errors:,} of {counted(len(run.lesson.rows), 'record')} misclassified"
     stop = "in a cycle" if run.stop_reason == "cycle" else "without converging"
     outcome = f"{subject} stopped {stop} after {counted(len(run.mistakes), 'epoch')}, with {wrong}."
-    return " ".join([outcome, *_causes(run), *_remedies(run, labels)])
+    if errors or run.rule.smooth:
+        return " ".join([outcome, *_causes(run, y), *_remedies(run, labels)])
+    if run.settings.margin:
+        return (
+            f"{outcome} Some are right by less than the margin: "
+            "try a smaller margin, or a larger learning_rate or max_epochs."
+        )
+    tie = "Some lie on the boundary, which at_zero='mistake' counts as wrong."
+    return " ".join([outcome, tie, *_causes(run, y)])
 
 
-def _causes(run: Run) -> Iterator[str]:
+def _causes(run: Run, y: str) -> Iterator[str]:
     settings = run.settings
     if run.rule.smooth:
         if len(run.losses) > 1 and not run.losses[-1] <= run.losses[-2]:
@@ -37,9 +47,9 @@ def _causes(run: Run) -> Iterator[str]:
         yield "With a fixed bias, a cycle proves nothing: try a smaller learning_rate."
     else:
         line = "line" if settings.fit_bias else "line through the origin"
-        proof = "so" if run.rule.scale else "so, unless rounding is the cause,"
+        proof = "so" if run.rule.grid else "so, unless rounding is the cause,"
         yield f"The weights repeat, {proof} no {line} separates the classes."
-    yield "separability(X, y) tells whether they are linearly separable, and why."
+    yield f"separability(X, {y}) tells whether they are linearly separable, and why."
 
 
 def _remedies(run: Run, labels: Labels) -> Iterator[str]:

@@ -25,14 +25,15 @@ class _Automatic:
 
     def __init__(self) -> None:
         self.seconds_in_numpy = 0.0
-        self.loaded: set[object] = set()  # Numba compiles once for each layout of data
+        self.worth_it: set[object] = set()  # layouts of data: Numba compiles once for each
 
     def run(self, certain_visits: int, rule: Rule, state: State, batch: Batch) -> None:
         features = batch.records.features
-        layout = features.is_sparse or (features.is_native and features.values.itemsize)
+        layout = features.is_sparse, features.values.dtype if features.is_native else None
         is_small = len(batch.rows) < _SMALL_BATCH
-        if layout in self.loaded or (not is_small and self.seconds_in_numpy > NUMBA_START_UP):
-            self.loaded.add(layout)
+        if not is_small and self.seconds_in_numpy > NUMBA_START_UP:
+            self.worth_it.add(layout)
+        if layout in self.worth_it:
             (_numba_if_usable() or numpy_engine.run)(rule, state, batch)
             return
         started = perf_counter()
@@ -41,7 +42,7 @@ class _Automatic:
             seconds = perf_counter() - started
             self.seconds_in_numpy += seconds
             if seconds * certain_visits / len(batch.rows) > 2 * NUMBA_START_UP:
-                self.loaded.add(layout)
+                self.worth_it.add(layout)
 
 
 _automatic = _Automatic()

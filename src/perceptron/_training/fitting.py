@@ -102,7 +102,7 @@ def _progress(settings: Settings, n_neurons: int) -> Iterator[Callable[[Run], No
 
 def _result(run: Run) -> Result:
     return Result(
-        run.state,
+        run.for_user(run.state),
         run.rule.activation,
         run.rule.at_zero,
         tuple(run.mistakes),

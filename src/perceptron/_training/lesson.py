@@ -84,9 +84,10 @@ class Lesson(NamedTuple):
         wrong = predicted_high != self.high
         if self.weights is None:
             return int(np.count_nonzero(wrong))
-        return float(
-            self.weights[wrong].sum() if weighted else np.count_nonzero(self.weights[wrong])
-        )
+        if not weighted:
+            return int(np.count_nonzero(self.weights[wrong]))
+        total = float(self.weights[wrong].sum())
+        return total if self.weight_places is None else round(total, self.weight_places)
 
 
 def high_classes(n_classes: int) -> range:

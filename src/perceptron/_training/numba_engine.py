@@ -40,7 +40,7 @@ def run(rule: Rule, state: State, batch: Batch) -> None:
     constants = (
         *(rule.activation == "linear", float(rule.low)),
         *(rule.at_zero == "positive", rule.at_zero == "mistake"),
-        *(rule.rate, rule.margin, rule.fit_bias, rule.scale, rule.tie_width),
+        *(rule.rate, rule.margin, rule.fit_bias, rule.grid, rule.tie_width),
     )
     if rule.smooth:
         batch.records.check()
@@ -92,7 +92,7 @@ def _visit_threshold(
     lag: Floats,
     progress: _Progress,
 ) -> _Progress:
-    _, low, tie_is_high, tie_is_mistake, rate, margin, fit_bias, scale, tie_width = constants
+    _, low, tie_is_high, tie_is_mistake, rate, margin, fit_bias, grid, tie_width = constants
     done, bias, bias_lag, visits, updates, mistakes, loss = progress
     visits_before = visits - done
     stop = len(high)
@@ -126,7 +126,7 @@ def _visit_threshold(
             count,
             step,
             fit_bias,
-            scale,
+            grid,
             weights,
             bias,
             lag,
@@ -196,7 +196,7 @@ def _update(
     count: int,
     step: float,
     fit_bias: bool,
-    scale: float,
+    grid: float,
     weights: Floats,
     bias: float,
     lag: Floats,
@@ -204,11 +204,11 @@ def _update(
     visits: int,
 ) -> tuple[float, float]:
     bias_change = step if fit_bias else 0.0
-    _add(weights, 1.0, step, values, columns, start, count, scale)
+    _add(weights, 1.0, step, values, columns, start, count, grid)
     if len(lag):
-        _add(lag, float(visits), step, values, columns, start, count, scale)
-        bias_lag = _snap(bias_lag + visits * bias_change, scale)
-    return _snap(bias + bias_change, scale), bias_lag
+        _add(lag, float(visits), step, values, columns, start, count, grid)
+        bias_lag = _snap(bias_lag + visits * bias_change, grid)
+    return _snap(bias + bias_change, grid), bias_lag
 
 
 @_compiled(fastmath=False, forceinline=True)
@@ -308,19 +308,19 @@ def _add(
     columns: Array | None,
     start: int,
     count: int,
-    scale: float,
+    grid: float,
 ) -> None:
     for i in range(count):
         x, column = _cell(values, columns, start, i)
-        sums[column] = _snap(sums[column] + times * (step * x), scale)
+        sums[column] = _snap(sums[column] + times * (step * x), grid)
 
 
 @_compiled(fastmath=False)
-def _snap(value: float, scale: float) -> float:
-    if scale == 0:
+def _snap(value: float, grid: float) -> float:
+    if grid == 0:
         return value
-    units = value * scale
-    return np.rint(units) / scale if abs(units) < WEIGHT_LIMIT else value
+    units = value * grid
+    return np.rint(units) / grid if abs(units) < WEIGHT_LIMIT else value
 
 
 @intrinsic  # type: ignore[untyped-decorator]

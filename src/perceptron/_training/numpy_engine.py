@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from .._decimals import length_bound, rounding_bound
-from .._inputs.features import BLOCK_CELLS, record_at
+from .._inputs.features import record_at
 from .._types import Block, Floats
 from .lesson import Batch
 from .rule import Rule, learn, update
@@ -20,7 +20,7 @@ def run(rule: Rule, state: State, batch: Batch) -> None:
     batch.records.check()
     features = batch.records.features
     in_place = isinstance(batch.rows, range) and features.is_native and not features.is_sparse
-    size = max(BLOCK_CELLS // features.cells_per_row, 1)
+    size = features.rows_per_block
     whole = len(batch.rows) <= size or (in_place and features.values.dtype == np.float64)
     for part in [batch] if whole else batch.parts(size):
         block = features.take(part.rows)
@@ -50,7 +50,7 @@ def _jump_between_mistakes(
     surely_right, surely_wrong = rule.margin + doubt, rule.margin - doubt
 
     # The commonest update is made right here, as a call would double its cost.
-    is_plain = is_dense and not rule.scale and state.lag is None and batch.weights is None
+    is_plain = is_dense and not rule.grid and state.lag is None and batch.weights is None
     step_size, change = np.array(steps[1]), np.empty(len(weights) * is_plain)
     bias_steps = steps if rule.fit_bias else (0.0, 0.0)
     moves, plain_updates = (np.subtract, np.add), 0

@@ -51,7 +51,7 @@ class Recorder:
             raise ValueError(
                 f"The trace would hold at least {numbers:,} numbers ({n_steps:,} steps with "
                 f"{n_features:,} features); the limit is {MAX_NUMBERS:,}. "
-                "Use fewer rows or a smaller max_epochs, or set trace=False."
+                "Use fewer rows or a smaller max_epochs, or set trace=False and do not animate."
             )
 
     def trace(self) -> Trace:

@@ -31,7 +31,7 @@ class Rule(NamedTuple):
     rate: float
     margin: float
     fit_bias: bool
-    scale: float  # with short decimals every weight is a multiple of 1/scale; otherwise 0
+    grid: float  # with short decimals every weight is a multiple of 1/grid; otherwise 0
     tie_width: float  # with short decimals no z is this close to a tie without being one; else 0
 
 
@@ -84,16 +84,16 @@ def update(rule: Rule, state: State, record: Record, step: float) -> None:
     x, columns = record
     change = step * x
     bias_change = step if rule.fit_bias else 0.0
-    if columns is ALL and not rule.scale:
+    if columns is ALL and not rule.grid:
         state.weights += change
     else:
-        state.weights[columns] = snap(state.weights[columns] + change, rule.scale)
-    state.bias = snap_number(state.bias + bias_change, rule.scale)
+        state.weights[columns] = snap(state.weights[columns] + change, rule.grid)
+    state.bias = snap_number(state.bias + bias_change, rule.grid)
     state.updates += 1
 
     if state.lag is not None:  # for keep="average": see State
-        state.lag[columns] = snap(state.lag[columns] + state.visits * change, rule.scale)
-        state.bias_lag = snap_number(state.bias_lag + state.visits * bias_change, rule.scale)
+        state.lag[columns] = snap(state.lag[columns] + state.visits * change, rule.grid)
+        state.bias_lag = snap_number(state.bias_lag + state.visits * bias_change, rule.grid)
 
 
 def opposite(rule: Rule, target: int) -> int:

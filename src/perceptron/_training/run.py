@@ -2,23 +2,24 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .._activations import is_high
 from .._decimals import require_finite_weights
+from .._errors import diverged
 from .._inputs.features import Rows
 from .._scores import Scorer
-from .._types import Floats, StopReason
-from .engines import Engine, choose_engine
+from .._types import StopReason
+from .engines import choose_engine
 from .lesson import Lesson, Records
-from .rule import Rule
 from .scaling import Scaler
 from .settings import Settings
 from .start import begin, initial_state
 from .state import State
-from .stopping import CycleFinder, loss_has_settled
+from .stopping import CycleFinder, loss_has_exploded, loss_has_settled, makes_no_update
 
 if TYPE_CHECKING:
     from .recorder import Recorder
@@ -41,7 +42,7 @@ class Run:
         self.budget = settings.budget(len(lesson.rows))
         self.certain_visits = len(lesson.rows) * (self.budget if settings.runs_whole_budget else 1)
         self.engine = choose_engine(settings.engine, self.certain_visits)
-        self.state = initial_state(settings, records.features.shape[1], scaler)
+        self.state = initial_state(settings, records.features, scaler)
         self.rule = begin(settings, self.state, records.places, lesson.weight_places)
         self.mistakes: list[int] = []
         self.losses: list[float] = []
@@ -81,8 +82,16 @@ class Run:
 
     def errors(self, weighted: bool = False) -> float:
         """Count the training records that the present weights get wrong."""
-        z = Scorer(*self._in_user_units(self.state)).signs(self.given.features)
+        z = Scorer(*self.for_user(self.state).answer()).signs(self.given.features)
         return self.lesson.errors(is_high(z, self.rule.at_zero), weighted)
+
+    def for_user(self, state: State) -> State:
+        """Give a state in the units of the user's records."""
+        if self.scaler is None:
+            return state
+        converted = State(*self.scaler.to_user(*state.answer()), None, updates=state.updates)
+        converted.require_finite()
+        return converted
 
     def _order(self, shuffler: "np.random.Generator | None") -> Rows:
         rows = self.lesson.rows
@@ -107,7 +116,7 @@ class Run:
             return loss_has_settled(self.losses, self.settings.tol)
         if self.state.mistakes:
             return False
-        if self.scaler and not self._fits(*self._in_user_units(self.state, last=True)):
+        if self.scaler and not self._fits(self.state.copy(averaging=False)):
             # Rounding in the change of units tipped a record that lay on the boundary: push it off.
             margin = 2 * self.rule.margin or self.rule.rate
             self.rule = self.rule._replace(margin=margin, tie_width=0.0)
@@ -115,51 +124,21 @@ class Run:
         return True
 
     def _finish(self, converged: bool) -> None:
-        last, smooth = self.state, self.rule.smooth
-        if self.settings.keep == "best":
-            if not (smooth or converged):
-                converged = self._fits(*self._in_user_units(last))
-            if smooth or not converged:
-                self.state = self._best
-                self.state.updates = last.updates
-        if self.scaler:
-            self.state = State(*self._in_user_units(self.state), None, updates=last.updates)
-            self.scaler = None
-        if not smooth and (last.lag is not None or not converged):
-            converged = self._fits(*self._in_user_units(self.state))
+        """Choose the weights to return, and judge those."""
+        keep, smooth = self.settings.keep, self.rule.smooth
+        if keep == "best" and (smooth or not self._fits(self.state)):
+            self.state = replace(self._best, updates=self.state.updates)
+        if keep == "average":
+            require_finite_weights(*self.state.answer())
+            # An averaged run never warns, so this would pass in silence.
+            is_guarded = self.settings.stop_early and self.rule.activation == "linear"
+            if is_guarded and loss_has_exploded(self.losses):
+                raise diverged(f"the mean loss rose to {self.losses[-1]:.2g}")
+        if not smooth and not (converged and keep == "last"):
+            converged = self._fits(self.state)
         if converged:
             self.stop_reason = "converged"
 
-    def _in_user_units(self, state: State, last: bool = False) -> tuple[Floats, float]:
-        weights, bias = (state.weights, state.bias) if last else state.answer()
-        if self.scaler:
-            weights, bias = self.scaler.to_user(weights, bias)
-        require_finite_weights(weights, bias)
-        return weights, bias
-
-    def _fits(self, weights: Floats, bias: float) -> bool:
-        on_grid = self.given is self.records and self.state.lag is None
+    def _fits(self, state: State) -> bool:
         rule = self.rule._replace(margin=self.settings.margin)
-        return makes_no_update(self.engine, rule, weights, bias, self.given, self.lesson, on_grid)
-
-
-def makes_no_update(
-    engine: Engine,
-    rule: Rule,
-    weights: Floats,
-    bias: float,
-    records: Records,
-    lesson: Lesson,
-    on_grid: bool,
-) -> bool:
-    """Try one more pass, on a copy of the weights. A mean of weights is on no decimal grid."""
-    if not on_grid:
-        rule = rule._replace(scale=0.0, tie_width=0.0)
-    trial = State(weights.copy(), bias, None)
-    # On noisy data the first few records settle it.
-    for rows in (lesson.rows[:64], lesson.rows[64:]):
-        for batch in lesson.batches(records, rows, 2**19):
-            engine(rule._replace(rate=0.0), trial, batch)
-            if trial.mistakes:
-                return False
-    return True
+        return makes_no_update(self.engine, rule, self.for_user(state), self.given, self.lesson)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._decimals import EPSILON, exact_net_input, require_finite_weights
-from .._inputs.features import BLOCK_CELLS, Features, Rows
+from .._inputs.features import Features, Rows
 from .._types import Floats
 
 
@@ -33,7 +33,7 @@ def measure_scaler(features: Features, rows: Rows, centre: bool) -> Scaler:
         )
 
     def blocks() -> Iterator[Floats]:
-        size = max(BLOCK_CELLS // features.shape[1], 1)
+        size = features.rows_per_block
         return (features.take(rows[start : start + size]) for start in range(0, len(rows), size))
 
     lowest = highest = features.take(rows[:1])[0]

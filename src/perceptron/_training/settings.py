@@ -74,17 +74,21 @@ def _read_remembering(*values: Any) -> Settings:
 
 
 def _read(params: Mapping[str, Any]) -> Settings:
+    if params["tol"] is None:
+        raise ValueError(
+            "tol must be a number; got None. To run every epoch, use stop_early=False."
+        )
     settings = Settings(
-        number("learning_rate", params["learning_rate"], "a finite number above 0"),
+        number("learning_rate", params["learning_rate"], above=0),
         _read_max_epochs(params["max_epochs"]),
         flag("stop_early", params["stop_early"]),
-        number("tol", params["tol"], "a finite number, 0 or more"),
+        number("tol", params["tol"], at_least=0),
         one_of("activation", params["activation"], ACTIVATIONS),
         one_of("at_zero", params["at_zero"], TIE_RULES),
         params["initial_weights"],
         number("initial_bias", params["initial_bias"]),
         flag("fit_bias", params["fit_bias"]),
-        number("margin", params["margin"], "a finite number, 0 or more"),
+        number("margin", params["margin"], at_least=0),
         one_of("keep", params["keep"], _KEEPS),
         flag("shuffle", params["shuffle"]),
         _read_random_state(params["random_state"]),
@@ -128,7 +132,7 @@ def _read_class_weight(value: Any) -> dict[Any, float] | Literal["balanced"] | N
         return "balanced"
     if isinstance(value, Mapping):
         return {
-            plain(label): number(f"class_weight[{label!r}]", weight, "a finite number, 0 or more")
+            plain(label): number(f"class_weight[{label!r}]", weight, at_least=0)
             for label, weight in value.items()
         }
     raise ValueError(

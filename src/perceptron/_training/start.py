@@ -11,22 +11,21 @@ from .._decimals import (
     places_of_number,
     places_of_product,
 )
+from .._inputs.features import Features
+from .._inputs.frames import is_from, names_of, read_columns
 from .._inputs.numbers import read_vector
+from .._types import Data, Floats
 from .rule import Rule
 from .scaling import Scaler
 from .settings import Settings
 from .state import State
 
 
-def initial_state(settings: Settings, n_features: int, scaler: Scaler | None = None) -> State:
+def initial_state(settings: Settings, features: Features, scaler: Scaler | None = None) -> State:
+    n_features = features.shape[1]
     weights, bias = np.zeros(n_features), settings.initial_bias
     if settings.initial_weights is not None:
-        weights = read_vector(settings.initial_weights, "initial_weights")
-        if len(weights) != n_features:
-            raise ValueError(
-                f"initial_weights has shape {weights.shape} but X needs shape ({n_features},). "
-                "Give one weight for each feature, and the bias as initial_bias."
-            )
+        weights = _read_initial_weights(settings.initial_weights, features)
     if scaler:
         weights, bias = scaler.from_user(weights, bias)
     places = places_of_number(bias, WEIGHT_DIGITS)
@@ -37,12 +36,28 @@ def initial_state(settings: Settings, n_features: int, scaler: Scaler | None = N
     )
 
 
+def _read_initial_weights(given: Data, features: Features) -> Floats:
+    weights, names = read_vector(given, "initial_weights"), names_of(features.columns)
+    if len(weights) != features.shape[1]:
+        raise ValueError(
+            f"initial_weights has shape {weights.shape} but X needs shape ({features.shape[1]},). "
+            "Give one weight for each feature, and the bias as initial_bias."
+        )
+    own_names = is_from("pandas", "Series", given) and names_of(read_columns(given.index))
+    if names and own_names and own_names != names:
+        raise ValueError(
+            f"initial_weights is indexed by {list(own_names)} but X has the columns {list(names)}. "
+            "Put them in one order, as in weights[X.columns]."
+        )
+    return weights
+
+
 def begin(
     settings: Settings, state: State, x_places: int | None, weight_places: int | None
 ) -> Rule:
     """Give the rule for records and record weights with these decimal places; note the grid."""
     smooth = settings.activation in SMOOTH
-    scale = tie_width = 0.0
+    grid = tie_width = 0.0
     if smooth or x_places is None:
         state.places = None
     else:
@@ -51,7 +66,7 @@ def begin(
         )
         state.places = finest(state.places, change)
         if state.places is not None:
-            scale = POWERS_OF_TEN[state.places]
+            grid = POWERS_OF_TEN[state.places]
             z_places = finest(state.places + x_places, places_of_number(settings.margin))
             # Half a step would do, but a twentieth also shows that no weight has outgrown `snap`.
             tie_width = 0.0 if z_places is None else 0.05 * 10.0**-z_places
@@ -63,6 +78,6 @@ def begin(
         settings.learning_rate,
         settings.margin,
         settings.fit_bias,
-        scale,
+        grid,
         tie_width,
     )

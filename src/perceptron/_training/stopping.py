@@ -4,12 +4,38 @@ from collections.abc import Callable
 
 import numpy as np
 
+from .engines import Engine
+from .lesson import Lesson, Records
+from .rule import Rule
 from .state import State
 
 
 def loss_has_settled(losses: list[float], tol: float) -> bool:
     """Tell whether the mean loss fell by less than `tol`. A rise is not convergence."""
     return len(losses) > 1 and 0 <= losses[-2] - losses[-1] < tol
+
+
+def loss_has_exploded(losses: list[float]) -> bool:
+    """Tell whether the errors are now a million times the targets, and no better than at first."""
+    return losses[-1] >= max(losses[0], 1e12)
+
+
+def makes_no_update(
+    engine: Engine, rule: Rule, state: State, records: Records, lesson: Lesson
+) -> bool:
+    """Try one more pass with the weights that the user sees, at a rate of zero."""
+    rule = rule._replace(rate=0.0)
+    if state.lag is not None or state.places is None:  # these weights are on no decimal grid
+        rule = rule._replace(grid=0.0, tie_width=0.0)
+    weights, bias = state.answer()
+    trial = State(weights.copy(), bias, None)
+    # On noisy data the first few records settle it.
+    for rows in (lesson.rows[:64], lesson.rows[64:]):
+        for batch in lesson.batches(records, rows, 2**19):
+            engine(rule, trial, batch)
+            if trial.mistakes:
+                return False
+    return True
 
 
 class CycleFinder:

@@ -12,10 +12,10 @@ from .engines import choose_engine
 from .lesson import Records, high_classes, plan_lesson
 from .result import Model, Result
 from .rule import Rule, learn
-from .run import makes_no_update
 from .settings import Settings
 from .start import begin, initial_state
 from .state import State
+from .stopping import makes_no_update
 
 
 def learn_chunk(
@@ -51,9 +51,7 @@ def learn_chunk(
             state.require_finite()
             reason = before.stop_reason
             if len(lesson.rows):
-                fits = not rule.smooth and makes_no_update(
-                    engine, rule, *state.answer(), records, lesson, on_grid=state.lag is None
-                )
+                fits = not rule.smooth and makes_no_update(engine, rule, state, records, lesson)
                 reason = "converged" if fits else "max_epochs"
         after = _continued(before, rule, state, features.shape[0], reason)
         results.append(replace(after, trace=recorder.trace()) if recorder else after)
@@ -81,7 +79,7 @@ def learn_record(settings: Settings, model: Model, features: Features, code: int
 
 
 def _untrained(settings: Settings, features: Features) -> Result:
-    return Result(initial_state(settings, features.shape[1]), settings.activation, settings.at_zero)
+    return Result(initial_state(settings, features), settings.activation, settings.at_zero)
 
 
 def _require_streamable(settings: Settings, before: Result) -> None:

@@ -27,7 +27,7 @@ def animate(
     """Show the start, then the boundary after each update, with the record that caused it.
 
     A notebook plays the result, and `.save("run.gif")` writes it. Of more than 200 updates, 200
-    evenly spaced ones are shown.
+    evenly spaced ones are shown. The best or average weights, if kept, come last.
 
     Parameters
     ----------
@@ -46,14 +46,18 @@ def animate(
     trace = model._result().trace or _retrace(model, scene.features.values, y)
     updates = trace.updates()
     chosen = np.unique(np.linspace(0, len(updates), MOST_FRAMES + 1).round().astype(int)).tolist()
+    if model.keep != "last":
+        chosen.append(None)
     axes = axes_for(scene, ax)
 
-    def show(count: int) -> list[Any]:
+    def show(count: int | None) -> list[Any]:
         step: Step | None = updates[count - 1] if count else None
-        *weights, bias = (*step.weights, step.bias) if step else trace[0]._before
+        neuron, caption = final, f"the {model.keep} weights, which are kept"
+        if count is not None:
+            *weights, bias = (*step.weights, step.bias) if step else trace[0]._before
+            neuron, caption = Neuron(weights, bias, at_zero=final.at_zero), "start"
         axes.clear()
-        points = draw(axes, Neuron(weights, bias, at_zero=final.at_zero), scene)
-        caption = "start"
+        points = draw(axes, neuron, scene)
         if step:
             caption = f"update {count} of {len(updates)}: epoch {step.epoch}, row {step.row}"
             if step.row < points.shape[1]:

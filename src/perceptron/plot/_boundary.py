@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import textwrap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -55,7 +56,7 @@ def draw(ax: Any, neuron: Neuron, scene: Scene) -> Floats:
     _shade_sides(ax, flat, limits)
     ends = flat.boundary.segment(*limits)
     if ends:
-        ax.plot(*zip(*ends, strict=True), color=ink(), lw=1.6, zorder=2, label="boundary")
+        ax.plot(*zip(*ends, strict=True), color=ink(), lw=1.6, zorder=5, label="boundary")
     elif flat.boundary.exists:
         _say_out_of_view(ax)
     scene.draw_points(ax, neuron, points)
@@ -77,7 +78,7 @@ def _as_strips(ax: Any, neuron: Neuron, scene: Scene) -> tuple[Floats, Neuron]:
             ax.set_xlabel("signed distance from the boundary")
         # Steps of the golden ratio spread the records evenly across their strip.
         heights += 0.7 * ((0.5 + 0.618034 * np.arange(len(heights))) % 1 - 0.5)
-    ax.set_yticks([0, 1], scene.classes, **LITERAL)
+    ax.set_yticks([0, 1], [textwrap.fill(label, 14) for label in scene.classes], **LITERAL)
     ax.set_ylabel("class")
     return np.array([along, heights]), Neuron([weight, 0], bias, at_zero=neuron.at_zero)
 

@@ -52,7 +52,8 @@ class Scene(NamedTuple):
         ]
         wrong = neuron._fires(self.features) != self.high
         if wrong.any():
-            ring = {"facecolors": "none", "edgecolors": ink(), "linewidths": 1, "marker": "s"}
+            ring = {"facecolors": "none", "edgecolors": ink(), "marker": "s"}
+            ring["linewidths"] = 1 if size > 20 else 0.25
             label = f"mistake ({wrong.sum():,})"
             handles.append(
                 ax.scatter(
@@ -68,7 +69,7 @@ class Scene(NamedTuple):
             loc="upper center",
             bbox_to_anchor=(0.5, 0),
             bbox_transform=under,
-            ncols=3,
+            ncols=3 if len("".join(self.classes)) <= 30 else 1,
             frameon=False,
             markerscale=(40 / size) ** 0.5,
             columnspacing=1,
@@ -79,7 +80,13 @@ class Scene(NamedTuple):
     def _equation(self, neuron: Neuron) -> str:
         if np.count_nonzero(neuron.weights) > 6:
             return f"w·x + b = 0, with {len(neuron.weights):,} inputs"
-        *weights, bias = map(shortened, [*neuron.weights.tolist(), neuron.bias])
+        # Far from the origin, four digits can name another line than the one that is drawn.
+        z = neuron._scorer.signs(self.features)
+        for digits in range(4, 14):
+            *weights, bias = (shortened(v, digits) for v in [*neuron.weights.tolist(), neuron.bias])
+            shift = np.abs(Neuron(weights, bias)._scorer.signs(self.features) - z)
+            if shift.max() <= 1e-3 * np.abs(z).max():
+                break
         lines = [""]
         for term in re.split(r"(?= [-+] )", str(DecisionBoundary(weights, bias, self.names))):
             if lines[-1] and len(lines[-1] + term) > 60:

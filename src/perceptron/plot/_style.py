@@ -6,7 +6,6 @@ from .._errors import import_extra
 from .._estimator import Perceptron
 from .._inputs.frames import Columns
 from .._neuron import Neuron
-from .._text import number
 
 # Users' names and labels are never read as maths or TeX.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
@@ -30,9 +29,9 @@ def ink() -> Any:
     return matplotlib("pyplot").rcParams["text.color"]
 
 
-def shortened(value: float) -> float:
+def shortened(value: float, digits: int = 4) -> float:
     """A slide has room for short decimals, but not for sixteen digits."""
-    return value if len(number(abs(value))) <= 6 else float(f"{value:.4g}")
+    return value if float(f"{value:.7g}") == value else float(f"{value:.{digits}g}")
 
 
 def add_legend(ax: Any, handles: list[Any], **options: Any) -> None:
