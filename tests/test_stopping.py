@@ -179,9 +179,9 @@ def test_what_a_cycle_proves_with_a_fixed_bias():
     assert "proves nothing: try a smaller learning_rate" in message
 
 
-def test_the_warning_says_why_when_no_record_is_wrong():
+def test_the_warning_names_the_margin_and_ties():
     message = warning_of(Perceptron(margin=100, max_epochs=50), *STUDENTS)
-    assert "0 of 3 records misclassified. Some are right by less than the margin" in message
+    assert "A wide margin takes many epochs" in message
     message = warning_of(Perceptron(at_zero="mistake", fit_bias=False), AND[0], [0, 1, 1, 1])
     assert "0 of 4 records misclassified. Some lie on the boundary" in message
 

@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import oracle
 import pytest
@@ -17,7 +19,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from perceptron import OneVsRest, Perceptron
+from perceptron._training import streaming
 
+HUGE_SPARSE = scipy.sparse.csr_array([[1e300, 0, 0]])
 keeps = st.sampled_from(["last", "average"])
 
 
@@ -28,6 +32,7 @@ def in_pieces(model, X, y, rng, classes):
         stop = start + rng.choice([1, 1, 2, 11])
         chunk = scipy.sparse.csr_array(X[start:stop]) if rng.random() < 0.3 else X[start:stop]
         if stop == start + 1:
+            chunk = chunk[0] if isinstance(chunk, np.ndarray) else chunk
             model.learn_one(chunk, y[start], classes=None if start else classes)
         else:
             model.partial_fit(chunk, y[start:stop], classes)
@@ -109,6 +114,47 @@ def test_earlier_results_do_not_change():
     assert (weights.tolist(), model.coef_.tolist()) == ([0.5, -0.2, -0.1], [[-0.2, -0.5, -0.8]])
 
 
+def test_copies_do_not_follow_a_sparse_stream():
+    model = OneVsRest(Perceptron(keep="average")).partial_fit(*STUDENTS)
+    copies = [copy.copy(model), model.estimators_[0]]
+    model.learn_one(scipy.sparse.csr_array([[9, 0, 0]]), 0)
+    wanted = Perceptron(keep="average").partial_fit(*STUDENTS).coef_.tolist()
+    assert (
+        [each.coef_.tolist() for each in copies] == [wanted, wanted] != [model.coef_.tolist()] * 2
+    )
+
+
+@pytest.mark.parametrize("form", [np.array, scipy.sparse.csr_array])
+def test_averaging_can_start_and_end_in_a_stream(form):
+    model = Perceptron(1).learn_one([2, 1], 1).set_params(keep="average")
+    model.learn_one(form([[1, 0]]), 1).learn_one(form([[4, 0]]), 0)
+    assert parameters(model) == [0, 1, 0.5]  # the mean of (2, 1, 1) and (-2, 1, 0)
+    assert model.predict_one(form([[3, 0]])) == 1
+    assert parameters(model.set_params(keep="last").learn_one(form([[4, 0]]), 0)) == [-2, 1, 0]
+
+
+def test_a_sparse_record_costs_no_copy_of_the_weights():
+    x = scipy.sparse.csr_array(([1.0], [7], [0, 1]), shape=(1, 2**20))
+    model = Perceptron(keep="average").learn_one(x, 1)
+    arrays = model._result().state
+    assert model.learn_one(x, 0)._result().state.weights is arrays.weights
+    assert model._result().state.lag is arrays.lag
+
+
+def test_ctrl_c_while_a_sparse_record_is_written_leaves_the_model_whole(monkeypatch):
+    model, write = Perceptron(1).learn_one([2, 1], 1), streaming._written_back
+
+    def interrupted(*arguments):
+        monkeypatch.undo()
+        write(*arguments)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(streaming, "_written_back", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        model.learn_one(scipy.sparse.csr_array([[4, 0]]), 0)
+    assert (parameters(model), model.n_updates_) == ([-2, 1, 0], 2)
+
+
 def test_a_balanced_stream_keeps_the_weights_of_its_fit():
     model = for_epochs(1, learning_rate=1, class_weight="balanced").fit(LINE[0], [0, 0, 0, 1])
     assert parameters(model) == [8, 2]
@@ -122,9 +168,10 @@ def test_a_balanced_stream_keeps_the_weights_of_its_fit():
         (lambda m: m.partial_fit([[7, 3, 7], [1, 1, 1]], [0, 2]), "label 2 at row 1"),
         (lambda m: m.partial_fit(*STUDENTS, classes=[0, 2]), "differs from the model's"),
         (lambda m: m.learn_one([1, 2], 0), "expecting 3 features"),
-        (lambda m: m.learn_one([1, 2, np.inf], 0), "infinity"),
+        (lambda m: m.learn_one(np.array([1, 2, np.inf]), 0), "infinity"),
         (lambda m: m.learn_one([1, 2, 3], "1"), "label '1'"),
         (lambda m: m.set_params(learning_rate=1e300).learn_one([1e300, 0, 0], 0), "diverged"),
+        (lambda m: m.set_params(learning_rate=1e300).learn_one(HUGE_SPARSE, 0), "diverged"),
         (lambda m: m.set_params(standardize=True).partial_fit(*STUDENTS), "from a stream"),
         (lambda m: m.set_params(standardize=True).learn_one([1, 2, 3], 0), "from a stream"),
         (lambda m: m.set_params(class_weight="balanced").partial_fit(*STUDENTS), "counts"),

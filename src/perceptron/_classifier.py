@@ -1,5 +1,6 @@
 """What `Perceptron` and `OneVsRest` share: check the input, call training, hold the result."""
 
+import copy
 import os
 import warnings
 from collections.abc import Callable
@@ -21,7 +22,7 @@ from ._inputs.labels import (
     read_sample_weight,
     require_two,
 )
-from ._inputs.tables import read_record, read_table
+from ._inputs.tables import read_record, read_table, read_values_of_record
 from ._sklearn import ScikitLearnProtocol
 from ._training import fitting, streaming
 from ._training.result import Model
@@ -84,12 +85,13 @@ class Classifier(ScikitLearnProtocol):
     def learn_one(self, x: Data, y: Any, *, classes: Data = None) -> Self:
         """Learn from one record: a flat list or array, a sparse row, a dict or a pandas Series."""
         settings, model = self._settings(), self._model
-        features = read_record(x, *self._expected())
         known = model.classes.tolist() if model else []
         is_plain = classes is None and settings.class_weight is None and not settings.trace
         if model and is_plain and isinstance(y, _PLAIN_LABELS) and y in known:
-            self._model = streaming.learn_record(settings, model, features, known.index(y))
+            record = read_values_of_record(x, *self._expected())
+            streaming.learn_record(settings, model, record, known.index(y), self._adopt)
         else:
+            features = read_record(x, *self._expected())
             self._publish(self._learn_chunk(settings, features, [y], classes, None))
         return self
 
@@ -99,7 +101,10 @@ class Classifier(ScikitLearnProtocol):
 
     def predict_one(self, x: Data) -> Any:
         """Give one record's label."""
-        return plain(_prediction.label(self._fitted(), read_record(x, *self._expected())))
+        model = self._fitted()
+        if len(model.results) > 1:
+            return plain(_prediction.labels(model, read_record(x, *self._expected()))[0])
+        return plain(_prediction.label(model, read_values_of_record(x, *self._expected())))
 
     def decision_function(self, X: Data) -> Floats:
         """Give z = w·x + b: shape (n,), or (n, classes) for three or more classes."""
@@ -171,6 +176,9 @@ class Classifier(ScikitLearnProtocol):
             return np.array(names, dtype=object)
         raise AttributeError("There is no feature_names_in_, as the training data had no names.")
 
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self)  # a sparse `learn_one` writes into the state's arrays
+
     def __sklearn_is_fitted__(self) -> bool:
         return self._model is not None
 
@@ -195,8 +203,11 @@ class Classifier(ScikitLearnProtocol):
         model = self._model
         return (model.n_features, model.columns, type(self).__name__) if model else ()
 
-    def _publish(self, model: Model) -> None:
+    def _adopt(self, model: Model) -> None:
         self._model = model
+
+    def _publish(self, model: Model) -> None:
+        self._adopt(model)
         # Dask-ML copies fitted attributes out of vars(). Here the properties take precedence.
         vars(self).update(classes_=self.classes_, coef_=self.coef_, intercept_=self.intercept_)
 

@@ -1,5 +1,7 @@
 """`OneVsRest`: a row of neurons, one for each class."""
 
+from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -47,7 +49,8 @@ class OneVsRest(Classifier):
                 params = params | {"class_weight": None}
         estimators = [Perceptron(**params) for _ in model.results]
         for estimator, result in zip(estimators, model.results, strict=True):
-            estimator._model = Model(classes, model.columns, (result,))
+            own = replace(result, state=deepcopy(result.state))
+            estimator._adopt(Model(classes, model.columns, (own,)))
         return estimators
 
     def _neuron_params(self) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ._activations import is_high, sigmoid
 from ._decimals import settled_net_input
-from ._inputs.features import Features
+from ._inputs.features import ALL, Features, Record
 from ._inputs.labels import Labels
 from ._scores import winners
 from ._training.result import Model
@@ -20,14 +20,13 @@ def labels(model: Model, features: Features) -> Array:
     return model.classes.take(_codes(model, features))
 
 
-def label(model: Model, features: Features) -> object:
-    """`labels` for one record, without the cost of setting up blocks."""
-    if len(model.results) > 1:
-        return labels(model, features)[0]
-    x, columns = features.only_record()
-    weights, bias = model.results[0].state.answer()
+def label(model: Model, record: Record) -> object:
+    """`labels` for one neuron and one record, at the cost of the record's non-zeros."""
+    (x, columns), state = record, model.results[0].state
+    if columns is not ALL:
+        state = state.copy(state.lag is not None, columns)
     with np.errstate(all="ignore"):
-        z = settled_net_input(x, weights[columns], bias)
+        z = settled_net_input(x, *state.answer())
     return model.classes[int(is_high(z, model.results[0].at_zero))]
 
 

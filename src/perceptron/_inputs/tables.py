@@ -1,14 +1,17 @@
 """Read X, in whatever form it comes, into `Features`."""
 
+import math
 import sys
 from collections.abc import Mapping
 
 import numpy as np
 
 from .._types import Block, Data
-from .features import Features
+from .features import ALL, Features, Record
 from .frames import Columns, is_frame, is_from, match_columns, names_of, read_columns, read_frame
 from .numbers import in_sparse, read_numbers
+
+_FLOAT64 = np.dtype(np.float64)
 
 
 def read_table(
@@ -41,6 +44,14 @@ def read_record(
             "For many records, use partial_fit or predict."
         )
     return _checked(values, columns, n_features, owner)
+
+
+def read_values_of_record(x: Data, n_features: int, columns: Columns | None, owner: str) -> Record:
+    """`read_record` without the table, which would cost more than learning the record does."""
+    is_ready = type(x) is np.ndarray and x.dtype is _FLOAT64 and x.shape == (n_features,)
+    if is_ready and math.isfinite(np.vdot(x, x)):
+        return x, ALL
+    return read_record(x, n_features, columns, owner).only_record()
 
 
 def read_one_or_many(

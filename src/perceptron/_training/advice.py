@@ -22,15 +22,10 @@ def advice(run: Run, model: Model, labels: Labels) -> str:
     wrong = f"{errors:,} of {counted(len(run.lesson.rows), 'record')} misclassified"
     stop = "in a cycle" if run.stop_reason == "cycle" else "without converging"
     outcome = f"{subject} stopped {stop} after {counted(len(run.mistakes), 'epoch')}, with {wrong}."
-    if errors or run.rule.smooth:
-        return " ".join([outcome, *_causes(run, y), *_remedies(run, labels)])
-    if run.settings.margin:
-        return (
-            f"{outcome} Some are right by less than the margin: "
-            "try a smaller margin, or a larger learning_rate or max_epochs."
-        )
-    tie = "Some lie on the boundary, which at_zero='mistake' counts as wrong."
-    return " ".join([outcome, tie, *_causes(run, y)])
+    if not (errors or run.rule.smooth or run.settings.margin):
+        outcome += " Some lie on the boundary, which at_zero='mistake' counts as wrong."
+    remedies = _remedies(run, labels) if errors or run.rule.smooth else ()
+    return " ".join([outcome, *_causes(run, y), *remedies])
 
 
 def _causes(run: Run, y: str) -> Iterator[str]:
@@ -43,6 +38,8 @@ def _causes(run: Run, y: str) -> Iterator[str]:
         return
     if run.stop_reason != "cycle":
         yield "A larger max_epochs helps only if a line separates the classes."
+        if settings.margin:
+            yield "A wide margin takes many epochs: try a smaller one, or a larger learning_rate."
     elif not settings.fit_bias and settings.initial_bias:
         yield "With a fixed bias, a cycle proves nothing: try a smaller learning_rate."
     else:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @dataclass
 class Result:
-    """One trained neuron, with all that a stream needs to go on from it. Never changed."""
+    """One trained neuron, with all that a stream needs to go on from it."""
 
     state: State
     activation: Activation

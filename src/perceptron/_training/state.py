@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._decimals import POWERS_OF_TEN, WEIGHT_LIMIT, require_finite_weights
-from .._types import Floats
+from .._inputs.features import ALL
+from .._types import Floats, Indices
 
 
 @dataclass(slots=True)
@@ -26,14 +27,17 @@ class State:
     mistakes: int = 0  # in this epoch or call
     loss: float = 0.0  # likewise
 
-    def copy(self, averaging: bool) -> "State":
-        """Give a state to go on from, which averages or not."""
-        new = State(self.weights.copy(), self.bias, self.places, None, 0.0, 0, self.updates)
-        if averaging and self.lag is None:
-            new.lag = np.zeros_like(self.weights)
-        elif averaging and self.lag is not None:
-            new.lag, new.bias_lag, new.visits = self.lag.copy(), self.bias_lag, self.visits
-        return new
+    def copy(self, averaging: bool, columns: slice | Indices = ALL) -> "State":
+        """Give a state to go on from, which averages or not, with all the weights or some."""
+        weights = self.weights[columns].copy()
+        if not averaging:
+            return State(weights, self.bias, self.places, None, 0.0, 0, self.updates)
+        if self.lag is None:
+            return State(
+                weights, self.bias, self.places, np.zeros_like(weights), 0.0, 0, self.updates
+            )
+        lag = self.lag[columns].copy()
+        return State(weights, self.bias, self.places, lag, self.bias_lag, self.visits, self.updates)
 
     def answer(self) -> tuple[Floats, float]:
         """Give the weights and bias that the user sees: their mean, if that is kept."""

@@ -1,17 +1,19 @@
 """`partial_fit` and `learn_one`: go on from where a model stands."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from .._activations import SMOOTH
-from .._inputs.features import Features
+from .._decimals import length_bound, places_of, rounding_bound
+from .._inputs.features import ALL, Features, Record
 from .._inputs.labels import Labels
-from .._types import Floats, StopReason
+from .._types import Floats, Indices, StopReason
 from .engines import choose_engine
 from .lesson import Records, high_classes, plan_lesson
 from .result import Model, Result
-from .rule import Rule, learn
+from .rule import learn
 from .settings import Settings
 from .start import begin, initial_state
 from .state import State
@@ -53,28 +55,64 @@ def learn_chunk(
             if len(lesson.rows):
                 fits = not rule.smooth and makes_no_update(engine, rule, state, records, lesson)
                 reason = "converged" if fits else "max_epochs"
-        after = _continued(before, rule, state, features.shape[0], reason)
+        after = _continued(before, settings, state, features.shape[0], state.mistakes, reason)
         results.append(replace(after, trace=recorder.trace()) if recorder else after)
     return Model(labels.classes, model.columns if model else features.columns, tuple(results))
 
 
-def learn_record(settings: Settings, model: Model, features: Features, code: int) -> Model:
-    """`learn_chunk` for one record with no weight or trace, without the cost of setting it up."""
+def learn_record(
+    settings: Settings, model: Model, record: Record, code: int, adopt: Callable[[Model], None]
+) -> None:
+    """`learn_chunk` for one record with no weight or trace, at the cost of its non-zeros."""
     _require_streamable(settings, model.results[0])
-    record = features.only_record()
-    x_places = None if model.results[0].state.places is None else features.places()
+    x, columns = record
+    averaging = settings.keep == "average"
     results = []
-    for high_class, before in zip(high_classes(len(model.classes)), model.results, strict=True):
-        state = before.state.copy(averaging=settings.keep == "average")
-        rule = begin(settings, state, x_places, 0)
+    for neuron, high_class in enumerate(high_classes(len(model.classes))):
+        before, high = model.results[neuron], code == high_class
+        if not averaging and _is_surely_right(settings, before.state, record, high):
+            results.append(_continued(before, settings, before.state, 1, 0, before.stop_reason))
+            continue
+        state = before.state.copy(averaging, columns)
+        rule = begin(settings, state, None if state.places is None else places_of([x]), 0)
         with np.errstate(all="ignore"):
-            _, _, error = learn(rule, state, record, code == high_class)
-        if error:
-            state.require_finite()
-        unchanged = not error and state.lag is None
-        results.append(
-            _continued(before, rule, state, 1, before.stop_reason if unchanged else "max_epochs")
-        )
+            _, _, error = learn(rule, state, (x, ALL), high)
+        state.require_finite()
+        reason = "max_epochs" if error or averaging else before.stop_reason
+        results.append(_continued(before, settings, state, 1, state.mistakes, reason))
+    if columns is ALL:
+        adopt(Model(model.classes, model.columns, tuple(results)))
+        return
+    try:
+        adopt(_written_back(model, results, columns))
+    except KeyboardInterrupt:  # finish the job, since some weights may have been written
+        adopt(_written_back(model, results, columns))
+        raise
+
+
+def _is_surely_right(settings: Settings, state: State, record: Record, high: bool) -> bool:
+    """Most records change nothing. As in the engines, this quick sum only filters them out."""
+    if settings.activation in SMOOTH or state.lag is not None:
+        return False
+    x, weights = record[0], state.weights[record[1]]
+    z = float(np.vdot(x, weights)) + state.bias
+    gap = (z if high else -z) - settings.margin
+    return gap > 0 and gap > rounding_bound(
+        len(x), length_bound(x) * length_bound(weights) + abs(state.bias)
+    )
+
+
+def _written_back(model: Model, parts: list[Result], columns: slice | Indices) -> Model:
+    """Put the new weights of some columns into the model's own arrays, to spare copying those."""
+    results = []
+    for before, part in zip(model.results, parts, strict=True):
+        weights, lag = before.state.weights, None
+        if part.state is not before.state:
+            weights[columns] = part.state.weights
+        if part.state.lag is not None:
+            lag = np.zeros_like(weights) if before.state.lag is None else before.state.lag
+            lag[columns] = part.state.lag
+        results.append(replace(part, state=replace(part.state, weights=weights, lag=lag)))
     return Model(model.classes, model.columns, tuple(results))
 
 
@@ -96,15 +134,11 @@ def _require_streamable(settings: Settings, before: Result) -> None:
 
 
 def _continued(
-    before: Result,
-    rule: Rule,
-    state: State,
-    n_records: int,
-    reason: StopReason,
+    before: Result, settings: Settings, state: State, n_records: int, wrong: int, reason: StopReason
 ) -> Result:
     """A stream counts as one epoch, however it is cut."""
     mistakes = before.mistakes if before.streamed else (*before.mistakes, 0)
-    if state.mistakes:
-        mistakes = (*mistakes[:-1], mistakes[-1] + state.mistakes)
-    streamed = before.streamed + n_records
-    return Result(state, rule.activation, rule.at_zero, mistakes, reason, streamed, before.balance)
+    if wrong:
+        mistakes = (*mistakes[:-1], mistakes[-1] + wrong)
+    streamed, balance = before.streamed + n_records, before.balance
+    return Result(state, settings.activation, settings.at_zero, mistakes, reason, streamed, balance)
