@@ -43,8 +43,9 @@ def test_a_matrix_with_nothing_stored(n_rows, engine):
 def test_sparse_refusals(engine):
     with pytest.raises(ValueError, match=r"\(NaN\) at row 2, column 1"):
         Perceptron(engine=engine).fit(sp.csr_array([[1, 0], [0, 0], [0, np.nan]]), [0, 1, 1])
-    with pytest.raises(ValueError, match="index outside its shape"):
-        Perceptron(engine=engine).fit(sp.csr_array(([1.0], [7], [0, 1]), shape=(1, 2)), [1])
+    for index in (2, -1):
+        with pytest.raises(ValueError, match="index outside its shape"):
+            Perceptron(engine=engine).fit(sp.csr_array(([1.0], [index], [0, 1]), (1, 2)), [1])
     with pytest.raises(ValueError, match="standardize=True cannot take sparse"):
         Perceptron(standardize=True).fit(sp.csr_array(LINE[0]), LINE[1])
 

@@ -36,14 +36,16 @@ class Scorer:
 
     def signs(self, features: Features) -> Floats:
         """Give each z sooner, with only its sign made sure."""
-        z = np.empty(features.shape[0])
+        z, longest = np.empty(features.shape[0]), 0.0
         with np.errstate(all="ignore"):
             for start, block, reach in features.blocks():
-                part = z[start : start + block.shape[0]]
-                np.add(block @ self.weights, self.bias, out=part)
-                close = np.flatnonzero(~(np.abs(part) > self.doubt(reach)))
-                if len(close):
-                    part[close] = self.of_block(block[close], reach)
+                z[start : start + block.shape[0]] = block.dot(self.weights)
+                longest = max(longest, reach)
+            z += self.bias
+            close = np.flatnonzero(~(np.abs(z) > self.doubt(longest)))
+            for start in range(0, len(close), features.rows_per_block):
+                rows = close[start : start + features.rows_per_block]
+                z[rows] = self.of_block(features.take(rows), longest)
         return z
 
     def doubt(self, reach: float) -> float:

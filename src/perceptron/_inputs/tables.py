@@ -109,7 +109,8 @@ def _read_sparse(X: Data, one_record: bool) -> Block:
         return X  # the caller refuses its shape
     matrix = (X if X.ndim == 2 else X.reshape(1, -1)).tocsr()
     # Compiled code trusts the indices, and SciPy does not check those that it is given.
-    if matrix.nnz and not 0 <= matrix.indices.min() <= matrix.indices.max() < matrix.shape[1]:
+    unsigned = matrix.indices.view(f"u{matrix.indices.itemsize}")  # negative ones become huge
+    if matrix.nnz and unsigned.max() >= matrix.shape[1]:
         raise ValueError(f"X stores a column index outside its shape {matrix.shape}. Rebuild it.")
     if not matrix.has_canonical_format:
         matrix = matrix.copy()

@@ -100,11 +100,12 @@ def _visit_threshold(
         start, count, ahead = _next_record(values, columns, starts, first, order, i, weights)
         side = 2.0 * high[np.uintp(i)] - 1.0
         z, size = _dot_and_size(values, columns, start, 0, min(count, _PIECE), weights)
-        for piece in range(_PIECE, count, _PIECE):
+        piece = _PIECE
+        while piece < count:
             _fetch(values, columns, ahead + piece, _PIECE)
             end = min(piece + _PIECE, count)
             more_z, more_size = _dot_and_size(values, columns, start, piece, end, weights)
-            z, size = z + more_z, size + more_size
+            z, size, piece = z + more_z, size + more_size, end
         gap = side * (z + bias) - margin
         doubt = (count + 4) * EPSILON * (size + abs(bias)) + UNDERFLOW
         if gap > doubt:
@@ -118,7 +119,9 @@ def _visit_threshold(
                 break
             if margin > 0 or (tie_is_high == high[i] and not tie_is_mistake):
                 continue
-        step = rate * (record_weights[i] if len(record_weights) else 1.0) * (side * (1.0 - low))
+        step = side * (rate * (1.0 - low))
+        if len(record_weights):
+            step *= record_weights[i]
         bias, bias_lag = _update(
             values,
             columns,
@@ -228,20 +231,19 @@ def _next_record(
         ahead, _ = _span(starts, order[min(i + 4, len(order) - 1)], width)
     else:
         start, count = _span(starts, first + i, width)
-        ahead = start + 1024
+        ahead = start + 512
     _fetch(values, columns, ahead, min(count, _PIECE))
-    if columns is not None and not len(order):
-        for cell in range(start + count, min(start + 2 * count, len(columns))):
-            _prefetch(weights, np.intp(columns[np.uintp(cell)]))
     return start, count, ahead
 
 
 @_compiled(fastmath=False, forceinline=True)
 def _fetch(values: Array, columns: Array | None, start: int, count: int) -> None:
-    for cell in range(start, start + count, 8):
+    cell = start
+    while cell < start + count:  # a range with a step costs more to set up
         _prefetch(values, cell)
         if columns is not None:
             _prefetch(columns, cell)
+        cell += 8
 
 
 # Numba drops the branches for the other layout, as `columns` and `starts` are None for dense data.
