@@ -13,13 +13,15 @@ from perceptron import Perceptron
 LAYOUT = (
     "The first line must name the columns, with commas between them. Pass read_csv "
     "sep=';' and decimal=',' for semicolons and decimal commas, sep='\\t' for tabs, "
-    "or skiprows= for title rows."
+    "skiprows= for title rows, or index_col=0 for a first column of row numbers."
 )
 
 
 def read_table(path: str | Path) -> pd.DataFrame:
     try:
         table = pd.read_csv(path, skipinitialspace=True).rename(columns=str.strip)
+    except UnicodeDecodeError:
+        raise ValueError("It is not UTF-8. Save it as that, or pass read_csv encoding=.") from None
     except pd.errors.ParserError as error:
         raise ValueError(f"{str(error).strip()}. {LAYOUT}") from None
     # Spreadsheets pad a table with empty rows, and with empty columns that have no name.

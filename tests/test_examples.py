@@ -86,6 +86,8 @@ REFUSED = {
     "an empty cell": (CSV.replace("2,5,8", "2,,8"), "missing value.* row 1, column 'play'"),
     "a missing label": (CSV.replace("8,fail", "8,"), "missing label.* row 1"),
     "a misspelt label": (CSV.replace("pass", "Pass", 1), "'Pass', 'fail', 'pass'"),
+    "row numbers": (",a,b\n0,1,yes\n1,2,no\n", "index_col=0"),
+    "another encoding": (CSV.replace("play", "pl\udce4y"), "not UTF-8"),
     "no rows": (HEADER, "no rows"),
 }
 
@@ -99,6 +101,6 @@ def test_csv_files_that_give_the_same_model(variant, run, tmp_path):
 @pytest.mark.parametrize("variant", REFUSED)
 def test_csv_files_that_are_refused_with_the_cause(variant, run, tmp_path):
     text, cause = REFUSED[variant]
-    (tmp_path / "table.csv").write_bytes(text.encode())
+    (tmp_path / "table.csv").write_bytes(text.encode(errors="surrogateescape"))
     with pytest.raises(SystemExit, match=cause):
         run("from_csv", tmp_path / "table.csv")

@@ -1,4 +1,5 @@
 import math
+import re
 from fractions import Fraction
 
 import numpy as np
@@ -9,6 +10,7 @@ import scipy.sparse
 from cases import AND, XOR, boolean_functions, noisy, seeds
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.optimize import nnls
 from sklearn import datasets
 
 from perceptron import Perceptron, separability
@@ -16,10 +18,10 @@ from perceptron._separability import verdict
 from perceptron._separability.search import Proposal
 
 
-def has_a_line(X, y):
+def has_a_line(X, y, number=oracle.exact):
     """Fourier-Motzkin elimination on side * (w·x + b) > 0, in exact arithmetic."""
     rows = {
-        tuple((1 if label else -1) * oracle.exact(value) for value in (*x, 1))
+        tuple((1 if label else -1) * number(value) for value in (*x, 1))
         for x, label in zip(X, y, strict=True)
     }
     for _ in range(len(X[0]) + 1):
@@ -97,6 +99,34 @@ def test_real_data():
     rows = list(separability(X, y).conflict)
     assert len(rows) <= 6
     assert not has_a_line(X[rows], y[rows] == 2)
+
+
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+def test_columns_that_are_sums_of_others(form, rng):
+    derived = datasets.make_classification(200, 6, n_redundant=3, flip_y=0.3, random_state=0)
+    one_hot = np.hstack([np.eye(10)[rng.integers(0, 10, 600)] for _ in range(14)])
+    for X, y in (derived, (one_hot, rng.integers(0, 2, 600))):
+        rows = list(separability(form(X), y).conflict)
+        assert len(rows) <= X.shape[1] + 2
+        signed = np.column_stack([X[rows], np.ones(len(rows))]) * (2 * y[rows, None] - 1)
+        system = np.vstack([signed.T, np.ones(len(rows))])
+        assert nnls(system, np.eye(len(system))[-1], maxiter=10**4)[1] < 1e-9
+
+
+@given(seeds, st.integers(4, 7))
+def test_rounding_noise_in_a_derived_column_never_gives_a_wrong_verdict(seed, n_rows):
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(size=(n_rows, 1)) / [1, 2.54], rng.integers(0, 2, n_rows)
+    assert separability(X, y).separable in (None, has_a_line(X, y, Fraction))
+
+
+@pytest.mark.parametrize(
+    "x", [[51.5071, 51.5072, 51.5073, 51.5078], [20240101, 20240102, 20240105]]
+)
+def test_the_printed_equation_separates_too(x):
+    y = [0, 0, 1, 1][: len(x)]
+    bias = re.search(r"threshold x1 - ([\d.]+) = 0", str(separability(np.c_[x], y)))[1]
+    assert x[1] < float(bias) < x[2]
 
 
 def test_more_rows_than_are_solved_for_at_once(rng):

@@ -28,7 +28,7 @@ POWERS_OF_TEN = tuple(float(10**places) for places in range(MAX_PLACES + 1))
 EPSILON = 2.0**-52
 UNDERFLOW = 1e-300  # more than all the products of a record can lose by rounding towards zero
 
-_UNROUNDED = decimal.Context(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
+UNROUNDED = decimal.Context(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
 _Values = TypeVar("_Values", float, Floats)
 
 
@@ -127,7 +127,7 @@ def exact_net_input(x: Floats, weights: Floats, bias: float) -> float:
     total, *factors = as_written([bias, *x[used].tolist(), *weights[used].tolist()])
     half = len(factors) // 2
     for value, weight in zip(factors[:half], factors[half:], strict=True):
-        total = _UNROUNDED.fma(value, weight, total)
+        total = UNROUNDED.fma(value, weight, total)
     if total == 0:
         return 0.0
     return float(total) or math.copysign(math.ulp(0.0), -1 if total < 0 else 1)

@@ -11,19 +11,22 @@ import numpy as np
 
 from .._decimals import as_fractions, rounding_bound
 from .._types import Floats, Indices
+from .columns import untangled
 
-_MOST_EXACT_CELLS = 15_000  # exact elimination takes minutes beyond this
+_MOST_EXACT_WORK = 4e9  # cells, times rows squared, times bits: some seconds of exact elimination
 
 
 def proven_conflict(rows: Floats, sides: Floats) -> Indices | None:
     """Give the positions of rows that are proven to conflict, or None if there is no proof."""
-    varying = rows[:, (rows != rows[0]).any(axis=0)]
-    signed = np.column_stack([varying, np.ones(len(rows))]).T * sides
-    # The shares must solve signed @ shares = 0. An equation that is repeated adds nothing.
-    equations = np.unique(signed, axis=0)
-    if len(equations) + 1 == len(rows) and _has_positive_solution(equations):
+
+    def equations(rows: Floats) -> Floats:
+        """The shares must solve equations @ shares = 0."""
+        return np.vstack([rows.T * sides, sides])
+
+    plain = equations(untangled(rows))
+    if len(plain) + 1 == len(rows) and _has_positive_solution(plain):
         return np.arange(len(rows))
-    return _exact_conflict(equations) if equations.size <= _MOST_EXACT_CELLS else None
+    return _exact_conflict(np.unique(equations(rows), axis=0))
 
 
 def _has_positive_solution(equations: Floats) -> bool:
@@ -45,12 +48,17 @@ def _has_positive_solution(equations: Floats) -> bool:
 def _exact_conflict(equations: Floats) -> Indices | None:
     """Find the first column that depends on those before it, by elimination in whole numbers."""
     count = equations.shape[1]
+    work_for_each_bit = equations.size * count**2
+    if work_for_each_bit > _MOST_EXACT_WORK:
+        return None
     values = as_fractions(equations.ravel().tolist())
     matrix = []
     for start in range(0, len(values), count):
         row = values[start : start + count]
         unit = math.lcm(*(value.denominator for value in row))
         matrix.append([int(value * unit) for value in row])
+    if work_for_each_bit * max(v.bit_length() for row in matrix for v in row) > _MOST_EXACT_WORK:
+        return None
 
     divisor = 1
     for column in range(count):

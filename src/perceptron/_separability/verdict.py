@@ -15,10 +15,12 @@ from .._inputs.tables import read_table
 from .._neuron import Neuron
 from .._text import counted, number
 from .._types import Data, Floats, Indices
+from .columns import untangled
 from .proof import proven_conflict
 from .search import Proposal, propose
 
 _ZOOMS = 4
+_MOST_DENSE_CELLS = 10**7
 
 
 @dataclass(frozen=True, repr=False)
@@ -105,11 +107,15 @@ def _decide(features: Features, sides: Floats) -> Separability:
                 return _separable(features, sides, proposal, leads.min())
         if (conflict := _conflict(features, sides, proposal.tightest)) is not None:
             return _not_separable(features, conflict)
+        if not zooms and (conflict := _tangled_conflict(features, sides, rows)) is not None:
+            return _not_separable(features, conflict)
         focus, zooms = proposal.tightest, zooms + 1
-    return Separability(
-        None,
-        _sentence="Undecided: the classes come so close that rounding hides whether they touch.",
+    sentence = (
+        f"Undecided: no separating {_shape(features)} was found, but rounding hides whether one "
+        "exists. Either the classes nearly touch, or some columns are worked out from others: "
+        "try without those."
     )
+    return Separability(None, _sentence=sentence)
 
 
 def _leads(features: Features, sides: Floats, weights: Floats, bias: float) -> Floats:
@@ -122,18 +128,17 @@ def _leads(features: Features, sides: Floats, weights: Floats, bias: float) -> F
 def _separable(features: Features, sides: Floats, found: Proposal, lead: float) -> Separability:
     neuron = Neuron(found.weights, found.bias)
     # Prefer numbers that a student can check by hand, if they do nearly as well.
-    unit = np.abs(found.weights).max()
-    for digits in (1, 2, 3, 4):
+    unit, equation = np.abs(found.weights).max(), "in `.neuron`"
+    for digits in range(1, 14):  # up to here, numbers are printed in full
         *weights, bias = (float(f"{v / unit:.{digits}g}") for v in [*found.weights, found.bias])
         rounded_lead = _leads(features, sides, np.array(weights), bias).min()
         if rounded_lead >= 0.9 * lead / unit and rounded_lead > 0:
             neuron, lead = Neuron(weights, bias), rounded_lead
+            if len(weights) <= 6:
+                equation = str(DecisionBoundary(weights, bias, names_of(features.columns)))
             break
     margin = float(lead / math.hypot(*neuron.weights.tolist()))
     bound = _bound(features, neuron, float(lead))
-    equation = "in `.neuron`"
-    if len(neuron.weights) <= 6:
-        equation = str(DecisionBoundary(neuron.weights, neuron.bias, names_of(features.columns)))
     sentence = (
         f"Separable: the {_shape(features)} {equation} puts every record on its own side, at a "
         f"distance of {number(margin)} or more, so a perceptron that starts at zero needs at most "
@@ -157,11 +162,23 @@ def _bound(features: Features, neuron: Neuron, lead: float) -> int:
 def _conflict(features: Features, sides: Floats, rows: Indices) -> Indices | None:
     if len(rows) < 2:
         return None
-    block = features.take(rows)
-    if features.is_sparse:
-        block = block[:, np.unique(block.indices)].toarray()
-    proven = proven_conflict(block, sides[rows])
+    proven = proven_conflict(_dense(features, rows), sides[rows])
     return None if proven is None else rows[proven]
+
+
+def _tangled_conflict(features: Features, sides: Floats, rows: Indices) -> Indices | None:
+    """Ask again with the rounding noise of derived columns in view, which the solver overlooks."""
+    if features.is_sparse and len(rows) * features.shape[1] > _MOST_DENSE_CELLS:
+        return None
+    block, every = untangled(_dense(features, rows)), np.arange(len(rows))
+    proposal = propose(Features(block), sides[rows], every, every) if block.size else None
+    return _conflict(features, sides, rows[proposal.tightest]) if proposal else None
+
+
+def _dense(features: Features, rows: Indices) -> Floats:
+    block = features.take(rows)
+    dense: Floats = block[:, np.unique(block.indices)].toarray() if features.is_sparse else block
+    return dense
 
 
 def _not_separable(features: Features, rows: Indices) -> Separability:
