@@ -1,7 +1,5 @@
 """keep, margin, shuffle, weights, standardize, probabilities and progress."""
 
-import _thread
-
 import numpy as np
 import oracle
 import pytest
@@ -135,6 +133,8 @@ def test_progress_shows_the_mistakes(capsys):
     last_line = capsys.readouterr().err.split("\r")[-1]
     assert "3/3" in last_line
     assert "mistakes=4" in last_line
+    Perceptron(progress=True).fit(*STUDENTS)
+    assert "2/2" in capsys.readouterr().err.split("\r")[-1]
 
 
 @pytest.mark.parametrize("method", ["fit", "partial_fit"])
@@ -145,7 +145,7 @@ def test_ctrl_c_in_the_middle_of_an_epoch_leaves_the_model_whole(method, rng, mo
 
     def interrupted(*arguments):
         run(*arguments)
-        _thread.interrupt_main()
+        raise KeyboardInterrupt
 
     monkeypatch.setattr(lesson, "BATCH_ROWS", 50)
     monkeypatch.setattr(numpy_engine, "run", interrupted)

@@ -98,6 +98,7 @@ def _progress(settings: Settings, n_neurons: int) -> Iterator[Callable[[Run], No
             bar.update()
 
         yield report
+        bar.total = bar.n  # a run that stops early is complete too
 
 
 def _result(run: Run) -> Result:
