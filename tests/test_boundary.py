@@ -37,6 +37,14 @@ def test_slope_and_intercept_are_exact():
     assert (line.slope, line.intercept) == (3, 7)
 
 
+def test_it_is_an_immutable_value():
+    line = DecisionBoundary([1, 2], 3, ["a", "b"])
+    assert {line, DecisionBoundary([1.0, 2.0], 3.0, ("a", "b"))} == {line}
+    assert repr(line) == "DecisionBoundary([1.0, 2.0], bias=3.0, feature_names=('a', 'b'))"
+    with pytest.raises(AttributeError):
+        line.bias = 0
+
+
 def test_a_slope_too_steep_for_a_float():
     line = DecisionBoundary([1e300, 1e-300], -1e300)
     assert (line.slope, line.intercept) == (-math.inf, math.inf)

@@ -45,8 +45,9 @@ def test_the_average_gets_the_student_table_right():
     assert Perceptron(keep="average").fit(*STUDENTS).predict(STUDENTS[0]).tolist() == [1, 0, 1]
 
 
-def test_a_margin_is_kept_on_both_sides(engine):
-    model = Perceptron(margin=2, engine=engine).fit(*LINE)
+@pytest.mark.parametrize("keep", ["last", "best"])
+def test_a_margin_is_kept_on_both_sides(keep, engine):
+    model = Perceptron(margin=2, keep=keep, engine=engine).fit(*LINE)
     assert (model.decision_function(LINE[0]) * [-1, -1, 1, 1]).min() >= 2
 
 

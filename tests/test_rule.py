@@ -90,6 +90,7 @@ def test_general_floats_follow_float64(engine, seed, at_zero, scale, is_float32)
 def test_a_tiny_z_is_not_a_tie_in_training(engine, x, repeats):
     model = for_epochs(1, initial_weights=[1, 1, -1], at_zero="mistake", engine=engine)
     assert model.fit([x] * repeats, [1] * repeats).n_updates_ == 0
+    assert model.predict_one(x) == 1
 
 
 @given(seeds, st.sampled_from(["sigmoid", "linear"]), st.booleans())

@@ -83,9 +83,33 @@ def test_converged_on_the_last_update_of_the_budget():
     assert (model.converged_, model.mistakes_) == (True, [2])
 
 
-def test_a_late_mistake_is_not_convergence():
-    X, y = [[2]] + [[1]] * 100 + [[-1], [-3]], [1] * 101 + [1, 0]
-    assert not for_epochs(1, initial_weights=[2], initial_bias=0.5).fit(X, y).converged_
+@pytest.mark.parametrize("row", [0, 63, 64, 99])
+def test_one_mistake_anywhere_is_not_convergence(row):
+    X = [[-1] if i == row else [1] for i in range(100)]
+    assert not for_epochs(1, initial_weights=[2]).fit(X, [1] * 100).converged_
+
+
+def test_an_average_is_judged_as_the_floats_that_it_is():
+    """The mean weight is 1/3, whose float is a little less, so z is just under 0 for x = 3."""
+    X, y = [[0]] * 8 + [[3]], [0] * 8 + [1]
+    params = {"at_zero": "positive", "fit_bias": False, "initial_bias": -1}
+    model = for_epochs(1, learning_rate=1, keep="average", **params).fit(X, y)
+    assert (model.weights_[0], model.predict_one([3]), model.converged_) == (1 / 3, 0, False)
+
+
+@pytest.mark.parametrize(("X", "y"), [([[0.1], [0.2]], [1, 0]), ([[0.1], [0.3], [0.5]], [0, 0, 1])])
+def test_a_record_that_the_change_of_units_tips_is_pushed_off_the_boundary(X, y):
+    model = Perceptron(standardize=True).fit(X, y)
+    assert (model.converged_, model.predict(X).tolist()) == (True, y)
+
+
+def test_a_cycle_through_minus_zero_is_found_at_once():
+    model = Perceptron(initial_weights=[-0.0])
+    assert "in a cycle after 1 epoch," in warning_of(model, [[1], [1]], [1, 0])
+
+
+def test_the_warning_counts_records_and_not_their_weights():
+    assert "2 of 4 records" in warning_of(Perceptron(class_weight={0: 5, 1: 5}), *XOR)
 
 
 @quietly
@@ -98,12 +122,13 @@ def test_equal_hashes_are_not_a_cycle(monkeypatch):
 
 
 @quietly
-def test_a_cycle_through_biases_of_equal_hash_is_found():
+@pytest.mark.parametrize("rate", [1, 1e-20])
+def test_a_cycle_through_biases_of_equal_hash_is_found(rate):
     X = [[x] for x in [0, 0, 2, 3, -3, -2, 2, 3, -2, -1, 3, -1, -2, 2, -2, -1]]
     y = [1, 1, 0, 0, 1, 1, 1, 1, 1, 0, 0, 1, 0, 0, 0, 0]
     run = oracle.train(X, y, max_epochs=3, learning_rate=1)
     assert [visit.parameters for visit in run.visits[15::16]] == [[0, -2], [0, -1], [0, -2]]
-    model = Perceptron(1).fit(X, y)
+    model = Perceptron(rate).fit(X, y)
     assert (model.stop_reason_, model.n_epochs_) == ("cycle", 3)
 
 
@@ -141,7 +166,7 @@ def test_whole_budgets_are_run_without_a_warning(data):
 @pytest.mark.parametrize("tol", [1e-2, 1e-4])
 def test_smooth_runs_stop_when_the_mean_loss_settles(activation, tol, engine, rng):
     (X, y), weights = noisy(rng, 20, 2), rng.uniform(1, 3, 20)
-    params = {"activation": activation, "learning_rate": 0.05}
+    params = {"activation": activation, "learning_rate": 0.05 if activation == "sigmoid" else 0.005}
     run = oracle.train(X, y, weights.tolist(), max_epochs=100, number=float, **params)
     lead = np.array([float(visit.z) for visit in run.visits]).reshape(-1, 20) * (2 * y - 1)
     losses = np.log1p(np.exp(-lead)) if activation == "sigmoid" else (1 - lead) ** 2 / 2
@@ -190,9 +215,15 @@ def test_an_average_that_has_diverged_is_refused_unless_every_epoch_was_asked_fo
     model = Perceptron(activation="linear", keep="average")
     with pytest.raises(ValueError, match="diverged: the mean loss rose"):
         model.fit(*STUDENTS)
+    with pytest.raises(ValueError, match=r"rose to 5e\+13"):  # z = 1e7 at the second visit
+        Perceptron(5e6, activation="linear", keep="average", max_epochs=2).fit([[1]], [1])
     assert model.set_params(stop_early=False).fit(*STUDENTS).n_epochs_ == 20
     far_but_falling = Perceptron(0.001, activation="linear", keep="average", initial_bias=1e9)
     assert 0 < far_but_falling.fit([[0]], [1]).bias_ < 1e9
+
+
+def test_huge_weights_are_fine_while_they_are_finite():
+    assert Perceptron(1).fit([[1e200]], [1]).weights_.tolist() == [1e200]
 
 
 def test_the_warning_suggests_what_fits_the_data(rng):
@@ -214,6 +245,7 @@ def test_the_warning_suggests_what_fits_the_data(rng):
     ("params", "X"),
     [
         ({"activation": "linear", "learning_rate": 10}, STUDENTS[0]),
+        ({"learning_rate": 1e300, "standardize": True}, np.add(STUDENTS[0], 1e14)),
         ({"learning_rate": 1e300}, np.multiply(STUDENTS[0], 1e300)),
         ({"learning_rate": 1e300, "trace": True}, np.multiply(STUDENTS[0], 1e300)),
         ({"learning_rate": 1e300, "keep": "average"}, np.multiply(STUDENTS[0], 1e300)),
