@@ -105,7 +105,7 @@ def fits():
             yield [title, f"{1000 * seconds:.0f} ms", *cells, versus_loop]
 
     table(["workload", "scikit-learn", *names, "NumPy / plain loop"], rows())
-    print(f"\nNumba on dense data, geometric mean: {statistics.geometric_mean(dense):.1f}x")
+    print(f"\nNumba on dense data, geometric mean: {statistics.geometric_mean(dense):.2f}x")
 
 
 def other_calls():
