@@ -1,5 +1,6 @@
 import copy
 
+import joblib
 import numpy as np
 import oracle
 import pytest
@@ -139,6 +140,12 @@ def test_a_sparse_record_costs_no_copy_of_the_weights():
     arrays = model._result().state
     assert model.learn_one(x, 0)._result().state.weights is arrays.weights
     assert model._result().state.lag is arrays.lag
+
+
+def test_a_model_that_joblib_mapped_read_only_goes_on_learning(tmp_path):
+    joblib.dump(Perceptron(1, keep="average").learn_one([2, 1], 1), tmp_path / "model")
+    model = joblib.load(tmp_path / "model", mmap_mode="r")
+    assert parameters(model.learn_one(scipy.sparse.csr_array([[4, 0]]), 0)) == [0, 1, 0.5]
 
 
 def test_ctrl_c_while_a_sparse_record_is_written_leaves_the_model_whole(monkeypatch):

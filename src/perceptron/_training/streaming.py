@@ -106,14 +106,20 @@ def _written_back(model: Model, parts: list[Result], columns: slice | Indices) -
     """Put the new weights of some columns into the model's own arrays, to spare copying those."""
     results = []
     for before, part in zip(model.results, parts, strict=True):
-        weights, lag = before.state.weights, None
+        weights, lag = _writable(before.state.weights), None
         if part.state is not before.state:
             weights[columns] = part.state.weights
         if part.state.lag is not None:
-            lag = np.zeros_like(weights) if before.state.lag is None else before.state.lag
+            lag = (
+                np.zeros_like(weights) if before.state.lag is None else _writable(before.state.lag)
+            )
             lag[columns] = part.state.lag
         results.append(replace(part, state=replace(part.state, weights=weights, lag=lag)))
     return Model(model.classes, model.columns, tuple(results))
+
+
+def _writable(array: Floats) -> Floats:
+    return array if array.flags.writeable else np.array(array)  # joblib can load read-only ones
 
 
 def _untrained(settings: Settings, features: Features) -> Result:
