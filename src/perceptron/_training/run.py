@@ -126,16 +126,17 @@ class Run:
     def _finish(self, converged: bool) -> None:
         """Choose the weights to return, and judge those."""
         keep, smooth = self.settings.keep, self.rule.smooth
-        if keep == "best" and (smooth or not self._fits(self.state)):
-            self.state = replace(self._best, updates=self.state.updates)
         if keep == "average":
             require_finite_weights(*self.state.answer())
             # An averaged run never warns, so this would pass in silence.
             is_guarded = self.settings.stop_early and self.rule.activation == "linear"
             if is_guarded and loss_has_exploded(self.losses):
                 raise diverged(f"the mean loss rose to {self.losses[-1]:.2g}")
-        if not smooth and not (converged and keep == "last"):
+        if not smooth and (keep == "average" or not converged):
             converged = self._fits(self.state)
+        if keep == "best" and (smooth or not converged):
+            self.state = replace(self._best, updates=self.state.updates)
+            converged = converged if smooth else self._fits(self.state)
         if converged:
             self.stop_reason = "converged"
 
