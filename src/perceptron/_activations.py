@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from ._inputs.numbers import read_numbers
 from ._inputs.options import one_of
 from ._types import Activation, Array, AtZero, Floats
+from .rule import is_high
 
 ACTIVATIONS: tuple[Activation, ...] = get_args(Activation)
 TIE_RULES: tuple[AtZero, ...] = get_args(AtZero)
@@ -15,11 +16,6 @@ TIE_RULES: tuple[AtZero, ...] = get_args(AtZero)
 # The target of the low class. That of the high class is always 1.
 LOW_TARGET = {"step": 0, "sign": -1, "sigmoid": 0, "linear": -1}
 SMOOTH = ("sigmoid", "linear")
-
-
-def is_high(z: Any, at_zero: AtZero) -> Any:
-    """Tell whether a net input, or each of many, means the high class."""
-    return z >= 0 if at_zero == "positive" else z > 0
 
 
 @overload
@@ -78,11 +74,24 @@ def sigmoid(z: ArrayLike) -> Any:
         return _unwrapped(np.where(values >= 0, 1.0, small) / (1.0 + small))
 
 
+def probabilities(z: Floats) -> Floats:
+    """Give a column for each class, from one sigmoid neuron's z or from one for each class."""
+    if z.ndim == 1:
+        return np.column_stack([sigmoid(-z), sigmoid(z)])
+    # The sigmoids are scaled to add up to 1. Their logarithms stay apart when they all round to 0.
+    with np.errstate(under="ignore"):
+        logs = -np.logaddexp(0.0, -np.nan_to_num(z))
+        shares: Floats = np.exp(logs - logs.max(axis=1, keepdims=True))
+        shares /= shares.sum(axis=1, keepdims=True)
+    return shares
+
+
 def _threshold(z: ArrayLike, at_zero: AtZero, low: int) -> Any:
     values = read_numbers(z, "z")
     if np.isnan(values).any():
         raise ValueError("z holds NaN, which is on neither side of zero. Drop or fill it.")
-    return _unwrapped(np.where(is_high(values, one_of("at_zero", at_zero, TIE_RULES)), 1, low))
+    zero_is_high = one_of("at_zero", at_zero, TIE_RULES) == "positive"
+    return _unwrapped(np.where(is_high(values, zero_is_high), 1, low))
 
 
 def _unwrapped(values: Array) -> Any:

@@ -3,20 +3,18 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from fractions import Fraction
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from ._decimals import as_fractions
+from ._exact.ties import as_fractions
 from ._inputs.frames import Columns, read_columns
 from ._inputs.numbers import read_vector
 from ._inputs.tables import read_one_or_many
 from ._text import for_latex, input_names, latex_number, number, one_line, signed_sum
 from ._types import Data, Floats
 from ._value import Weighted
-
-if TYPE_CHECKING:
-    from fractions import Fraction
 
 Point: TypeAlias = tuple[float, float]
 _NO_BOUNDARY = "no boundary: every weight is zero"
@@ -97,7 +95,7 @@ class DecisionBoundary(Weighted):
             X, len(self.weights), self.feature_names, "DecisionBoundary"
         )
         with np.errstate(all="ignore"):
-            distances = self._scorer.net_inputs(features) / math.hypot(*self.weights.tolist())
+            distances = self._net_inputs(features) / math.hypot(*self.weights.tolist())
         return distances.item() if is_one else distances
 
     def latex(self) -> str:
@@ -131,7 +129,7 @@ class DecisionBoundary(Weighted):
                 terms.append((value, size))
         return f"{signed_sum(terms)} = 0"
 
-    def _line(self, member: str) -> "list[Fraction]":
+    def _line(self, member: str) -> list[Fraction]:
         if len(self.weights) != 2:
             raise ValueError(
                 f"{member} needs a line, so two inputs; this boundary has {len(self.weights)}. "
@@ -146,14 +144,14 @@ def _read_names(names: Data) -> Columns:
     return read_columns(map(str, names))
 
 
-def _limits(pair: Sequence[float], name: str) -> "list[Fraction]":
+def _limits(pair: Sequence[float], name: str) -> list[Fraction]:
     values = read_vector(pair, name).tolist()
     if len(values) != 2:
         raise ValueError(f"{name} must be two numbers, such as (0, 1); got {pair!r}.")
     return sorted(as_fractions(values))
 
 
-def _nearest_float(value: "Fraction") -> float:
+def _nearest_float(value: Fraction) -> float:
     try:
         return float(value)
     except OverflowError:

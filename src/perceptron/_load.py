@@ -3,8 +3,9 @@
 import os
 from typing import Any
 
-from ._estimator import Perceptron
-from ._one_vs_rest import OneVsRest
+from ._storage.file import read
+from .estimator import Perceptron
+from .wrappers import OneVsRest
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -17,8 +18,6 @@ def load(path: str | os.PathLike[str]) -> Any:
     OSError
         If the file cannot be read.
     """
-    from ._storage import read  # here, to keep `import perceptron` quick
-
     kind, params, model = read(path)
     neuron = Perceptron(**params)
     estimator = neuron if kind == "Perceptron" else OneVsRest(neuron)

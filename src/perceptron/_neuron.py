@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from ._activations import ACTIVATIONS, LOW_TARGET, SMOOTH, TIE_RULES, is_high, sigmoid
+from ._activations import ACTIVATIONS, LOW_TARGET, SMOOTH, TIE_RULES, sigmoid
 from ._boundary import DecisionBoundary
 from ._inputs.features import Features
 from ._inputs.options import one_of
 from ._inputs.tables import read_one_or_many
 from ._types import Activation, AtZero, Bools, Data, Floats
 from ._value import Weighted
+from .rule import is_high
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -68,7 +69,7 @@ class Neuron(Weighted):
     def net_input(self, x: Data) -> Any:
         """Give z = w·x + b."""
         features, is_one = self._read(x)
-        z = self._scorer.net_inputs(features)
+        z = self._net_inputs(features)
         return z.item() if is_one else z
 
     def __call__(self, x: Data) -> Any:
@@ -85,7 +86,7 @@ class Neuron(Weighted):
         return classes.item() if is_one else classes
 
     def _fires(self, features: Features) -> Bools:
-        high: Bools = is_high(self._scorer.signs(features), self.at_zero)
+        high: Bools = is_high(self._scorer.signs(features), self.at_zero == "positive")
         return high
 
     def _read(self, x: Data) -> tuple[Features, bool]:

@@ -1,79 +1,148 @@
 """Net inputs and classes of many records. A row's answer never depends on the other rows."""
 
-from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from ._decimals import (
-    MAX_PLACES,
-    POWERS_OF_TEN,
-    WEIGHT_DIGITS,
-    exact_net_input,
-    length_bound,
-    places_of,
-    rounding_bound,
-)
+from ._exact.bounds import length_bound, rounding_bound
+from ._exact.grids import GRIDS, WEIGHT_DIGITS, grid_of
+from ._exact.ties import exact_gap
 from ._inputs.features import Features, record_at
+from ._inputs.sparse import Sparse
 from ._types import Block, Bools, Floats, Indices
 
-_POWERS_OF_TEN = np.array(POWERS_OF_TEN)
+_GRIDS = np.array([*GRIDS, 0.0])  # so that -1 places give no grid
 
 
 class Scorer:
-    """Works out z = w·x + b."""
+    """Works out z = w·x + b for a row of neurons. `grid` is that of the weights, if known."""
 
-    def __init__(self, weights: Floats, bias: float) -> None:
-        self.weights, self.bias = weights, bias
+    def __init__(self, weights: Floats, biases: Floats, grid: float | None = None) -> None:
+        self.weights, self.biases = weights, biases
+        if grid is not None:
+            self._grid = grid
 
     def net_inputs(self, features: Features) -> Floats:
         """Give each z: for short decimals the float nearest its decimal, and 0 only at a tie."""
-        z = np.empty(features.shape[0])
+        z = np.empty((features.shape[0], len(self.biases)))
         with np.errstate(all="ignore"):
             for start, block, reach in features.blocks():
-                z[start : start + block.shape[0]] = self.of_block(block, reach)
+                z[start : start + block.shape[0]] = self._of_block(block, reach)
         return z
 
     def signs(self, features: Features) -> Floats:
-        """Give each z sooner, with only its sign made sure."""
+        """Give the first neuron's z sooner, with only its sign made sure."""
         z, longest = np.empty(features.shape[0]), 0.0
         with np.errstate(all="ignore"):
             for start, block, reach in features.blocks():
-                z[start : start + block.shape[0]] = block.dot(self.weights)
+                z[start : start + block.shape[0]] = block.dot(self.weights[:1].T)[:, 0]
                 longest = max(longest, reach)
-            z += self.bias
-            close = np.flatnonzero(~(np.abs(z) > self.doubt(longest)))
+            z += self.biases[0]
+            close = np.flatnonzero(~(np.abs(z) > self._doubt(longest)))
             for start in range(0, len(close), features.rows_per_block):
                 rows = close[start : start + features.rows_per_block]
-                z[rows] = self.of_block(features.take(rows), longest)
+                z[rows] = self._settled(features.take(rows), np.zeros_like(rows))
         return z
 
-    def doubt(self, reach: float) -> float:
-        """Bound the rounding error of z for rows no longer than `reach`."""
-        return rounding_bound(len(self.weights), reach * self._length + abs(self.bias))
+    def winners(self, features: Features) -> Indices:
+        """Give, for each row, the first neuron with the highest z."""
+        best = np.empty(features.shape[0], np.intp)
+        with np.errstate(all="ignore"):
+            for start, block, reach in features.blocks():
+                z = block.dot(self.weights.T) + self.biases
+                part = best[start : start + len(z)]
+                part[:] = z.argmax(axis=1)
+                top = np.take_along_axis(z, part[:, np.newaxis], axis=1)
+                running = ~(z < top - 2 * self._doubt(reach))
+                if np.count_nonzero(running) > len(z):
+                    close = np.flatnonzero(np.count_nonzero(running, axis=1) > 1)
+                    part[close] = self._play_off(_rows(block, close), running[close])
+        return best
 
-    def of_block(self, block: Block, reach: float) -> Floats:
-        z = _row_by_row(block, self.weights) + self.bias
-        if self._places is None and (np.abs(z) > self.doubt(reach)).all():
-            return z
-        terms = block.shape[1] if isinstance(block, np.ndarray) else np.diff(block.indptr)
-        size = _row_by_row(abs(block), np.abs(self.weights)) + abs(self.bias)
-        doubt = rounding_bound(terms, size)
+    def _play_off(self, block: Block, running: Bools) -> Indices:
+        best: Indices = running.argmax(axis=1)
+        for n in np.flatnonzero(running.any(axis=0)).tolist():
+            rows = np.flatnonzero(running[:, n] & (best < n))
+            if len(rows):
+                leads = self._settled(_rows(block, rows), np.full(len(rows), n), best[rows])
+                best[rows[leads > 0]] = n
+        return best
+
+    def _doubt(self, reach: float) -> float:
+        """Bound the rounding error of z for rows no longer than `reach`."""
+        size = reach * self._length + length_bound(self.biases)
+        return float(rounding_bound(self.weights.shape[1], size))
+
+    def _of_block(self, block: Block, reach: float) -> Floats:
+        doubt = self._doubt(reach)
+        z_grid = _grid_beyond(np.array(doubt))
+        x_grid = float(z_grid / self._grid) if self._grid else 0.0
+        cells = block.data if isinstance(block, Sparse) else block
+        if x_grid >= 1 and _is_on_grid(cells, x_grid).all():
+            z: Floats = block.dot(self.weights.T) + self.biases
+            return np.rint(z * z_grid) / z_grid + 0.0
+        z = _row_by_row(block, self.weights) + self.biases
         unsure = ~(np.abs(z) > doubt)
-        if self._places is not None:
-            # Take the finest decimal grid that rounding cannot blur. If a row is short enough,
-            # its true z is on that grid, at the point nearest to the float.
-            z_places = np.clip(np.floor(-np.log10(2 * doubt)), -1, MAX_PLACES).astype(np.intp)
-            x_places = z_places - self._places
-            short = (x_places >= 0) & _is_on_grid(block, _POWERS_OF_TEN[np.maximum(x_places, 0)])
-            scale = _POWERS_OF_TEN[z_places[short]]
-            z[short] = np.rint(z[short] * scale) / scale + 0.0
-            unsure &= ~short
-        if unsure.any():  # a row that meets no weight is common in text, and its z is the bias
-            unsure &= (block != 0) @ (self.weights != 0)
-        for row in np.flatnonzero(unsure).tolist():
-            x, columns = record_at(block, row)
-            z[row] = exact_net_input(x, self.weights[columns], self.bias)
+        if self._grid:
+            sizes = _row_by_row(_absolute(block), np.abs(self.weights)) + np.abs(self.biases)
+            unsure[self._snap(block, z, sizes)] = False
+        rows, neurons = np.nonzero(unsure)
+        if len(rows):
+            z[rows, neurons] = self._settled(_rows(block, rows), neurons, rough=z[rows, neurons])
+        return z
+
+    def _snap(self, block: Block, z: Floats, sizes: Floats) -> Bools:
+        """Put z on its decimal, for the rows that are short enough to show it. Tell which are."""
+        is_sparse = isinstance(block, Sparse)
+        terms = np.diff(block.indptr) if is_sparse else block.shape[1]
+        z_grid = _grid_beyond(rounding_bound(terms, sizes.max(axis=1)))
+        x_grid = z_grid / self._grid
+        short: Bools
+        if is_sparse:
+            owners = block.owners()
+            off_grid = owners[~_is_on_grid(block.data, x_grid[owners])]
+            short = np.bincount(off_grid, minlength=len(z)) == 0
+        else:
+            short = np.asarray(_is_on_grid(block, x_grid[:, np.newaxis]).all(axis=1))
+        short &= x_grid >= 1
+        grid = z_grid[short, np.newaxis]
+        z[short] = np.rint(z[short] * grid) / grid + 0.0
+        return short
+
+    def _settled(
+        self,
+        block: Block,
+        neurons: Indices,
+        rivals: Indices | None = None,
+        rough: Floats | None = None,
+    ) -> Floats:
+        """Give z for one neuron in each row, less a rival's if there is one, with its true sign.
+
+        A `rough` z stands where its sign is sure.
+        """
+        rows = block if isinstance(block, Sparse) else Sparse.from_dense(block)
+        owners, count = rows.owners(), len(neurons)
+        z, size, differing = np.zeros(count), np.zeros(count), np.zeros(len(owners))
+        for sign, chosen in [(1, neurons)] + ([] if rivals is None else [(-1, rivals)]):
+            factors = sign * self.weights[chosen[owners], rows.indices]
+            products = rows.data * factors
+            z += np.bincount(owners, products, count) + sign * self.biases[chosen]
+            size += np.bincount(owners, np.abs(products), count) + np.abs(self.biases[chosen])
+            differing += factors
+        z = z if rough is None else rough
+        unsure = ~(np.abs(z) > rounding_bound(np.diff(rows.indptr), size))
+        if self._grid:
+            unsure &= ~self._snap(rows, z[:, np.newaxis], size[:, np.newaxis])
+        # A row that meets no weight is common in text. The biases alone decide it.
+        bare = np.bincount(owners, differing != 0, count) == 0
+        z[bare] = (self.biases[neurons] - (0 if rivals is None else self.biases[rivals]))[bare]
+        for row in np.flatnonzero(unsure & ~bare).tolist():
+            pair = [neurons[row]] if rivals is None else [neurons[row], rivals[row]]
+            terms: list[Any] = [
+                each for n in pair for each in (self.weights[n], self.biases.item(n))
+            ]
+            z[row] = exact_gap(record_at(rows, row), *terms)
         return z
 
     @cached_property
@@ -81,43 +150,35 @@ class Scorer:
         return length_bound(self.weights)
 
     @cached_property
-    def _places(self) -> int | None:
-        return places_of([np.array([self.bias]), self.weights], WEIGHT_DIGITS)
+    def _grid(self) -> float:
+        return grid_of([self.biases, self.weights], WEIGHT_DIGITS)
 
 
-def winners(scorers: Sequence[Scorer], features: Features) -> Indices:
-    """Give, for each row, the first scorer with the highest z."""
-    vectors = [scorer.weights for scorer in scorers]
-    # Stacking a million weights for each class would cost more than a few sparse rows do.
-    stack = None if features.is_sparse else np.array(vectors).T
-    biases = np.array([scorer.bias for scorer in scorers])
-    best = np.empty(features.shape[0], np.intp)
-    with np.errstate(all="ignore"):
-        for start, block, reach in features.blocks():
-            z = np.column_stack([block @ w for w in vectors]) if stack is None else block @ stack
-            z += biases
-            part = best[start : start + len(z)]
-            part[:] = z.argmax(axis=1)
-            doubt = 4 * max(scorer.doubt(reach) for scorer in scorers)
-            beaten = z < z.max(axis=1, keepdims=True) - doubt
-            close = np.flatnonzero(beaten.sum(axis=1) < len(scorers) - 1)
-            if len(close):
-                rows = block[close]
-                part[close] = np.argmax([each.of_block(rows, reach) for each in scorers], axis=0)
-    return best
+def _grid_beyond(doubt: Floats) -> Floats:
+    """Give the finest decimal grid that an error of `doubt` cannot blur."""
+    places = np.clip(np.floor(-np.log10(2 * doubt)), -1, len(GRIDS) - 1)
+    return np.asarray(_GRIDS[np.nan_to_num(places, nan=-1).astype(np.intp)])
+
+
+def _is_on_grid(values: Floats, grid: float | Floats) -> Bools:
+    units = values * grid
+    np.rint(units, units)
+    units /= grid
+    on_grid: Bools = units == values
+    return on_grid
 
 
 def _row_by_row(block: Block, weights: Floats) -> Floats:
+    if isinstance(block, Sparse):
+        return block.dot(weights.T)
     # BLAS adds up a row in an order that depends on where in the block the row stands.
-    is_dense = isinstance(block, np.ndarray)
-    sums: Floats = np.einsum("ij,j->i", block, weights) if is_dense else block @ weights
-    return sums
+    rows = np.ascontiguousarray(weights)
+    return np.column_stack([np.einsum("ij,j->i", block, row) for row in rows])
 
 
-def _is_on_grid(block: Block, scales: Floats) -> Bools:
-    if isinstance(block, np.ndarray):
-        scale = scales[:, np.newaxis]
-        return np.asarray((np.rint(block * scale) / scale == block).all(axis=1))
-    rows = np.repeat(np.arange(len(scales)), np.diff(block.indptr))
-    off_grid = np.rint(block.data * scales[rows]) / scales[rows] != block.data
-    return np.asarray(np.bincount(rows[off_grid], minlength=len(scales)) == 0)
+def _rows(block: Block, rows: Indices) -> Block:
+    return block.take(rows) if isinstance(block, Sparse) else block[rows]
+
+
+def _absolute(block: Block) -> Block:
+    return block._replace(data=np.abs(block.data)) if isinstance(block, Sparse) else np.abs(block)

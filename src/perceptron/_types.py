@@ -12,11 +12,15 @@ Array: TypeAlias = NDArray[Any]
 
 # Lists, arrays, data frames and sparse matrices have no common type.
 Data: TypeAlias = Any
-# A two-dimensional float64 array, or a SciPy CSR array.
+# Some rows of a table: a two-dimensional float64 array, or `Sparse`.
 Block: TypeAlias = Any
+Selection: TypeAlias = slice | Indices
+ALL = slice(None)
+# One record: its values, and which weights they meet (all of them, unless it is sparse).
+Record: TypeAlias = tuple[Floats, Selection]
 
 Activation: TypeAlias = Literal["step", "sign", "sigmoid", "linear"]
 AtZero: TypeAlias = Literal["negative", "positive", "mistake"]
 Keep: TypeAlias = Literal["last", "best", "average"]
 EngineName: TypeAlias = Literal["auto", "numpy", "numba"]
-StopReason: TypeAlias = Literal["converged", "cycle", "max_epochs"]
+StopReason: TypeAlias = Literal["max_epochs", "converged", "cycle"]

@@ -5,7 +5,10 @@ from dataclasses import fields
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from ._inputs import options
+from ._inputs.features import Features
 from ._inputs.numbers import read_vector
 from ._scores import Scorer
 from ._types import Data, Floats
@@ -41,7 +44,10 @@ class Weighted:
 
     @cached_property
     def _scorer(self) -> Scorer:
-        return Scorer(self.weights, self.bias)
+        return Scorer(self.weights[np.newaxis], np.array([self.bias]))
+
+    def _net_inputs(self, features: Features) -> Floats:
+        return self._scorer.net_inputs(features)[:, 0]
 
     def _others(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)[2:]}  # type: ignore[arg-type]

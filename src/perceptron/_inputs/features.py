@@ -1,22 +1,22 @@
 """X, checked: dense or sparse, with its column names, and read a block of rows at a time."""
 
 import math
+import mmap
 from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
 import numpy as np
 
-from .._decimals import length_bound, places_of
-from .._types import Block, Floats, Indices
+from .._exact.bounds import length_bound
+from .._exact.grids import grid_of
+from .._types import ALL, Block, Floats, Indices, Record, Selection
 from .frames import Columns
 from .numbers import Locate, in_sparse, require_finite
+from .sparse import Sparse
 
 BLOCK_CELLS = 2**16  # half a megabyte, which stays in the processor's cache between two uses
 
 Rows: TypeAlias = range | Indices
-# One record: its values, and which weights they meet (all of them, unless it is sparse).
-Record: TypeAlias = tuple[Floats, slice | Indices]
-ALL = slice(None)
 
 
 class Features:
@@ -35,16 +35,11 @@ class Features:
         self.columns = columns
         self.transform = transform
         self.shape: tuple[int, int] = values.shape
-        self.is_sparse = not isinstance(values, np.ndarray)
-
-    @property
-    def cells_per_row(self) -> int:
-        """How many numbers an average row stores."""
-        return max(1, self.values.nnz // max(1, self.shape[0]) if self.is_sparse else self.shape[1])
-
-    @property
-    def rows_per_block(self) -> int:
-        return max(1, BLOCK_CELLS // self.cells_per_row)
+        self.is_sparse = isinstance(values, Sparse)
+        stored = len(values.data) // max(1, self.shape[0]) if self.is_sparse else self.shape[1]
+        self.cells_per_row = max(1, stored)
+        self.rows_per_block = max(1, BLOCK_CELLS // self.cells_per_row)
+        self._reach: float | None = None
 
     @property
     def is_native(self) -> bool:
@@ -56,12 +51,30 @@ class Features:
             and self.values.flags.aligned
         )
 
+    def converted(self) -> "Features":
+        """Give a native table, for many passes, unless the values are to stay on disk."""
+        source = self.values
+        while isinstance(source, np.ndarray):
+            source = source.base
+        if self.is_native or isinstance(getattr(source, "obj", source), mmap.mmap):
+            return self
+        return Features(self.take(range(self.shape[0])), self.columns)
+
+    def narrowed(self) -> tuple["Features", Selection]:
+        """Drop the columns that wide sparse rows do not use, and tell which are left."""
+        if not self.is_sparse or not 0 < len(self.values.data) < self.shape[1]:
+            return self, ALL
+        self.reach()  # while a message can still name the user's column
+        used, indices = np.unique(self.values.indices, return_inverse=True)
+        indices = indices.astype(self.values.indices.dtype)
+        narrow = self.values._replace(indices=indices, shape=(self.shape[0], len(used)))
+        return Features(narrow), used
+
     def take(self, rows: Rows) -> Block:
-        """Give some rows as C-ordered float64, or as CSR."""
-        block = self.values[slice(rows.start, rows.stop) if isinstance(rows, range) else rows]
+        """Give some rows as C-ordered float64, or as `Sparse`."""
         if self.is_sparse:
-            return block
-        block = np.ascontiguousarray(block, dtype=np.float64)
+            return self.values.take(rows)
+        block = np.ascontiguousarray(self.values[as_index(rows)], dtype=np.float64)
         return self.transform(block) if self.transform else block
 
     def blocks(self) -> Iterator[tuple[int, Block, float]]:
@@ -72,27 +85,19 @@ class Features:
             block = self.values if self.is_sparse else self.take(range(start, start + size))
             yield start, block, self._check(block.data if self.is_sparse else block, start)
 
-    def only_record(self) -> Record:
-        """Check and give the record of a table with one row."""
-        if self.is_sparse:
-            record = record_at(self.values, 0)
-            self._check(record[0], 0)
-            return record
-        block = self.values.astype(np.float64, copy=False)
-        self._check(block, 0)
-        return block[0], ALL
-
     def reach(self) -> float:
         """Check every value, and give a bound on the length of any row."""
-        return max([length for _, _, length in self.blocks()], default=0.0)
+        if self._reach is None:
+            self._reach = max([length for _, _, length in self.blocks()], default=0.0)
+        return self._reach
 
-    def places(self) -> int | None:
-        """Give the decimal places of the data, or None if it is not all short decimals."""
+    def grid(self) -> float:
+        """Give the decimal grid of the data."""
         if self.is_sparse:
             cells = self.values.data
-            return places_of(cells[i : i + BLOCK_CELLS] for i in range(0, len(cells), BLOCK_CELLS))
+            return grid_of(cells[i : i + BLOCK_CELLS] for i in range(0, len(cells), BLOCK_CELLS))
         size = self.rows_per_block
-        return places_of(self.take(range(i, i + size)) for i in range(0, self.shape[0], size))
+        return grid_of(self.take(range(i, i + size)) for i in range(0, self.shape[0], size))
 
     def _check(self, cells: Floats, first_row: int) -> float:
         length = length_bound(cells)
@@ -104,6 +109,10 @@ class Features:
     def _in_block(self, first_row: int) -> Locate:
         columns = self.columns or range(self.shape[1])
         return lambda index: f"row {first_row + index[0]}, column {columns[index[1]]!r}"
+
+
+def as_index(rows: Rows) -> Selection:
+    return slice(rows.start, rows.stop) if isinstance(rows, range) else rows
 
 
 def record_at(block: Block, row: int) -> Record:

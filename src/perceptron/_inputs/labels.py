@@ -104,6 +104,20 @@ def read_sample_weight(sample_weight: Data, n_rows: int) -> Floats | None:
     return weights
 
 
+def accuracy(predicted: Labels, truth: Labels, weights: Floats | None) -> float:
+    known, found = predicted.classes.tolist(), truth.classes.tolist()
+    if isinstance(known[0], str) != isinstance(found[0], str):
+        raise ValueError(
+            f"y has labels such as {found[0]!r}, but the model's are such as {known[0]!r}. "
+            "Use the same kind of label as in training."
+        )
+    if weights is not None and not weights.any():
+        raise ValueError("Every sample_weight is zero. Give at least one record a weight.")
+    position = {each: code for code, each in enumerate(known)}
+    right = np.array([position.get(each, -1) for each in found])[truth.codes] == predicted.codes
+    return float(np.average(right, weights=None if weights is None else weights / weights.max()))
+
+
 def plain(label: Any) -> Any:
     """Give a NumPy number or string as the Python one."""
     return label.item() if isinstance(label, np.number | np.bool_ | np.character) else label

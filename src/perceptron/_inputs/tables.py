@@ -6,10 +6,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from .._types import Block, Data
-from .features import ALL, Features, Record
+from .._types import ALL, Block, Data, Record
+from .features import Features, record_at
 from .frames import Columns, is_frame, is_from, match_columns, names_of, read_columns, read_frame
 from .numbers import in_sparse, read_numbers
+from .sparse import Sparse
 
 _FLOAT64 = np.dtype(np.float64)
 
@@ -18,7 +19,12 @@ def read_table(
     X: Data, n_features: int | None = None, columns: Columns | None = None, owner: str = ""
 ) -> Features:
     """Read many records. `n_features` and `columns` say what `owner` expects, if anything."""
-    values, columns = _read_values(X, columns)
+    return _as_table(*_read_values(X, columns), n_features, owner)
+
+
+def _as_table(
+    values: Block, columns: Columns | None, n_features: int | None, owner: str
+) -> Features:
     if values.shape == (0,):
         values = np.empty((0, n_features or 1))
     if values.ndim != 2:
@@ -51,7 +57,8 @@ def read_values_of_record(x: Data, n_features: int, columns: Columns | None, own
     is_ready = type(x) is np.ndarray and x.dtype is _FLOAT64 and x.shape == (n_features,)
     if is_ready and math.isfinite(np.vdot(x, x)):
         return x, ALL
-    return read_record(x, n_features, columns, owner).only_record()
+    ((_, block, _),) = read_record(x, n_features, columns, owner).blocks()
+    return record_at(block, 0)
 
 
 def read_one_or_many(
@@ -64,7 +71,7 @@ def read_one_or_many(
             " A flat list is one record: write [[1], [2], [3]] for three records of one feature."
         )
         return _checked(values.reshape(1, -1), columns, n_features, owner, remedy), True
-    return Features(read_table(values, n_features, owner=owner).values, columns), False
+    return _as_table(values, columns, n_features, owner), False
 
 
 def _read_values(
@@ -116,8 +123,7 @@ def _read_sparse(X: Data, one_record: bool) -> Block:
         matrix = matrix.copy()
         matrix.sum_duplicates()
     cells = read_numbers(matrix.data, "X", in_sparse(matrix)).astype(np.float64, "C", copy=False)
-    stored = (cells, matrix.indices, matrix.indptr)
-    return sys.modules["scipy.sparse"].csr_array(stored, shape=matrix.shape)
+    return Sparse(cells, matrix.indices, matrix.indptr, matrix.shape)
 
 
 def _checked(

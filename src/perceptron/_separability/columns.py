@@ -8,8 +8,8 @@ import decimal
 
 import numpy as np
 
-from .._decimals import UNROUNDED, as_written
 from .._errors import import_extra
+from .._exact.ties import UNROUNDED, as_written
 from .._types import Floats
 
 _MOST_PRODUCTS = 20_000_000  # some seconds of decimal arithmetic

@@ -9,7 +9,8 @@ import math
 
 import numpy as np
 
-from .._decimals import as_fractions, rounding_bound
+from .._exact.bounds import rounding_bound
+from .._exact.ties import as_fractions
 from .._types import Floats, Indices
 from .columns import untangled
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._errors import import_extra
 from .._inputs.features import Features
-from .._types import Floats, Indices
+from .._types import Block, Floats, Indices
 
 
 class Proposal(NamedTuple):
@@ -23,9 +23,9 @@ def propose(features: Features, sides: Floats, rows: Indices, focus: Indices) ->
     """
     optimize = import_extra("scipy.optimize", "separability")
     sparse = import_extra("scipy.sparse", "separability")
-    block = features.take(rows)
+    block = rows_of(features, rows)
     used = np.unique(block.indices) if features.is_sparse else np.arange(features.shape[1])
-    block, near = block[:, used], features.take(focus)[:, used]
+    block, near = block[:, used], rows_of(features, focus)[:, used]
     if features.is_sparse:
         centre, stretch = np.zeros(len(used)), abs(block).max(axis=0).toarray().ravel()
     else:
@@ -55,3 +55,8 @@ def propose(features: Features, sides: Floats, rows: Indices, focus: Indices) ->
     weights[used] = solution.x[:-2] / stretch
     bias = float(solution.x[-2] - weights[used] @ centre)
     return Proposal(weights, bias, -solution.fun, rows[solution.ineqlin.marginals < -1e-13])
+
+
+def rows_of(features: Features, rows: Indices) -> Block:
+    """Give some rows as an array, or as a matrix of SciPy's."""
+    return features.take(rows).to_scipy() if features.is_sparse else features.take(rows)

@@ -17,7 +17,7 @@ from .._text import counted, number
 from .._types import Data, Floats, Indices
 from .columns import untangled
 from .proof import proven_conflict
-from .search import Proposal, propose
+from .search import Proposal, propose, rows_of
 
 _ZOOMS = 4
 _MOST_DENSE_CELLS = 10**7
@@ -122,7 +122,7 @@ def _leads(features: Features, sides: Floats, weights: Floats, bias: float) -> F
     """Give each z, positive where it is right. The signs are exact."""
     if not (np.isfinite(weights).all() and math.isfinite(bias)):
         return np.zeros(len(sides))
-    return sides * Neuron(weights, bias)._scorer.net_inputs(features)
+    return sides * Neuron(weights, bias)._net_inputs(features)
 
 
 def _separable(features: Features, sides: Floats, found: Proposal, lead: float) -> Separability:
@@ -151,6 +151,7 @@ def _bound(features: Features, neuron: Neuron, lead: float) -> int:
     """(R/γ)², in decimals, whose range has room for it."""  # noqa: RUF002
     longest = 0.0
     for _, block, _ in features.blocks():
+        block = block.to_scipy() if features.is_sparse else block
         peak = float(abs(block).max()) or 1.0
         squares = ((block / peak) ** 2).sum(axis=1)
         longest = max(longest, min(peak * math.sqrt(squares.max()), sys.float_info.max))
@@ -176,7 +177,7 @@ def _tangled_conflict(features: Features, sides: Floats, rows: Indices) -> Indic
 
 
 def _dense(features: Features, rows: Indices) -> Floats:
-    block = features.take(rows)
+    block = rows_of(features, rows)
     dense: Floats = block[:, np.unique(block.indices)].toarray() if features.is_sparse else block
     return dense
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._errors import ConvergenceWarning
-from .._estimator import Perceptron
 from .._neuron import Neuron
 from .._trace.step import Step
 from .._types import Data
+from ..estimator import Perceptron
 from ._boundary import axes_for, draw
 from ._scene import read_scene
 from ._style import LITERAL, ink, matplotlib
@@ -43,7 +43,7 @@ def animate(
     if not isinstance(model, Perceptron):
         raise ValueError(f"This animates a trained Perceptron; got {type(model).__name__}.")
     final, scene = read_scene(model, X, y)
-    trace = model._result().trace or _retrace(model, scene.features.values, y)
+    trace = model.trace_ if hasattr(model, "trace_") else _retrace(model, X, y)
     updates = trace.updates()
     chosen = np.unique(np.linspace(0, len(updates), MOST_FRAMES + 1).round().astype(int)).tolist()
     if model.keep != "last":

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._activations import is_high
 from .._errors import import_extra
-from .._estimator import Perceptron
 from .._neuron import Neuron
 from .._types import Data, Floats
+from ..estimator import Perceptron
+from ..rule import is_high
 from ._scene import Scene, read_scene
 from ._style import LITERAL, axes_or_new, colour, ink, matplotlib
 
@@ -71,7 +71,7 @@ def _as_strips(ax: Any, neuron: Neuron, scene: Scene) -> tuple[Floats, Neuron]:
         along = scene.coordinates()[0]
         scene.label_axes(ax)
     else:
-        along, weight = neuron._scorer.net_inputs(scene.features), 0.0
+        along, weight = neuron._net_inputs(scene.features), 0.0
         ax.set_xlabel("net input z")
         if neuron.boundary.exists:
             along, weight, bias = along / math.hypot(*neuron.weights.tolist()), 1.0, 0.0
@@ -87,7 +87,7 @@ def _shade_sides(ax: Any, neuron: Neuron, limits: list[tuple[float, float]]) -> 
     corners = np.array(list(itertools.product(*limits)))
     z, crossings = neuron.net_input(corners), _crossings(neuron, limits)
     for high in (False, True):
-        side = corners[is_high(z, neuron.at_zero) == high]
+        side = corners[is_high(z, neuron.at_zero == "positive") == high]
         if len(side):
             outline = _in_turn(np.vstack([side, crossings]), limits)
             ax.fill(

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._activations import sigmoid
-from .._estimator import Perceptron
 from .._text import counted
+from ..estimator import Perceptron
 from ._style import axes_or_new, colour, ink, matplotlib
 
 if TYPE_CHECKING:

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._estimator import Perceptron
 from .._inputs.frames import names_of
 from .._neuron import Neuron
 from .._text import input_names, number, one_line
+from ..estimator import Perceptron
 from ._style import LITERAL, axes_or_new, colour, ink, matplotlib, neuron_of, shortened
 
 if TYPE_CHECKING:

@@ -7,7 +7,6 @@ import numpy as np
 
 from .._activations import LOW_TARGET
 from .._boundary import DecisionBoundary
-from .._estimator import Perceptron
 from .._inputs.features import Features
 from .._inputs.frames import names_of
 from .._inputs.labels import infer_classes, read_labels, require_two
@@ -15,6 +14,7 @@ from .._inputs.tables import read_table
 from .._neuron import Neuron
 from .._text import input_names, one_line
 from .._types import Bools, Data, Floats
+from ..estimator import Perceptron
 from ._style import LITERAL, add_legend, colour, ink, matplotlib, neuron_of, shortened
 
 

@@ -3,9 +3,9 @@
 from typing import Any
 
 from .._errors import import_extra
-from .._estimator import Perceptron
 from .._inputs.frames import Columns
 from .._neuron import Neuron
+from ..estimator import Perceptron
 
 # Users' names and labels are never read as maths or TeX.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}

@@ -1,22 +1,114 @@
-"""`Perceptron`: one neuron that learns. The rule itself is in `_training/rule.py`."""
+"""`Perceptron`: check the input, call the loop in `train.py`, and hold the result."""
 
+import warnings
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
+from . import train
 from ._boundary import DecisionBoundary
 from ._classifier import Classifier
+from ._errors import ConvergenceWarning
+from ._inputs.features import Features
 from ._inputs.frames import names_of
+from ._inputs.labels import plain, read_sample_weight
+from ._inputs.tables import read_record, read_table, read_values_of_record
+from ._layer import UPDATES
+from ._lesson import plan_lesson
 from ._neuron import Neuron
-from ._training.result import Result
-from ._types import Activation, AtZero, Data, EngineName, Floats, Keep, StopReason
+from ._trace.trace import Trace
+from ._types import Activation, Array, AtZero, Data, EngineName, Floats, Keep, StopReason
 
-if TYPE_CHECKING:
-    from ._trace.trace import Trace
+_PLAIN_LABELS = (int, float, str, np.integer, np.bool_)
 
 
-class Perceptron(Classifier):
+class LinearClassifier(Classifier):
+    """How a layer of neurons is trained and asked, whether it has one neuron or many."""
+
+    def fit(self, X: Data, y: Data, sample_weight: Data = None, *, classes: Data = None) -> Self:
+        """Train from the start. A call that fails or is interrupted leaves the model as it was.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n, d)
+            The records, which are never modified.
+        y : array-like of shape (n,)
+            Their labels.
+        sample_weight : array-like of shape (n,), optional
+            Scales each record's updates. Zero skips the record.
+        classes : array-like, optional
+            All the labels, for when `y` lacks some.
+
+        Raises
+        ------
+        ValueError
+            If the data or a parameter is unusable, or the weights overflow.
+
+        Warns
+        -----
+        ConvergenceWarning
+            If training stops before it converges.
+        """
+        settings, features = self._settings(), read_table(X)
+        labels = self._labels(settings, y, features, classes, None)
+        weights = read_sample_weight(sample_weight, features.shape[0])
+        lesson = plan_lesson(features, labels, weights, settings.class_weight)
+        with np.errstate(all="ignore"):  # overflow is caught by looking at the weights
+            model, warning = train.fit(settings, lesson, labels.classes)
+        self._publish(model)
+        if warning:
+            warnings.warn(warning, ConvergenceWarning, stacklevel=2)
+        return self
+
+    def partial_fit(
+        self, X: Data, y: Data, classes: Data = None, sample_weight: Data = None
+    ) -> Self:
+        """Make one pass over the records, in their order, going on from the present weights.
+
+        The arguments are those of `fit`. Give `classes` if the first chunk may lack a label.
+        """
+        return self._learn_chunk(read_table(X, *self._expected()), y, classes, sample_weight)
+
+    def learn_one(self, x: Data, y: Any, *, classes: Data = None) -> Self:
+        """Learn from one record: a flat list or array, a sparse row, a dict or a pandas Series."""
+        settings, model = self._settings(), self._model
+        known = model.classes.tolist() if model else []
+        is_plain = classes is None and settings.class_weight is None and not settings.trace
+        if not (model and is_plain and isinstance(y, _PLAIN_LABELS) and y in known):
+            return self._learn_chunk(read_record(x, *self._expected()), [y], classes, None)
+        record = read_values_of_record(x, *self._expected())
+        with np.errstate(all="ignore"):
+            train.learn_one(settings, model, record, known.index(y), self._adopt)
+        return self
+
+    def predict(self, X: Data) -> Array:
+        """Give each record's label, in an array of shape (n,)."""
+        model = self._fitted()
+        return model.classes.take(model.codes(read_table(X, *self._expected())))
+
+    def predict_one(self, x: Data) -> Any:
+        """Give one record's label."""
+        model = self._fitted()
+        return plain(model.classes[model.code(read_values_of_record(x, *self._expected()))])
+
+    def decision_function(self, X: Data) -> Floats:
+        """Give z = w·x + b: shape (n,), or (n, classes) for three or more classes."""
+        return self._fitted().net_inputs(read_table(X, *self._expected()))
+
+    def _learn_chunk(self, features: Features, y: Data, classes: Data, sample_weight: Data) -> Self:
+        settings, model = self._settings(), self._model
+        if model and not features.shape[0] and np.shape(y) == (0,):
+            return self
+        labels = self._labels(settings, y, features, classes, model.classes if model else None)
+        weights = read_sample_weight(sample_weight, features.shape[0])
+        lesson = plan_lesson(features, labels, weights, settings.class_weight)
+        with np.errstate(all="ignore"):
+            train.partial_fit(settings, model, lesson, labels.classes, self._publish)
+        return self
+
+
+class Perceptron(LinearClassifier):
     """A two-class linear classifier, trained one record at a time.
 
     For each record: `z = w·x + b`, `error = target - activation(z)`, `w += rate * error * x`,
@@ -128,7 +220,7 @@ class Perceptron(Classifier):
     @property
     def neuron_(self) -> Neuron:
         """The trained neuron, which later training does not change."""
-        return self._result().neuron
+        return self._fitted().neuron(0)
 
     @property
     def boundary_(self) -> DecisionBoundary:
@@ -138,7 +230,7 @@ class Perceptron(Classifier):
     @property
     def stop_reason_(self) -> StopReason:
         """`"converged"`, `"cycle"` or `"max_epochs"`."""
-        return self._result().stop_reason
+        return self._fitted().stop_reason(0)
 
     @property
     def n_epochs_(self) -> int:
@@ -148,26 +240,23 @@ class Perceptron(Classifier):
     @property
     def n_updates_(self) -> int:
         """How many visits made an update."""
-        return self._result().state.updates
+        return int(self._fitted().layer.neurons[0, UPDATES])
 
     @property
     def mistakes_(self) -> list[int]:
         """For each epoch, the visits that were wrong. For step and sign, these are the updates."""
-        return list(self._result().mistakes)
+        return self._fitted().mistakes(0)
 
     @property
-    def trace_(self) -> "Trace":
+    def trace_(self) -> Trace:
         """Every step of the run. Needs `trace=True`."""
-        trace = self._result().trace
-        if trace is None:
+        steps = self._fitted().histories[0].steps
+        if steps is None:
             raise AttributeError(
                 "This model has no trace_. Train it with trace=True, as in "
                 "Perceptron(trace=True).fit(X, y). A saved model does not keep its trace."
             )
-        return trace
-
-    def _result(self) -> Result:
-        return self._fitted().results[0]
+        return Trace(steps)
 
     def _neuron_params(self) -> dict[str, Any]:
         return vars(self)

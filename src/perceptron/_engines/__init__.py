@@ -1,4 +1,7 @@
-"""Choose between the engines. They give the same bits, so the choice only affects time."""
+"""Engines run the rule over some records. They filter and add, and they decide nothing.
+
+All give the same bits, so the choice between them only affects time.
+"""
 
 import functools
 import importlib
@@ -7,17 +10,16 @@ from time import perf_counter
 from typing import TypeAlias
 
 from .._errors import import_extra
+from .._layer import Layer
+from .._lesson import Lesson
 from .._types import EngineName
-from . import numpy_engine
-from .lesson import Batch
-from .rule import Rule
-from .state import State
+from ..rule import Rule
+from . import vectorised
 
-# An engine runs the rule over a batch, and does nothing else.
-Engine: TypeAlias = Callable[[Rule, State, Batch], None]
+Engine: TypeAlias = Callable[[Rule, Layer, Lesson], None]
 
 NUMBA_START_UP = 0.5  # seconds, with the kernel already in Numba's cache
-_SMALL_BATCH = 64  # classroom tables never count towards loading Numba
+_SMALL_LESSON = 64  # classroom tables never count towards loading Numba
 
 
 class _Automatic:
@@ -25,24 +27,24 @@ class _Automatic:
 
     def __init__(self) -> None:
         self.seconds_in_numpy = 0.0
-        self.worth_it: set[object] = set()  # layouts of data: Numba compiles once for each
+        self.worth_it: set[object] = set()  # kinds of work: Numba compiles once for each
 
-    def run(self, certain_visits: int, rule: Rule, state: State, batch: Batch) -> None:
-        features = batch.records.features
-        layout = features.is_sparse, features.values.dtype if features.is_native else None
-        is_small = len(batch.rows) < _SMALL_BATCH
+    def run(self, certain_visits: int, rule: Rule, layer: Layer, lesson: Lesson) -> None:
+        features = lesson.features
+        kind = type(rule), rule.exact, features.is_sparse or features.values.dtype
+        is_small = len(lesson.rows) < _SMALL_LESSON
         if not is_small and self.seconds_in_numpy > NUMBA_START_UP:
-            self.worth_it.add(layout)
-        if layout in self.worth_it:
-            (_numba_if_usable() or numpy_engine.run)(rule, state, batch)
+            self.worth_it.add(kind)
+        if kind in self.worth_it:
+            (_numba_if_usable() or vectorised.run)(rule, layer, lesson)
             return
         started = perf_counter()
-        numpy_engine.run(rule, state, batch)
+        vectorised.run(rule, layer, lesson)
         if not is_small:
             seconds = perf_counter() - started
             self.seconds_in_numpy += seconds
-            if seconds * certain_visits / len(batch.rows) > 2 * NUMBA_START_UP:
-                self.worth_it.add(layout)
+            if seconds * certain_visits / len(lesson.rows) > 2 * NUMBA_START_UP:
+                self.worth_it.add(kind)
 
 
 _automatic = _Automatic()
@@ -51,7 +53,7 @@ _automatic = _Automatic()
 def choose_engine(name: EngineName, certain_visits: int) -> Engine:
     """`certain_visits` is how many records the call will visit, at the least."""
     if name == "numpy":
-        return numpy_engine.run
+        return vectorised.run
     if name == "numba":
         import_extra("numba", "fast")
         return _numba_engine()
@@ -59,7 +61,7 @@ def choose_engine(name: EngineName, certain_visits: int) -> Engine:
 
 
 def _numba_engine() -> Engine:
-    engine: Engine = importlib.import_module(".numba_engine", __package__).run
+    engine: Engine = importlib.import_module(".compiled", __package__).run
     return engine
 
 

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._decimals import EPSILON, exact_net_input, require_finite_weights
-from .._inputs.features import Features, Rows
-from .._types import Floats
+from ._exact.bounds import EPSILON
+from ._exact.ties import exact_gap
+from ._inputs.features import Features
+from ._lesson import Lesson
+from ._types import ALL, Floats
 
 
 class Scaler(NamedTuple):
@@ -17,15 +19,18 @@ class Scaler(NamedTuple):
     def apply(self, block: Floats) -> Floats:
         return (block - self.mean) / self.scale
 
-    def to_user(self, weights: Floats, bias: float) -> tuple[Floats, float]:
-        return _moved(weights / self.scale, bias, -self.mean)
+    def to_user(self, weights: Floats, biases: Floats) -> tuple[Floats, Floats]:
+        weights = weights / self.scale
+        return weights, _moved(weights, biases, -self.mean)
 
-    def from_user(self, weights: Floats, bias: float) -> tuple[Floats, float]:
-        return weights * self.scale, _moved(weights, bias, self.mean)[1]
+    def from_user(self, weights: Floats, biases: Floats) -> tuple[Floats, Floats]:
+        return weights * self.scale, _moved(weights, biases, self.mean)
 
 
-def measure_scaler(features: Features, rows: Rows, centre: bool) -> Scaler:
-    """Measure the given rows. Centring moves the bias, so a fixed bias must go without."""
+def standardized(lesson: Lesson, centre: bool) -> tuple[Lesson, Scaler]:
+    """Measure the rows visited. Centring moves the bias, so a fixed bias must go without."""
+    features, rows = lesson.features, lesson.rows
+    features.reach()
     if features.is_sparse:
         raise ValueError(
             "standardize=True cannot take sparse input, as centring would make it dense. "
@@ -46,9 +51,11 @@ def measure_scaler(features: Features, rows: Rows, centre: bool) -> Scaler:
     variance = sum(np.square(block / unit - mean).sum(0) for block in blocks()) / len(rows)
     constant = highest - lowest <= 4 * EPSILON * peak
     scale = np.where(constant, np.where(peak > 0, peak, 1.0), np.sqrt(variance) * unit)
-    return Scaler(np.where(constant, lowest, mean * unit) * centre, scale)
+    scaler = Scaler(np.where(constant, lowest, mean * unit) * centre, scale)
+    scaled = Features(features.values, features.columns, scaler.apply)
+    return lesson._replace(features=scaled), scaler
 
 
-def _moved(weights: Floats, bias: float, origin: Floats) -> tuple[Floats, float]:
-    require_finite_weights(weights, bias)
-    return weights, exact_net_input(origin, weights, bias)
+def _moved(weights: Floats, biases: Floats, origin: Floats) -> Floats:
+    pairs = zip(weights, biases.tolist(), strict=True)
+    return np.array([exact_gap((origin, ALL), row, bias) for row, bias in pairs])

@@ -4,20 +4,23 @@ import functools
 import math
 import operator
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple, get_args
+from dataclasses import dataclass, fields
+from typing import Any, Literal, get_args
 
 import numpy as np
 
-from .._activations import ACTIVATIONS, SMOOTH, TIE_RULES
-from .._inputs.labels import plain
-from .._inputs.options import flag, is_whole, number, one_of
-from .._types import Activation, AtZero, Data, EngineName, Keep
+from ._activations import ACTIVATIONS, LOW_TARGET, SMOOTH, TIE_RULES
+from ._inputs.labels import plain
+from ._inputs.options import flag, is_whole, number, one_of
+from ._types import Activation, AtZero, Data, EngineName, Keep
+from .rule import Delta, Rule
 
 _KEEPS: tuple[Keep, ...] = get_args(Keep)
 _ENGINES: tuple[EngineName, ...] = get_args(EngineName)
 
 
-class Settings(NamedTuple):
+@dataclass(frozen=True)
+class Settings:
     learning_rate: float
     max_epochs: int | None  # None for "auto"
     stop_early: bool
@@ -36,6 +39,18 @@ class Settings(NamedTuple):
     trace: bool
     progress: bool
     engine: EngineName
+
+    @functools.cached_property
+    def learning_rule(self) -> Rule:
+        return Delta(
+            rate=self.learning_rate,
+            sigmoid=self.activation == "sigmoid",
+            linear=self.activation == "linear",
+            low=float(LOW_TARGET[self.activation]),
+            zero_is_high=self.at_zero == "positive",
+            zero_is_mistake=self.at_zero == "mistake",
+            fit_bias=self.fit_bias,
+        )
 
     @property
     def runs_whole_budget(self) -> bool:
@@ -57,7 +72,8 @@ class Settings(NamedTuple):
         return int.from_bytes(source.bytes(8))
 
 
-_values_of = operator.itemgetter(*Settings._fields)
+PARAMETERS = tuple(field.name for field in fields(Settings))
+_values_of = operator.itemgetter(*PARAMETERS)
 
 
 def read_settings(params: Mapping[str, Any]) -> Settings:
@@ -70,7 +86,7 @@ def read_settings(params: Mapping[str, Any]) -> Settings:
 
 @functools.lru_cache(maxsize=16, typed=True)
 def _read_remembering(*values: Any) -> Settings:
-    return _read(dict(zip(Settings._fields, values, strict=True)))
+    return _read(dict(zip(PARAMETERS, values, strict=True)))
 
 
 def _read(params: Mapping[str, Any]) -> Settings:

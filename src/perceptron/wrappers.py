@@ -1,17 +1,15 @@
 """`OneVsRest`: a row of neurons, one for each class."""
 
-from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ._classifier import Classifier
-from ._estimator import Perceptron
-from ._training.result import Model
+from ._layer import LABEL
+from .estimator import LinearClassifier, Perceptron
 
 
-class OneVsRest(Classifier):
+class OneVsRest(LinearClassifier):
     """Classifies into any number of classes: each has a neuron, and the highest z wins.
 
     A tie goes to the class that sorts first. Two classes need only one neuron.
@@ -47,10 +45,12 @@ class OneVsRest(Classifier):
             classes = np.array([0, 1])
             if not isinstance(params["class_weight"], str):
                 params = params | {"class_weight": None}
-        estimators = [Perceptron(**params) for _ in model.results]
-        for estimator, result in zip(estimators, model.results, strict=True):
-            own = replace(result, state=deepcopy(result.state))
-            estimator._adopt(Model(classes, model.columns, (own,)))
+        estimators = [Perceptron(**params) for _ in model.histories]
+        for n, estimator in enumerate(estimators):
+            layer = model.layer.view(n).copy()
+            layer.neurons[:, LABEL] = 1
+            histories = model.histories[n : n + 1]
+            estimator._adopt(replace(model, classes=classes, layer=layer, histories=histories))
         return estimators
 
     def _neuron_params(self) -> dict[str, Any]:

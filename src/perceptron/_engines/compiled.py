@@ -1,0 +1,141 @@
+"""Numba's engine. It compiles `rule.py`, and hands back any record that rounding leaves open."""
+
+import contextlib
+import functools
+import hashlib
+import inspect
+import math
+from typing import Any
+
+import numba
+import numpy as np
+from numba.extending import overload_method
+
+from .. import _layer
+from .. import rule as rules
+from .._exact import bounds, grids, ties
+from .._exact.bounds import length_bound, rounding_bound
+from .._inputs.features import record_at
+from .._layer import BIAS, LABEL, MARGIN, Layer
+from .._lesson import Lesson
+from .._types import Array, Floats
+from ..rule import Rule, Visit, learn, net_input
+from . import loops, readable
+from .loops import OPTIONS, compilable, record
+
+_NO_WEIGHTS, _IN_ORDER = np.empty(0), np.empty(0, np.intp)
+
+for function in (
+    *(rules.learn, rules.activate, rules.is_high, rules.is_mistake, rules.net_input),
+    *(rules.update, rules.keep_score, ties.settle, grids.snap_number, bounds.rounding_bound),
+):
+    compilable(function)
+
+
+@overload_method(numba.types.BaseNamedTuple, "step", jit_options=OPTIONS)  # type: ignore[untyped-decorator]
+@functools.wraps(Rule.step)
+def _step(rule: Any, *types: Any) -> Any:
+    """Compile only the rule in use, so that more rules cost no more time."""
+    return rule.instance_class.step if issubclass(rule.instance_class, Rule) else None
+
+
+def run(rule: Rule, layer: Layer, lesson: Lesson) -> None:
+    features, rows = lesson.features, lesson.rows
+    matrix = features.values
+    if not features.is_native:
+        matrix, rows = features.take(rows), range(len(rows))
+    if features.is_sparse:
+        table: Any = tuple(map(_read_only, (matrix.data, matrix.indices, matrix.indptr)))
+    else:
+        table = _read_only(matrix.ravel()), None, None
+    order = (rows.start, _IN_ORDER) if isinstance(rows, range) else (0, rows)
+    labels, weights = lesson.visited()
+    labels, weights = labels.astype(np.int32), _NO_WEIGHTS if weights is None else weights
+    if not rule.exact:
+        features.reach()
+    kernel, z = _kernel(rule.exact, len(layer.neurons) == 1), np.empty(len(layer.neurons))
+    peak, done = length_bound(layer.weights), 0  # no weight is larger than `peak`
+    while done < len(rows):
+        done, first, peak = kernel(rule, layer, table, *order, labels, weights, z, done, peak)
+        if done < len(rows):
+            features.reach()  # NaN and infinity end up here too
+            values, columns = record_at(matrix, rows[done])
+            weight = weights.item(done) if len(weights) else 1.0
+            visit = Visit((values.astype(np.float64), columns), weight, done)
+            for n in layer.active[first:].tolist():
+                readable.teach(rule, layer, n, visit, labels.item(done))
+            peak, done = max(peak, length_bound(layer.weights[:, columns])), done + 1
+
+
+@functools.cache
+def _kernel(exact: bool, single: bool) -> Any:
+    sums = loops.sums_for(exact, single)
+
+    def visit_all(
+        rule: Rule,
+        layer: Layer,
+        table: Any,
+        first: int,
+        order: Array,
+        labels: Array,
+        weights: Floats,
+        z: Floats,
+        done: int,
+        peak: float,
+    ) -> tuple[int, int, float]:
+        """Give the visit and the neuron at which Python must take over, and the new peak."""
+        values, columns, starts = table
+        width = layer.weights.shape[1]
+        for i in range(done, len(labels)):
+            if len(order):
+                row, later = order[np.uintp(i)], order[np.uintp(min(i + 4, len(order) - 1))]
+                ahead = _start_of(starts, later, width)
+            else:
+                row = first + i
+                ahead = _start_of(starts, row, width) + 512
+            x = record(values, columns, starts, row, width)
+            size = sums(x, layer.weights, layer.active, z, table, ahead)
+            for position in range(1 if single else len(layer.active)):
+                n: Any = np.uintp(0 if single else layer.active[np.uintp(position)])
+                neuron = layer.neurons[n]
+                y = 2.0 * (labels[np.uintp(i)] == neuron[LABEL]) - 1.0
+                net = z[n] + neuron[BIAS]
+                if exact:
+                    gap = y * net - neuron[MARGIN]
+                    doubt = rounding_bound(len(x[0]), size * peak + abs(neuron[BIAS]))
+                    if gap > doubt:
+                        continue
+                    if not gap < -doubt:
+                        net = net_input(layer, n, x, y)
+                        if math.isnan(net):
+                            return i, position, peak
+                visit = Visit(x, weights[np.uintp(i)] if len(weights) else 1.0, i)
+                peak += abs(learn(rule, layer, n, visit, y, net)[-1]) * size
+        return len(labels), 0, peak
+
+    # Numba's cache watches only this file, so the name tells it of edits to the others.
+    visit_all.__qualname__ = f"visit_all_{exact:d}{single:d}_{_digest_of_sources()}"
+    dispatcher = numba.njit(nogil=True, **OPTIONS)(visit_all)
+    # There may be no folder to write to. Then each process compiles for itself.
+    with contextlib.suppress(RuntimeError, AttributeError):
+        dispatcher.enable_caching()
+    return dispatcher
+
+
+@compilable
+def _start_of(starts: Array | None, row: int, width: int) -> Any:
+    if starts is None:
+        return row * width
+    return np.intp(starts[row])
+
+
+def _digest_of_sources() -> str:
+    sources = map(inspect.getsource, (rules, _layer, bounds, grids, ties, loops))
+    return hashlib.sha256("".join(sources).encode()).hexdigest()[:16]
+
+
+def _read_only(array: Array) -> Array:
+    """Numba compiles anew for read-only arrays, so let all be read-only."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,61 @@
+"""Sparse rows in CSR form, with no need of SciPy."""
+
+import sys
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._types import Array, Floats, Indices
+
+
+class Sparse(NamedTuple):
+    """Row i has the values `data[indptr[i]:indptr[i + 1]]`, in rising columns `indices[...]`."""
+
+    data: Floats
+    indices: Array
+    indptr: Array
+    shape: tuple[int, int]
+
+    @classmethod
+    def from_dense(cls, block: Floats) -> "Sparse":
+        rows, columns = np.nonzero(block)
+        starts = np.searchsorted(rows, np.arange(len(block) + 1))
+        return cls(block[rows, columns], columns, starts, block.shape)
+
+    @property
+    def ndim(self) -> int:
+        return 2
+
+    def owners(self) -> Indices:
+        """Give the row of each stored value."""
+        return np.repeat(np.arange(self.shape[0]), np.diff(self.indptr))
+
+    def take(self, rows: range | Indices) -> "Sparse":
+        cells: slice | Indices
+        if isinstance(rows, range):
+            starts = self.indptr[rows.start : rows.stop + 1]
+            cells, starts = slice(starts[0], starts[-1]), starts - starts[0]
+        else:
+            lengths = self.indptr[rows + 1] - self.indptr[rows]
+            starts = np.append(0, np.cumsum(lengths))
+            cells = np.repeat(self.indptr[rows] - starts[:-1], lengths) + np.arange(starts[-1])
+        shape = len(starts) - 1, self.shape[1]
+        return Sparse(self.data[cells], self.indices[cells], starts, shape)
+
+    def dot(self, matrix: Floats) -> Floats:
+        """Multiply by a dense matrix, adding up each row from the left."""
+        if "scipy.sparse" in sys.modules:  # several times as fast
+            return np.asarray(self.to_scipy() @ matrix)
+        owners, sums = self.owners(), np.empty((self.shape[0], matrix.shape[1]))
+        for n, column in enumerate(matrix.T):
+            sums[:, n] = np.bincount(owners, self.data * column[self.indices], len(sums))
+        return sums
+
+    def toarray(self) -> Floats:
+        dense = np.zeros(self.shape)
+        dense[self.owners(), self.indices] = self.data
+        return dense
+
+    def to_scipy(self) -> Any:
+        stored = self.data, self.indices, self.indptr
+        return sys.modules["scipy.sparse"].csr_array(stored, shape=self.shape)

@@ -1,1 +1,0 @@
-"""Training. Start at `rule.py`: the rest only decides which records it sees, and how fast."""
