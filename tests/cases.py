@@ -1,6 +1,8 @@
 """Data and strategies that several test files use."""
 
 import itertools
+import sys
+import tracemalloc
 
 import numpy as np
 from hypothesis import strategies as st
@@ -26,6 +28,36 @@ def parameters(model):
 
 def for_epochs(max_epochs, **params):
     return Perceptron(max_epochs=max_epochs, stop_early=False, **params)
+
+
+def peak_bytes(function, *arguments, **options):
+    tracemalloc.start()
+    try:
+        function(*arguments, **options)
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def is_interrupted(call, at):
+    """Press Ctrl-C as the call enters its `at`-th Python function, if it gets that far."""
+    calls = itertools.count(1)
+
+    def press(frame, event, argument):
+        is_ours = frame.f_globals.get("__name__", "").startswith("perceptron")
+        is_generator = frame.f_code.co_flags & 0x20  # Python ignores an error while it closes one
+        if is_ours and not is_generator and next(calls) == at:
+            raise KeyboardInterrupt
+
+    tracer = sys.gettrace()
+    sys.settrace(press)
+    try:
+        call()
+    except KeyboardInterrupt:
+        return True
+    finally:
+        sys.settrace(tracer)
+    return False
 
 
 def boolean_functions(n_inputs):

@@ -1,8 +1,10 @@
 """Every engine makes the updates of the readable rule, which `trace=True` runs."""
 
-import inspect
+import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,8 +14,8 @@ from conftest import HAS_NUMBA
 from hypothesis import given
 from hypothesis import strategies as st
 
-from perceptron import OneVsRest, Perceptron
-from perceptron._training import engines, lesson
+import perceptron
+from perceptron import Perceptron
 
 needs_numba = pytest.mark.skipif(not HAS_NUMBA, reason="needs Numba")
 
@@ -64,28 +66,37 @@ def test_engines_end_on_the_bits_of_the_rule(engine, problem):
     compare_with_the_rule(engine, problem, [(5, 2), (60, 3), (200, 5), (30, 17), (10, 300)])
 
 
+def run_python(code, **environment):
+    command = [sys.executable, "-W", "error", "-c", code]
+    return subprocess.check_output(command, text=True, env=os.environ | environment)
+
+
 @needs_numba
-@given(problems)
-def test_the_kernel_stays_inside_its_arrays(problem):
-    """Compiled code has no bounds checks, so run the same functions as plain Python."""
-    from perceptron._training import numba_engine
+def test_the_kernel_stays_inside_its_arrays(tmp_path):
+    code = """
+import numpy as np, scipy.sparse
+from perceptron import *
+rng = np.random.default_rng(0)
+for shape in [(2, 2), (12, 3), (5, 140)]:
+    X, y = rng.integers(-1, 2, shape) / 3, rng.integers(0, 7, shape[0])
+    for form in (X, scipy.sparse.csr_array(X)):
+        neuron = Perceptron(keep="average", shuffle=True, stop_early=False, engine="numba")
+        OneVsRest(neuron).fit(form, y, rng.random(len(y)), classes=range(7))
+print("inside")
+"""
+    assert run_python(code, NUMBA_BOUNDSCHECK="1", NUMBA_CACHE_DIR=str(tmp_path)) == "inside\n"
 
-    with pytest.MonkeyPatch.context() as patch:
-        for name, function in inspect.getmembers(numba_engine, lambda f: hasattr(f, "py_func")):
-            patch.setattr(numba_engine, name, function.py_func)
-        patch.setattr(numba_engine, "_prefetch", lambda array, index: None)
-        compare_with_the_rule("numba", problem, [(1, 1), (12, 3), (3, 140)])
 
-
-@pytest.mark.parametrize("shuffle", [False, True])
 @pytest.mark.parametrize("form", [np.float64, np.float32, scipy.sparse.csr_array])
-def test_the_cut_into_batches_changes_nothing(engine, form, shuffle, rng, monkeypatch):
-    X, y = noisy(rng, 400, 300)
-    X, weights = form(X), rng.integers(0, 3, 400)
-    model = for_epochs(2, keep="average", shuffle=shuffle, engine=engine)
-    whole = outcome(model.fit(X, y, weights))
-    monkeypatch.setattr(lesson, "BATCH_ROWS", 37)
-    assert outcome(model.fit(X, y, weights)) == whole
+def test_a_table_too_long_for_one_call_of_an_engine(engine, form, rng):
+    X = rng.integers(-9, 10, (70_000, 2))
+    y, weights = (X[:, 0] > 0) ^ (rng.random(70_000) < 0.001), rng.integers(0, 3, 70_000)
+    w, total = np.zeros(3, int), np.zeros(3, int)
+    for x, high, weight in zip(np.c_[X, np.ones(70_000, int)], y, weights, strict=True):
+        w += weight * (int(high) - int(x @ w > 0)) * x
+        total += w * (weight > 0)
+    model = for_epochs(1, learning_rate=1, keep="average", engine=engine).fit(form(X), y, weights)
+    assert parameters(model) == (total / np.count_nonzero(weights)).tolist()
 
 
 def test_wide_records_match_scikit_learn(engine, rng):
@@ -109,39 +120,43 @@ def test_every_engine_finds_a_bad_cell(engine, params, bad, weight, rng):
 
 
 @needs_numba
-def test_auto_turns_to_numba_once_it_pays_and_the_result_stays(rng, monkeypatch):
-    from perceptron._training import numba_engine
-
-    compiled_rows, clock = [], iter(np.arange(0, 100, 0.2))
-
-    def spy(rule, state, batch):
-        compiled_rows.append(len(batch.rows))
-        numba_engine.run(rule, state, batch)
-
-    monkeypatch.setattr(engines, "_automatic", engines._Automatic())
-    monkeypatch.setattr(engines, "_numba_if_usable", lambda: spy)
-    monkeypatch.setattr(engines, "perf_counter", lambda: next(clock))
-    X, y = noisy(rng)
-    for_epochs(100).fit(X[:20], y[:20])
-    for_epochs(1).fit(X, y)
-    assert not compiled_rows
-    model = OneVsRest(for_epochs(10)).fit(X, y)
-    assert compiled_rows.count(len(X)) == 9
-    assert np.array_equal(model.coef_, for_epochs(10, engine="numpy").fit(X, y).coef_)
+def test_auto_turns_to_numba_only_once_it_pays():
+    code = """
+import sys, numpy as np
+from perceptron import Perceptron
+rng = np.random.default_rng(0)
+X, y = rng.normal(size=(50_000, 2)), rng.integers(0, 2, 50_000)
+Perceptron(max_epochs=100, stop_early=False).fit(X[:20], y[:20])
+print("numba" in sys.modules)
+Perceptron(max_epochs=100, stop_early=False).fit(X, y)
+print("numba" in sys.modules)
+"""
+    assert run_python(code) == "False\nTrue\n"
 
 
-@needs_numba
-def test_numba_works_with_no_folder_for_its_cache(monkeypatch):
-    from numba.core import caching
-
-    from perceptron._training import numba_engine
-
-    monkeypatch.setattr(caching.CacheImpl, "_locator_classes", [])
-    assert numba_engine._compiled()(lambda x: x + 1)(1) == 2
+def test_every_engine_follows_an_edit_to_the_step(tmp_path):
+    """The second run also finds the first one's compiled code in Numba's cache."""
+    source = Path(perceptron.__file__).parent
+    shutil.copytree(source, tmp_path / "perceptron", ignore=shutil.ignore_patterns("__pycache__"))
+    code = f"""
+from perceptron import Perceptron
+X, y = {STUDENTS}
+models = [Perceptron(trace=True).fit(X, y), Perceptron().learn_one(X[0], 1).learn_one(X[1], 0)]
+for engine in {["numpy", "numba"][: 1 + HAS_NUMBA]}:
+    for n in (1, 100):
+        models.append(Perceptron(engine=engine).fit(X * n, y * n))
+        models.append(Perceptron(engine=engine).partial_fit(X * n, y * n))
+print({{str(model.boundary_) for model in models}})
+"""
+    assert run_python(code, PYTHONPATH=str(tmp_path)) == "{'0.5*x1 - 0.2*x2 - 0.1*x3 = 0'}\n"
+    rule = tmp_path / "perceptron" / "rule.py"
+    text = rule.read_text(encoding="utf-8")
+    assert text.count("return rate * error\n") == 1
+    rule.write_text(text.replace("return rate * error\n", "return 2 * rate * error\n"), "utf-8")
+    assert run_python(code, PYTHONPATH=str(tmp_path)) == "{'x1 - 0.4*x2 - 0.2*x3 = 0'}\n"
 
 
 @needs_numba
 def test_compiled_code_runs_in_a_new_process():
     code = f"import perceptron as p; print(p.Perceptron(engine='numba').fit(*{STUDENTS}).weights_)"
-    printed = subprocess.check_output([sys.executable, "-c", code], text=True)
-    assert printed == "[ 0.5 -0.2 -0.1]\n"
+    assert run_python(code) == "[ 0.5 -0.2 -0.1]\n"

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import traceback
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
+import perceptron
 from perceptron import DecisionBoundary, Neuron, OneVsRest, Perceptron, load, separability
 
 pytestmark = [
@@ -20,6 +22,7 @@ pytestmark = [
     # NumPy says this of `masked` inside a list. The NaN is then refused.
     pytest.mark.filterwarnings("ignore:.*converting a masked element to nan"),
 ]
+PACKAGE = Path(perceptron.__file__).parent
 more = settings(max_examples=2 * settings.default.max_examples)
 
 json_leaves = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3)
@@ -54,9 +57,15 @@ def only_our_refusals():
     try:
         yield
     except ValueError as error:
-        # Ours are sentences. NumPy's and Python's own messages end without a full stop.
-        if not str(error).endswith("."):
+        # Ours come from a `raise` in our own code; NumPy's and Python's come from a call.
+        origin = traceback.extract_tb(error.__traceback__)[-1]
+        if not (PACKAGE in Path(origin.filename).parents and origin.line.startswith("raise ")):
             raise
+
+
+def test_a_message_of_numpys_is_not_taken_for_ours():
+    with pytest.raises(ValueError, match=r"inhomogeneous part\.$"), only_our_refusals():
+        np.array([[1], [2, 3]])
 
 
 @more

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from cases import LINE, for_epochs, noisy, parameters
+from cases import LINE, for_epochs, parameters, peak_bytes
 
 from perceptron import Perceptron
 
@@ -65,22 +65,11 @@ def test_a_million_features_stay_sparse(engine, rng):
 
 @pytest.mark.parametrize(("dtype", "order"), [("f8", "C"), ("f4", "C"), ("f8", "F"), ("i2", "C")])
 @pytest.mark.parametrize("params", [{}, {"shuffle": True}, {"standardize": True}])
-def test_a_memory_map_is_read_in_place(dtype, order, params, engine, rng, tmp_path, monkeypatch):
-    from perceptron._inputs.features import Features
-
-    X, y = noisy(rng, 600, 400)
-    X = (100 * X).astype(dtype, order)
+def test_a_memory_map_is_read_in_place(dtype, order, params, engine, rng, tmp_path):
+    X, y = rng.normal(0, 100, (4000, 400)).astype(dtype, order), np.arange(4000) // 2000
+    X[:, 0] = 10_000 * (2 * y - 1)
     np.save(tmp_path / "X.npy", X)
     model = for_epochs(1, engine=engine, **params)
-    wanted, take, copied = parameters(model.fit(X, y)), Features.take, [0]
-
-    def spy(self, rows):
-        assert np.shares_memory(self.values, mapped)
-        block = take(self, rows)
-        copied.append(0 if np.shares_memory(block, mapped) else len(block))
-        return block
-
     mapped = np.load(tmp_path / "X.npy", mmap_mode="r")
-    monkeypatch.setattr(Features, "take", spy)
-    assert parameters(model.fit(mapped, y)) == wanted
-    assert max(copied) < len(X) / 3
+    assert parameters(model.fit(X, y)) == parameters(model.fit(mapped, y))
+    assert peak_bytes(model.fit, mapped, y) < X.size * 8 / 4

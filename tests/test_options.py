@@ -7,7 +7,6 @@ from cases import LINE, STUDENTS, XOR, for_epochs, noisy, parameters, tie_heavy
 from hypothesis import given
 
 from perceptron import Perceptron
-from perceptron._training import lesson, numpy_engine
 
 
 @given(tie_heavy())
@@ -136,20 +135,3 @@ def test_progress_shows_the_mistakes(capsys):
     assert "mistakes=4" in last_line
     Perceptron(progress=True).fit(*STUDENTS)
     assert "2/2" in capsys.readouterr().err.split("\r")[-1]
-
-
-@pytest.mark.parametrize("method", ["fit", "partial_fit"])
-def test_ctrl_c_in_the_middle_of_an_epoch_leaves_the_model_whole(method, rng, monkeypatch):
-    X, y = noisy(rng)
-    model = for_epochs(1, engine="numpy").fit(X, y)
-    before, run = (parameters(model), model.mistakes_), numpy_engine.run
-
-    def interrupted(*arguments):
-        run(*arguments)
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(lesson, "BATCH_ROWS", 50)
-    monkeypatch.setattr(numpy_engine, "run", interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        getattr(model, method)(X, 1 - y)
-    assert (parameters(model), model.mistakes_) == before

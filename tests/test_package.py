@@ -13,9 +13,9 @@ from perceptron import Perceptron, plot, separability
 
 # Each may import those that come before it. docs/contributing.md says what they are.
 LAYERS = """
-    _types _errors _text _decimals _inputs _activations _scores _value _boundary _neuron _trace
-    _separability _training _prediction _storage _sklearn _classifier _estimator _one_vs_rest
-    _load plot __init__
+    _types _errors _text _exact _inputs _layer rule _activations _scores _value _boundary _neuron
+    _trace _lesson _settings _scaling _model _start _engines _stopping _progress _advice train
+    _storage _sklearn _classifier estimator wrappers _load _separability plot __init__
 """.split()  # noqa: SIM905
 
 
@@ -51,9 +51,8 @@ def test_auto_goes_on_without_numba():
 import sys
 sys.modules["numba"] = None
 from perceptron import Perceptron
-from perceptron._training import engines
-engines.NUMBA_START_UP = -1
-print(Perceptron().fit({STUDENTS[0]} * 50, {STUDENTS[1]} * 50).weights_)
+model = Perceptron(max_epochs=10**6, keep="average")
+print(model.fit({STUDENTS[0]} * 50, {STUDENTS[1]} * 50).weights_.round(3))
 """
     assert run_python(code) == "[ 0.5 -0.2 -0.1]\n"
 

@@ -7,6 +7,7 @@ import pytest
 import scipy.sparse
 from cases import AND, AWKWARD_NAMES, CORNERS, LINE, STUDENTS, XOR, for_epochs, noisy
 from matplotlib.path import Path
+from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 from PIL import Image
 
 from perceptron import Neuron, OneVsRest, Perceptron, plot
@@ -44,6 +45,8 @@ def test_activations():
     assert plot.activations(ax) is ax
     z, output = labelled(ax.lines, "sigmoid")[0].get_data()
     assert output == pytest.approx(1 / (1 + np.exp(-z)))
+    z, output = labelled(ax.lines, "step")[0].get_xydata().T
+    assert (set(output[z < 0]), set(output[z > 0])) == ({0}, {1})
     assert list(labelled(ax.lines, "threshold")[0].get_ydata()) == [0.5, 0.5]
     assert len({labelled(ax.lines, name)[0].get_linestyle() for name in ("step", "sigmoid")}) == 2
 
@@ -80,12 +83,22 @@ def test_a_threshold():
     assert line_of(ax)[:, 0].tolist() == [2.5, 2.5]
 
 
-def test_a_plane():
+def test_a_plane(monkeypatch):
+    drawn, create = [], Poly3DCollection.__init__
+
+    def remember(self, faces, **options):  # Matplotlib has no public way to read the corners back
+        drawn.extend(faces)
+        create(self, faces, **options)
+
+    monkeypatch.setattr(Poly3DCollection, "__init__", remember)
     model = Perceptron().fit(*STUDENTS)
     ax = plot.boundary(model, *STUDENTS)
     assert (ax.name, ax.get_zlabel()) == ("3d", "x3")
     assert ax.get_title() == "0.5*x1 - 0.2*x2 - 0.1*x3 = 0"
-    assert [type(each).__name__ for each in ax.collections].count("Poly3DCollection") == 1
+    (corners,) = drawn
+    assert np.abs(corners @ [0.5, -0.2, -0.1]).max() < 1e-12
+    limits = np.array([ax.get_xlim(), ax.get_ylim(), ax.get_zlim()]).T
+    assert set(np.isclose(corners[:, np.newaxis], limits).sum(axis=(1, 2))) == {2}  # on edges
     assert "signed distance" in plot.boundary(model, *STUDENTS, plt.subplots()[1]).get_xlabel()
 
 

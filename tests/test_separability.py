@@ -10,12 +10,10 @@ import scipy.sparse
 from cases import AND, XOR, boolean_functions, noisy, seeds
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.optimize import nnls
+from scipy.optimize import OptimizeResult, nnls
 from sklearn import datasets
 
 from perceptron import Perceptron, separability
-from perceptron._separability import verdict
-from perceptron._separability.search import Proposal
 
 
 def has_a_line(X, y, number=oracle.exact):
@@ -144,8 +142,11 @@ def test_where_rounding_leaves_it_open():
 
 @pytest.mark.parametrize(("data", "room"), [(AND, 0.0), (XOR, 1.0)])
 def test_a_wrong_word_from_the_solver_is_not_passed_on(data, room, monkeypatch):
-    claim = Proposal(np.array([1.0, 0]), -0.5, room, np.arange(4 if data is AND else 3))
-    monkeypatch.setattr(verdict, "propose", lambda *arguments: claim)
+    def claim(costs, **problem):
+        tight = OptimizeResult(marginals=np.array([-1.0, -1, -1, -1 if data is AND else 0]))
+        return OptimizeResult(status=0, x=np.array([1, 0, 0, room]), fun=-room, ineqlin=tight)
+
+    monkeypatch.setattr("scipy.optimize.linprog", claim)
     assert separability(*data).separable is None
 
 

@@ -19,7 +19,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from perceptron import ConvergenceWarning, Perceptron
-from perceptron._training import stopping
 
 quietly = pytest.mark.filterwarnings("ignore::perceptron.ConvergenceWarning")
 
@@ -114,7 +113,7 @@ def test_the_warning_counts_records_and_not_their_weights():
 
 @quietly
 def test_equal_hashes_are_not_a_cycle(monkeypatch):
-    monkeypatch.setattr(stopping, "fingerprint", lambda state: 0)
+    monkeypatch.setattr("builtins.hash", lambda value: 0)
     assert parameters(Perceptron(1).fit(*LINE)) == [2, -5]
     only_the_bias_moves = Perceptron(1, initial_bias=-5).fit([[0]], [1])
     only_the_weight_moves = Perceptron(1, initial_weights=[-5], fit_bias=False).fit([[1]], [1])

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from cases import CORNERS, LINE, STUDENTS, for_epochs, noisy, parameters
+from cases import LINE, STUDENTS, for_epochs, noisy, parameters
 
 from perceptron import NotFittedError, OneVsRest, Perceptron, load
 
@@ -80,21 +80,6 @@ def test_the_file_holds_no_training_records(path):
     model = Perceptron(trace=True).fit([[1], [-1], [987654]], [1, 0, 1])
     assert not hasattr(reloaded(model, path), "trace_")
     assert "987654" not in path.read_text()
-
-
-def test_version_1_files_open():
-    """These files stay as they are, for good."""
-    model = load(FIXTURES / "version-1-perceptron.json")
-    assert str(model.boundary_) == "0.5*study - 0.2*play - 0.1*sleep = 0"
-    assert model.predict(STUDENTS[0]).tolist() == ["pass", "fail", "pass"]
-    assert (model.mistakes_, model.n_updates_, model.stop_reason_) == ([2, 0], 2, "converged")
-    assert parameters(model.learn_one([7, 3, 7], "fail")) == [-0.2, -0.5, -0.8, -0.1]
-
-    # One epoch at rate 1. East's weights were (0, 0), (4, 0) and (4, -4), and its bias 0, 1 and 0.
-    model = load(FIXTURES / "version-1-one-vs-rest.json")
-    assert (model.classes_.tolist(), model.estimator.keep) == (sorted(CORNERS[1]), "average")
-    assert parameters(model.estimators_[0]) == [8 / 3, -4 / 3, 1 / 3]
-    assert parameters(model.learn_one([4, 0], "east").estimators_[0]) == [3, -2, 0.25]
 
 
 def test_a_failed_write_keeps_the_old_file(path, monkeypatch):

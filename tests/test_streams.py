@@ -1,4 +1,6 @@
 import copy
+import itertools
+import pickle
 
 import joblib
 import numpy as np
@@ -11,8 +13,10 @@ from cases import (
     STUDENTS,
     XOR,
     for_epochs,
+    is_interrupted,
     noisy,
     parameters,
+    peak_bytes,
     seeds,
     tie_heavy,
 )
@@ -20,7 +24,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from perceptron import OneVsRest, Perceptron
-from perceptron._training import streaming
 
 HUGE_SPARSE = scipy.sparse.csr_array([[1e300, 0, 0]])
 keeps = st.sampled_from(["last", "average"])
@@ -137,9 +140,7 @@ def test_averaging_can_start_and_end_in_a_stream(form):
 def test_a_sparse_record_costs_no_copy_of_the_weights():
     x = scipy.sparse.csr_array(([1.0], [7], [0, 1]), shape=(1, 2**20))
     model = Perceptron(keep="average").learn_one(x, 1)
-    arrays = model._result().state
-    assert model.learn_one(x, 0)._result().state.weights is arrays.weights
-    assert model._result().state.lag is arrays.lag
+    assert peak_bytes(model.learn_one, x, 0) < 2**17
 
 
 def test_a_model_that_joblib_mapped_read_only_goes_on_learning(tmp_path):
@@ -148,18 +149,17 @@ def test_a_model_that_joblib_mapped_read_only_goes_on_learning(tmp_path):
     assert parameters(model.learn_one(scipy.sparse.csr_array([[4, 0]]), 0)) == [0, 1, 0.5]
 
 
-def test_ctrl_c_while_a_sparse_record_is_written_leaves_the_model_whole(monkeypatch):
-    model, write = Perceptron(1).learn_one([2, 1], 1), streaming._written_back
-
-    def interrupted(*arguments):
-        monkeypatch.undo()
-        write(*arguments)
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(streaming, "_written_back", interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        model.learn_one(scipy.sparse.csr_array([[4, 0]]), 0)
-    assert (parameters(model), model.n_updates_) == ([-2, 1, 0], 2)
+@pytest.mark.parametrize("form", [np.array, scipy.sparse.csr_array])
+@pytest.mark.parametrize("method", ["fit", "partial_fit", "learn_one"])
+def test_ctrl_c_at_any_moment_leaves_the_model_as_it_was(method, form):
+    model = for_epochs(1, learning_rate=1, keep="average", engine="numpy").learn_one([2, 1, 0], 1)
+    before, y = pickle.dumps(model), 0 if method == "learn_one" else [0]
+    for moment in itertools.count(1):
+        if not is_interrupted(lambda: getattr(model, method)(form([[4, 0, 0]]), y), moment):
+            break
+        assert pickle.dumps(model) == before
+    assert moment > 20
+    assert parameters(model) == ([0, 0, 0, 0] if method == "fit" else [0, 1, 0, 0.5])
 
 
 def test_a_balanced_stream_keeps_the_weights_of_its_fit():

@@ -11,7 +11,6 @@ from cases import AWKWARD_NAMES, LINE, STUDENTS, XOR, for_epochs, noisy, paramet
 from markdown_it import MarkdownIt
 
 from perceptron import OneVsRest, Perceptron, Trace
-from perceptron._training import recorder
 
 NAMES = [*AWKWARD_NAMES, r"\x{~^#", "*a* `b` [c](d)", "größe β 年", "&amp;"]
 LABELS = ["<i>no</i>", "yes | 100%"]
@@ -183,8 +182,8 @@ def test_a_trace_past_the_limit_is_refused_before_it_starts():
         for_epochs(10**9, trace=True).fit(*XOR)
 
 
-def test_a_run_of_unknown_length_is_refused_at_the_epoch_that_would_pass_the_limit(monkeypatch):
-    monkeypatch.setattr(recorder, "MAX_NUMBERS", 3 * 13)  # one epoch of the student table
-    assert len(Perceptron(max_epochs=5, trace=True).fit(STUDENTS[0], [0, 0, 0]).trace_) == 3
+def test_a_run_of_unknown_length_is_refused_at_the_epoch_that_would_pass_the_limit():
+    X = np.pad(STUDENTS[0], [(0, 0), (0, 300_000)])  # one epoch is 1.8 million numbers
+    assert len(Perceptron(trace=True).fit(X, [0, 0, 0], classes=[0, 1]).trace_) == 3
     with pytest.raises(ValueError, match="6 steps"):
-        Perceptron(trace=True).fit(*STUDENTS)
+        Perceptron(trace=True).fit(X, STUDENTS[1])

@@ -1,0 +1,90 @@
+"""What release 0.1.0 stored opens, predicts and resumes. The fixtures stay as they are."""
+
+import pickle
+import pickletools
+from pathlib import Path
+
+import pytest
+from cases import CORNERS, LINE, STUDENTS, parameters
+
+from perceptron import Neuron, OneVsRest, Perceptron, load
+
+FIXTURES = Path(__file__).with_name("fixtures")
+FILES = {"students": "perceptron", "corners": "one-vs-rest"}
+
+
+def unpickled(name):
+    return pickle.loads((FIXTURES / "version-1-models.pickle").read_bytes())[name]
+
+
+@pytest.fixture(params=["file", "pickle", "file saved again", "pickle pickled again"])
+def old(request, tmp_path):
+    def open_model(name):
+        if request.param.startswith("pickle"):
+            model = unpickled(name)
+            return pickle.loads(pickle.dumps(model)) if "again" in request.param else model
+        model = load(FIXTURES / f"version-1-{FILES.get(name, name)}.json")
+        model.save(tmp_path / "model.json")
+        return load(tmp_path / "model.json") if "again" in request.param else model
+
+    return open_model
+
+
+def test_the_student_table(old):
+    model = old("students")
+    assert str(model.boundary_) == "0.5*study - 0.2*play - 0.1*sleep = 0"
+    assert model.predict(STUDENTS[0]).tolist() == ["pass", "fail", "pass"]
+    assert (model.mistakes_, model.n_updates_, model.stop_reason_) == ([2, 0], 2, "converged")
+    assert parameters(model.learn_one([7, 3, 7], "fail")) == [-0.2, -0.5, -0.8, -0.1]
+
+
+def test_an_average_of_three_classes(old):
+    """One epoch at rate 1. East's weights were (0, 0), (4, 0), (4, -4), and its bias 0, 1, 0."""
+    model = old("corners")
+    assert (model.classes_.tolist(), model.estimator.keep) == (sorted(CORNERS[1]), "average")
+    assert parameters(model.estimators_[0]) == [8 / 3, -4 / 3, 1 / 3]
+    assert parameters(model.learn_one([4, 0], "east").estimators_[0]) == [3, -2, 0.25]
+
+
+def test_a_sigmoid_stream_goes_on_at_its_old_rate(old):
+    model = old("sigmoid")
+    assert parameters(model) == [0.1, 0.05]
+    assert parameters(model.learn_one([-0.5], 1)) == pytest.approx([0.075, 0.1])  # z = 0
+    assert model.mistakes_ == [2]
+
+
+def test_balanced_weights_are_remembered(old):
+    assert parameters(old("balanced").learn_one([-1], 1)) == [6, 4]
+
+
+def test_a_standardized_model(old):
+    assert old("standardized").decision_function([[2], [8]]).tolist() == [2, -1]
+
+
+def test_a_pickled_trace_goes_on():
+    trace = unpickled("students").learn_one([7, 3, 7], "fail").trace_
+    assert [step.z for step in trace] == [0, 8.6, 0.7, 2.2, -0.8, 0.7, 2.2]
+    assert "w[study] = 0.7 + 0.1*(-1)*2 = 0.5" in trace[1].explain()
+    assert unpickled("epochs").to_records()[1]["predictions"] == ("pass", "fail", "pass")
+    assert "w1 = 0 + 1*1*(2 - 4)/2^2 = -0.5" in unpickled("standardized_trace").explain()
+
+
+def test_other_pickled_values():
+    assert unpickled("neuron") == Neuron([0.5, -0.2, -0.1])
+    assert str(unpickled("boundary")) == "0.5*study - 0.2*play - 0.1*sleep = 0"
+    assert unpickled("answer").neuron.predict([[0], [1]]).tolist() == [0, 1]
+    assert unpickled("untrained").estimator.learning_rate == 0.1
+
+
+@pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")
+def test_a_pickled_pipeline():
+    pipeline = pickle.loads((FIXTURES / "version-1-pipeline.pickle").read_bytes())
+    assert pipeline[-1].predict([[0.25], [0.5], [0.75], [1]]).tolist() == LINE[1]
+    assert pipeline[-1].learn_one([1], 1).converged_
+
+
+def test_a_new_pickle_names_no_private_class():
+    model = OneVsRest(Perceptron(standardize=True)).fit(*CORNERS)
+    words = [word for _, word, _ in pickletools.genops(pickle.dumps(model))]
+    modules = {word for word in words if isinstance(word, str) and word.startswith("perceptron")}
+    assert modules == {"perceptron.estimator", "perceptron.wrappers"}
