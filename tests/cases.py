@@ -5,9 +5,10 @@ import sys
 import tracemalloc
 
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 
-from perceptron import Perceptron
+from perceptron import ConvergenceWarning, Perceptron
 
 STUDENTS = [[7, 3, 7], [2, 5, 8], [4, 3, 7]], [1, 0, 1]
 LINE = [[1], [2], [3], [4]], [0, 0, 1, 1]
@@ -28,6 +29,14 @@ def parameters(model):
 
 def for_epochs(max_epochs, **params):
     return Perceptron(max_epochs=max_epochs, stop_early=False, **params)
+
+
+def warning_of(model, X, y):
+    with pytest.warns(ConvergenceWarning) as caught:
+        model.fit(X, y)
+    (warning,) = caught
+    assert warning.filename == __file__
+    return str(warning.message)
 
 
 def peak_bytes(function, *arguments, **options):

@@ -69,7 +69,12 @@ def train(
             else:
                 fires = z > 0 or (z == 0 and at_zero == "positive")
                 wrong = fires != bool(label) or (z == 0 and at_zero == "mistake")
-                wrong = wrong or (z if label else -z) < number(margin)
+                lead = z if label else -z
+                wrong = (
+                    wrong
+                    or lead < number(margin)
+                    or (lead == number(margin) and at_zero == "mistake")
+                )
                 error = (1 - low) * (1 if label else -1) * wrong
             step = number(learning_rate) * number(weight) * error
             w = [old + step * value for old, value in zip(w, x, strict=True)]

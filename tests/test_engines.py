@@ -160,3 +160,46 @@ print({{str(model.boundary_) for model in models}})
 def test_compiled_code_runs_in_a_new_process():
     code = f"import perceptron as p; print(p.Perceptron(engine='numba').fit(*{STUDENTS}).weights_)"
     assert run_python(code) == "[ 0.5 -0.2 -0.1]\n"
+
+
+LONG_FIT = """
+import numpy as np
+from perceptron import Perceptron
+rng = np.random.default_rng(0)
+X, y = rng.normal(size=(2000, 2)), rng.integers(0, 2, 2000)
+def fit(engine="auto"):
+    return Perceptron(max_epochs=300, stop_early=False, engine=engine).fit(X, y).neuron_
+"""
+
+
+@needs_numba
+def test_a_damaged_cache_gives_the_same_model(tmp_path):
+    code = LONG_FIT + "print(fit('numba'))"
+    wanted = run_python(code, NUMBA_CACHE_DIR=str(tmp_path))
+    files = list(tmp_path.rglob("*.nb[ic]"))
+    for path in files:
+        path.write_bytes(path.read_bytes()[:40])
+    assert files
+    assert run_python(code, NUMBA_CACHE_DIR=str(tmp_path)) == wanted
+
+
+@needs_numba
+@pytest.mark.parametrize(
+    "trouble", ["_thread.interrupt_main()", "raise KeyboardInterrupt", "raise OSError"]
+)
+def test_trouble_while_numba_loads_does_not_spoil_later_fits(trouble):
+    code = f"""{LONG_FIT}
+import _thread, contextlib, signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)
+class Trouble:
+    def find_spec(self, name, path, target=None):
+        if name == "numba.core.errors":
+            sys.meta_path.remove(self)
+            print("trouble")
+            {trouble}
+sys.meta_path.insert(0, Trouble())
+with contextlib.suppress(KeyboardInterrupt):
+    fit()
+print(fit() == fit("numpy"))
+"""
+    assert run_python(code) == "trouble\nTrue\n"

@@ -46,8 +46,6 @@ def test_sparse_refusals(engine):
     for index in (2, -1):
         with pytest.raises(ValueError, match="index outside its shape"):
             Perceptron(engine=engine).fit(sp.csr_array(([1.0], [index], [0, 1]), (1, 2)), [1])
-    with pytest.raises(ValueError, match="standardize=True cannot take sparse"):
-        Perceptron(standardize=True).fit(sp.csr_array(LINE[0]), LINE[1])
 
 
 def test_a_million_features_stay_sparse(engine, rng):

@@ -59,6 +59,8 @@ def test_balanced_weights_are_remembered(old):
 
 def test_a_standardized_model(old):
     assert old("standardized").decision_function([[2], [8]]).tolist() == [2, -1]
+    with pytest.raises(ValueError, match="standardized by release 0.1.0.*again with fit"):
+        old("standardized").learn_one([2], 1)
 
 
 def test_a_pickled_trace_goes_on():

@@ -41,6 +41,9 @@ def test_weighted_and_averaged_runs_follow_rational_arithmetic(engine, case, see
     for keep, result in (("last", wanted.last), ("average", wanted.mean)):
         model = for_epochs(4, keep=keep, engine=engine, **params).fit(form, y, weights)
         assert (parameters(model), model.mistakes_) == (result, wanted.mistakes)
+    *total, bias = map(sum, zip(*(visit.parameters for visit in wanted.visits), strict=True))
+    signs = [np.sign(oracle.net_input(x, total, bias)) for x in X]
+    assert np.sign(model.decision_function(form)).tolist() == signs
 
 
 @given(tie_heavy())
@@ -98,6 +101,7 @@ def test_smooth_activations_follow_the_delta_rule(engine, seed, activation, fit_
     rng = np.random.default_rng(seed)
     (X, y), weights = noisy(rng, 12, 3), rng.random(12)
     params = {"activation": activation, "fit_bias": fit_bias, "initial_bias": 0.2}
+    params["learning_rate"] = 0.1
     wanted = oracle.train(X, y, weights.tolist(), max_epochs=3, number=float, **params)
     for keep, result in (("last", wanted.last), ("average", wanted.mean)):
         model = for_epochs(3, keep=keep, engine=engine, **params).fit(X, y, weights)

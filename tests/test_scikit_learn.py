@@ -96,7 +96,7 @@ def test_a_refused_set_params_changes_nothing():
     model = Perceptron()
     with pytest.raises(ValueError, match="Invalid parameter 'eta0'.*learning_rate"):
         model.set_params(shuffle=True, eta0=1)
-    assert not model.shuffle
+    assert model.shuffle == "auto"
 
 
 def test_not_fitted_is_both_libraries_error_and_pickles():

@@ -49,10 +49,9 @@ def test_a_loaded_model_goes_on_as_if_never_saved(params, n_classes, places, pat
     np.testing.assert_equal(inner.get_params(), neuron.get_params())
     assert copy.feature_names_in_.tolist() == list(X)
     assert copy.decision_function(X).tobytes() == model.decision_function(X).tobytes()
-    if "standardize" not in params:
-        for each in (model, copy):
-            each.partial_fit(X[30:], y[30:])
-        assert copy.decision_function(X).tobytes() == model.decision_function(X).tobytes()
+    for each in (model, copy):
+        each.partial_fit(X[30:], y[30:])
+    assert copy.decision_function(X).tobytes() == model.decision_function(X).tobytes()
     assert (copy.n_iter_, copy.converged_) == (model.n_iter_, model.converged_)
 
 
@@ -65,7 +64,9 @@ def test_a_loaded_model_goes_on_as_if_never_saved(params, n_classes, places, pat
         np.array([0.0, 1.0]),
         np.array(["1", "ü"]),
         np.array(["no", "yes"], object),
-        np.array([b"no", b"yes"]),
+        np.array([b"no", b"\xff"]),
+        np.array([b"no", b"yes"], object),
+        *([np.array(["no", "ü"], "T")] if hasattr(np.dtypes, "StringDType") else []),
         np.array([1, 2**70]),
         np.array(["2020-01-01", "2021-01-01"], "M8[D]"),
     ],
@@ -104,6 +105,29 @@ def test_saving_keeps_links_and_permissions(path):
     assert parameters(load(path)) == [2, -5]
 
 
+@posix
+def test_a_read_only_file_and_a_pipe_are_not_replaced(path):
+    model = Perceptron(1).fit(*LINE)
+    path.touch(0o444)
+    with pytest.raises(PermissionError, match="read-only.*model.json"):
+        model.save(path)
+    assert path.read_text() == ""
+    pipe = path.with_name("pipe")
+    os.mkfifo(pipe)
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        model.save(pipe)
+        assert json.load(reader)["neurons"][0]["weights"] == [2]
+    assert pipe.is_fifo()
+
+
+def test_a_missing_parameter_gives_the_old_behaviour(path):
+    document = json.loads((FIXTURES / "version-1-sigmoid.json").read_text())
+    path.write_text(json.dumps(document | {"params": {"activation": "sigmoid"}}))
+    assert repr(load(path)) == (
+        "Perceptron(learning_rate=0.1, activation='sigmoid', shuffle=False, standardize=False)"
+    )
+
+
 def test_what_cannot_be_saved(path):
     with pytest.raises(NotFittedError):
         Perceptron().save(path)
@@ -114,7 +138,7 @@ def test_what_cannot_be_saved(path):
     with pytest.raises(ValueError, match="learning_rate"):
         Perceptron().fit(*LINE).set_params(learning_rate=-1).save(path)
     with pytest.raises(ValueError, match="initial_weights"):
-        Perceptron().fit(*LINE).set_params(initial_weights=[[1]]).save(path)
+        Perceptron().fit(*LINE).set_params(initial_weights=["1"]).save(path)
     assert not list(path.parent.iterdir())
 
 
@@ -134,7 +158,7 @@ def test_a_file_that_an_editor_saved_again(encoding, path):
         (b"[" * 100_000, "not a saved model"),
         (b"[1, 2]", "not a saved model"),
         (b'{"weights": [1]}', "not a saved model"),
-        (b'{"format": "single-neuron model", "version": 2}', "version 2, which is newer.*Upgrade"),
+        (b'{"format": "single-neuron model", "version": 3}', "version 3, which is newer.*Upgrade"),
         (b'{"format": "single-neuron model", "version": 1}', "'kind' is missing"),
     ],
     ids=range(8),
@@ -150,16 +174,17 @@ def test_files_that_are_not_models(content, message, path):
     [
         (None, {"n_features": 2}, "weights has 3 numbers, not 2"),
         (None, {"columns": ["a", "b"]}, "2 columns, not 3"),
-        (None, {"neurons": []}, "cannot have 0 neurons"),
+        (None, {"neurons": []}, "neurons are missing"),
         (None, {"version": 0}, "no version 0"),
         ("classes", {"values": ["pass", "fail"]}, "not sorted"),
-        ("classes", {"values": ["a", "b", "c"]}, "1 neurons for 3 classes"),
+        ("classes", {"values": ["a", "b", "c"]}, "1 neurons do not fit 3 classes"),
         ("classes", {"dtype": "<U1"}, "do not fit"),
+        ("classes", {"dtype": "<U999999"}, "too wide"),
         ("params", {"learning_rate": -1}, "learning_rate"),
         ("params", {"momentum": 1}, "unknown name"),
         ("neurons", {"weights": [0.5, float("nan"), 0]}, "NaN"),
         ("neurons", {"weights": [0.5, "1", 0]}, "list of numbers"),
-        ("neurons", {"bias": 0.25}, "more than 1 decimal_places"),
+        ("neurons", {"bias": 0.25}, "not multiples of 0.1"),
         ("neurons", {"updates": -1}, "updates must be a whole number"),
     ],
 )

@@ -66,7 +66,7 @@ def test_any_cut_of_short_decimals_is_exact(engine, case, seed, keep):
 def test_any_cut_of_general_floats_is_one_epoch_of_fit(seed, keep, activation):
     rng = np.random.default_rng(seed)
     X, y = noisy(rng, 30, 3)[0], rng.permutation(30) % 3
-    neuron = for_epochs(1, keep=keep, activation=activation, engine="numpy")
+    neuron = for_epochs(1, learning_rate=0.1, keep=keep, activation=activation, engine="numpy")
     whole, cut = OneVsRest(neuron).fit(X, y), in_pieces(OneVsRest(neuron), X, y, rng, [0, 1, 2])
     assert np.array_equal(cut.coef_, whole.coef_)
     assert np.array_equal(cut.intercept_, whole.intercept_)
@@ -179,8 +179,8 @@ def test_a_balanced_stream_keeps_the_weights_of_its_fit():
         (lambda m: m.learn_one([1, 2, 3], "1"), "label '1'"),
         (lambda m: m.set_params(learning_rate=1e300).learn_one([1e300, 0, 0], 0), "diverged"),
         (lambda m: m.set_params(learning_rate=1e300).learn_one(HUGE_SPARSE, 0), "diverged"),
-        (lambda m: m.set_params(standardize=True).partial_fit(*STUDENTS), "from a stream"),
-        (lambda m: m.set_params(standardize=True).learn_one([1, 2, 3], 0), "from a stream"),
+        (lambda m: m.set_params(standardize=True).partial_fit(*STUDENTS), "scale of its steps"),
+        (lambda m: m.set_params(standardize=True).learn_one([1, 2, 3], 0), "scale of its steps"),
         (lambda m: m.set_params(class_weight="balanced").partial_fit(*STUDENTS), "counts"),
     ],
 )

@@ -97,7 +97,7 @@ def test_explain():
         ({}, "output = step(0) = 0 (z = 0 counts as negative)"),
         ({"at_zero": "mistake"}, "z = 0 counts as a mistake, so output = 0"),
         ({"activation": "sign"}, "error = 1 - (-1) = 2"),
-        ({"activation": "sigmoid"}, "w1 = 0 + 0.1*0.5*2 = 0.1"),
+        ({"activation": "sigmoid", "learning_rate": 0.1}, "w1 = 0 + 0.1*0.5*2 = 0.1"),
         ({"fit_bias": False}, "b stays 0"),
         ({"class_weight": {1: 3}}, "w1 = 0 + 0.3*1*2 = 0.6"),
         ({"margin": 1, "initial_bias": 0.5}, "less than the margin, which counts as output = 0"),

@@ -172,6 +172,11 @@ def test_one_record_step_by_step():
     assert (model.predict_one([2, 1]), model.predict_one([0, 5])) == (1, 0)
 
 
+def test_a_record_on_the_margin_is_a_mistake_if_a_tie_is(engine):
+    model = Perceptron(1, margin=1, at_zero="mistake", engine=engine)
+    assert parameters(model.fit([[1, 1], [1, 0], [0, 1], [0, 0]], [1, -1, -1, -1])) == [4, 5, -7]
+
+
 def test_three_points():
     model = Perceptron(1).fit([[2, 1], [1, 3], [4, 1]], [1, 0, 1])
     assert (parameters(model), model.n_updates_) == ([4, -3, 1], 5)

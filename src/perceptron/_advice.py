@@ -1,74 +1,124 @@
-"""The words of the `ConvergenceWarning`: what is left, why, and what to try."""
+"""Whether `fit` warns, and in which words: what is wrong, why, and one recipe that works."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from ._layer import CONVERGED, CYCLE, GRID, LABEL, STOP
+from ._layer import CONVERGED, CYCLE, GRID, LABEL, MAX_EPOCHS, STALLED, STOP
+from ._model import Model
+from ._review import Review
+from ._settings import Settings
 from ._stopping import Judge, Run
-from ._text import counted, number
-from ._types import Array
+from ._text import counted
 
 
-def advice(judge: Judge, runs: list[Run], classes: Array) -> str | None:
-    """Describe the first neuron that did not converge, if there is one."""
-    failures = [run for run in runs if run.neuron[STOP] != CONVERGED]
-    if not failures:
+def verdict(judge: Judge, runs: list[Run], model: Model) -> str | None:
+    """Let "converged" stand only for weights with little left to gain. Give the warning due."""
+    settings, stops = judge.settings, model.layer.neurons[:, STOP]
+    rule = settings.learning_rule
+    if rule.passive and ((stops == CONVERGED).all() or not settings.stop_early):
         return None
-    run, subject, y = failures[0], "Training", "y"
+    review = Review(settings, model, judge.lesson)
+    if rule.smooth:
+        for n in range(len(stops)):
+            if stops[n] == CONVERGED or rule.tunes:
+                failure = STALLED if stops[n] == CONVERGED else MAX_EPOCHS
+                stops[n] = failure if review.rescaling(n) else CONVERGED
+    if not rule.passive and (stops == CONVERGED).all() and review.reachable:
+        stops[:] = STALLED
+    if not settings.stop_early:
+        return None
+
+    failed = np.flatnonzero(stops != CONVERGED).tolist()
+    # An average and a self-tuned neuron have a budget that is meant to end the run.
+    is_planned = settings.keep == "average" or settings.is_recipe
+    sentences = [] if is_planned or not failed else list(_failure(runs, failed, model, review))
+    if review.is_no_better_than_constant:
+        sentences.append(
+            f"The model does no better than one constant answer: its training accuracy is "
+            f"{review.accuracy:.2f}, and the commonest class alone gives {review.constant:.2f}."
+        )
+    if (not sentences or not rule.passive) and review.reachable:
+        sentences.append(
+            f"The training accuracy is {review.accuracy:.2f}, but a line can reach "
+            f"{review.reachable:.2f}."
+        )
+    return " ".join([*sentences, *_recipe(settings, review)]) if sentences else None
+
+
+def _failure(runs: list[Run], failed: list[int], model: Model, review: Review) -> Iterator[str]:
+    """Describe the first neuron that did not converge."""
+    run, stop = runs[failed[0]], model.layer.neurons[failed[0], STOP]
+    subject, y = "Training", "y"
     if len(runs) > 1:
-        failed = classes[[int(each.neuron[LABEL]) for each in failures]].tolist()
-        subject = f"The neurons for the classes {failed} did not converge. That for {failed[0]!r}"
-        y = f"y == {failed[0]!r}"
-    errors = int(judge.errors(run.unit))
-    wrong = f"{errors:,} of {counted(len(judge.lesson.rows), 'record')} misclassified"
-    stop = "in a cycle" if run.neuron[STOP] == CYCLE else "without converging"
-    outcome = f"{subject} stopped {stop} after {counted(len(run.mistakes), 'epoch')}, with {wrong}."
-    if not (errors or not run.rule.passive or run.settings.margin):
-        outcome += " Some lie on the boundary, which at_zero='mistake' counts as wrong."
-    remedies = _remedies(run, len(classes)) if errors or not run.rule.passive else ()
-    return " ".join([outcome, *_causes(run, y), *remedies])
-
-
-def _causes(run: Run, y: str) -> Iterator[str]:
-    settings = run.settings
-    if not run.rule.passive:
-        if len(run.losses) > 1 and not run.losses[-1] <= run.losses[-2]:
-            yield "The loss is rising: try a smaller learning_rate."
-        else:
-            yield "The loss has not settled: try a larger max_epochs or tol."
+        labels = model.classes[model.layer.neurons[failed, LABEL].astype(int)].tolist()
+        subject = f"The neurons for the classes {labels} did not converge. That for {labels[0]!r}"
+        y = f"y == {labels[0]!r}"
+    errors, lesson = int(run.judge.errors(run.unit)), run.judge.lesson
+    yield (
+        f"{subject} stopped {'in a cycle' if stop == CYCLE else 'without converging'} after "
+        f"{counted(len(run.mistakes), 'epoch')}, with {errors:,} of "
+        f"{counted(len(lesson.rows), 'record')} misclassified."
+    )
+    if run.rule.passive:
+        yield from _why_no_clean_pass(run, errors, y)
         return
+    changes = np.count_nonzero(np.diff(lesson.labels))
+    if not run.settings.shuffle and len(lesson.rows) >= 10 and changes < len(model.classes):
+        yield "The rows are sorted by class, so the weights follow only the latest ones."
+    if stop != STALLED:
+        is_rising = len(run.losses) > 1 and not run.losses[-1] <= run.losses[-2]
+        yield (
+            "The loss is rising: try a smaller learning_rate."
+            if is_rising and not run.rule.tunes
+            else "The loss has not settled: try a larger max_epochs."
+        )
+    elif run.rule.smooth and (gain := review.rescaling(failed[0])):
+        yield (
+            f"The loss has settled at {gain.loss:.2g}, but rescaling and shifting z would give "
+            f"{gain.better_loss:.2g}: the learning_rate is too "
+            f"{'small' if gain.loss <= run.losses[0] + 1e-9 and gain.factor > 3 else 'large'} for "
+            "these records in this order."
+        )
+    else:
+        yield "The loss has settled too soon, as when the features' scales are far apart."
+
+
+def _why_no_clean_pass(run: Run, errors: int, y: str) -> Iterator[str]:
+    settings = run.settings
+    is_offset = not settings.fit_bias and settings.initial_bias
+    if not (errors or settings.margin):
+        yield "Some lie on the boundary, which at_zero='mistake' counts as wrong."
     if run.neuron[STOP] != CYCLE:
         yield "A larger max_epochs helps only if a line separates the classes."
         if settings.margin:
             yield "A wide margin takes many epochs: try a smaller one, or a larger learning_rate."
-    elif not settings.fit_bias and settings.initial_bias:
+    elif is_offset:
         yield "With a fixed bias, a cycle proves nothing: try a smaller learning_rate."
     else:
         line = "line" if settings.fit_bias else "line through the origin"
         proof = "so" if run.neuron[GRID] else "so, unless rounding is the cause,"
         yield f"The weights repeat, {proof} no {line} separates the classes."
-    yield f"separability(X, {y}) tells whether they are linearly separable, and why."
+    if not is_offset:
+        question = f"X, {y}" + ("" if settings.fit_bias else ", fit_bias=False")
+        yield f"separability({question}) tells whether they are linearly separable, and why."
 
 
-def _remedies(run: Run, n_classes: int) -> Iterator[str]:
-    settings, features = run.settings, run.judge.lesson.features
-    n_rows = features.shape[0]
-    if not settings.standardize and not features.is_sparse:
-        sample = features.take(np.arange(0, n_rows, max(n_rows // 200, 1)))
-        spread = sample.std(axis=0)
-        varies = np.ptp(sample, axis=0) > 0
-        if varies.any():
-            smallest, largest = spread[varies].min(), spread[varies].max()
-            if largest > 30 * smallest:
-                yield (
-                    f"The features' scales are far apart ({number(float(f'{smallest:.2g}'))} to "
-                    f"{number(float(f'{largest:.2g}'))}): try standardize=True."
-                )
-            elif np.abs(sample.mean(axis=0)).max() > 30 * largest:
-                yield "The features lie far from zero for their spread: try standardize=True."
-    changes = np.count_nonzero(np.diff(run.judge.lesson.labels))
-    if not settings.shuffle and n_rows >= 10 and changes < n_classes:
-        yield "The rows are sorted by class: try shuffle=True."
-    if run.rule.passive and settings.keep == "last":
-        yield 'If the classes overlap, keep="average" or keep="best" gives better weights.'
+def _recipe(settings: Settings, review: Review) -> Iterator[str]:
+    """Name the parts of the recipe that are not on yet."""
+    rule = settings.learning_rule
+    if not rule.smooth and review.accuracy == 1:
+        return
+    is_on = {
+        "fit_bias=True": settings.fit_bias,
+        'learning_rate="auto"': rule.tunes or not rule.smooth,
+        "standardize=True": settings.standardize,
+        "shuffle=True": settings.shuffle,
+        'keep="average"': settings.keep == "average" or rule.smooth,
+    }
+    if missing := [option for option, on in is_on.items() if not on]:
+        yield f"For the best line on real data, use {', '.join(missing)}."
+    elif review.reachable:
+        yield "Try a larger max_epochs."
+    else:
+        yield "No line may do better on these features: add others, or try KernelPerceptron."

@@ -66,12 +66,12 @@ class Classifier(ScikitLearnProtocol):
     @property
     def coef_(self) -> Floats:
         """The weights, with a row for each neuron. Read-only."""
-        return _read_only(self._fitted().scorer().weights)
+        return _read_only(self._fitted().line()[0])
 
     @property
     def intercept_(self) -> Floats:
         """The bias of each neuron. Read-only."""
-        return _read_only(self._fitted().scorer().biases)
+        return _read_only(self._fitted().line()[1])
 
     @property
     def converged_(self) -> bool:
@@ -101,7 +101,9 @@ class Classifier(ScikitLearnProtocol):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         attributes, model = pickles.unpack(state)
-        vars(self).update(attributes)
+        vars(self).update(
+            self._defaults() | attributes
+        )  # a newer parameter's default changes nothing
         if model:
             self._publish(model)
 
@@ -113,9 +115,6 @@ class Classifier(ScikitLearnProtocol):
 
     def _settings(self) -> Settings:
         return read_settings(self._neuron_params())
-
-    def _takes_sparse(self) -> bool:
-        return not self._neuron_params()["standardize"]
 
     def _fitted(self) -> Model:
         if self._model is None:
@@ -136,8 +135,7 @@ class Classifier(ScikitLearnProtocol):
         # Dask-ML copies fitted attributes out of vars(). Here the properties take precedence.
         shown = {"classes_": model.classes.copy()}
         if model.layer.weights.size <= 2**16:  # a call must not cost a wide model's width
-            scorer = model.scorer()
-            shown |= {"coef_": _read_only(scorer.weights), "intercept_": _read_only(scorer.biases)}
+            shown |= zip(["coef_", "intercept_"], map(_read_only, model.line()), strict=True)
         vars(self).update(shown, _model=model)
 
     def _labels(

@@ -38,7 +38,7 @@ def _joined_with(other: type) -> type[NotFittedError]:
 def diverged(symptom: str) -> ValueError:
     return ValueError(
         f"Training diverged: {symptom}. "
-        "Use a smaller learning_rate, and standardize=True if the features are unscaled."
+        'Use a smaller learning_rate; with learning_rate="auto", sigmoid and linear set their own.'
     )
 
 

@@ -9,7 +9,7 @@ from ._exact.grids import WEIGHT_LIMIT
 from ._types import ALL, Floats, Indices, Selection, StopReason
 
 STOP_REASONS: tuple[StopReason, ...] = get_args(StopReason)
-MAX_EPOCHS, CONVERGED, CYCLE = range(3)
+MAX_EPOCHS, CONVERGED, CYCLE, STALLED = range(4)
 
 # Beside its weights, a neuron is a row of numbers. These are the places in that row.
 LABEL = 0  # the class that it fires for
@@ -26,7 +26,9 @@ UPDATES = 10
 MISTAKES = 11  # in this epoch, or in the stream
 LOSS = 12  # likewise
 STOP = 13  # an index into STOP_REASONS
-N_FIELDS = 14
+SEEN = 14  # the total weight of the stream's records
+GRADIENTS = 15  # G, from which a self-tuning neuron sets its rate
+N_FIELDS = 16
 
 
 class Layer(NamedTuple):
@@ -75,7 +77,7 @@ class Layer(NamedTuple):
         def part(values: Floats) -> Floats:
             if isinstance(columns, slice) or not len(values):
                 return np.array(values, order=order)
-            return np.asarray(values.T.take(columns, axis=0).T, order=order)
+            return np.asarray(take_columns(values, columns), order=order)
 
         return Layer(part(self.weights), part(self.lag), self.neurons.copy(), self.active)
 
@@ -100,9 +102,32 @@ class Layer(NamedTuple):
             weights = _mean(self.weights, self.lag, self.visits, grid[:, np.newaxis])
             return weights, _mean(biases, self.neurons[:, BIAS_LAG], self.visits, grid)
 
+    def totals(self) -> tuple[Floats, Floats, int, float]:
+        """Give `kept` as weights and biases, the number to divide them by, and their grid.
+
+        A mean is seldom a short decimal, but the sum behind it is one, which keeps ties exact.
+        """
+        grids, visits = self.neurons[:, GRID].tolist(), self.visits
+        grid = max(grids) if min(grids) else 0.0
+        if not (grid and visits):
+            return *self.kept(), 1, grid
+        biases = _total(self.neurons[:, BIAS], self.neurons[:, BIAS_LAG], visits, grid)
+        return _total(self.weights, self.lag, visits, grid), biases, visits, grid
+
     def require_finite(self) -> None:
         neurons = self.neurons
         require_finite_weights(self.weights, self.lag, neurons[:, BIAS], neurons[:, BIAS_LAG])
+
+
+def take_columns(values: Floats, columns: Selection) -> Floats:
+    return values[:, columns] if isinstance(columns, slice) else values.T.take(columns, axis=0).T
+
+
+def _total(last: Floats, lag: Floats, visits: int, grid: float) -> Floats:
+    if grid == 1:
+        return last * visits - lag
+    total: Floats = (np.rint(last * grid) * visits - np.rint(lag * grid)) / grid
+    return total
 
 
 def _mean(last: Floats, lag: Floats, visits: int, grid: Floats) -> Floats:

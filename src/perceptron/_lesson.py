@@ -41,6 +41,10 @@ class Lesson(NamedTuple):
         index = as_index(self.rows)
         return self.labels[index], None if self.weights is None else self.weights[index]
 
+    def total_weight(self, neuron: Floats) -> float:
+        weights = self.weights_for(neuron)
+        return len(self.rows) if weights is None else float(weights.sum())
+
     def weights_for(self, neuron: Floats) -> Floats | None:
         """Give how much each record counts for one neuron, or None if all count as 1."""
         if neuron[LOW_WEIGHT] == neuron[HIGH_WEIGHT] == 1:

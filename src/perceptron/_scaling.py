@@ -1,61 +1,174 @@
-"""`standardize=True`: train on (x - mean) / scale, and report in the user's units."""
+"""`standardize=True`: train on (x - shift) / scale, and report in the user's units."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+import math
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from ._exact.bounds import EPSILON
+from ._exact.bounds import EPSILON, require_finite_weights
 from ._exact.ties import exact_gap
-from ._inputs.features import Features
+from ._inputs.features import Features, as_index
+from ._inputs.sparse import Sparse
+from ._layer import take_columns
 from ._lesson import Lesson
-from ._types import ALL, Floats
+from ._types import ALL, Block, Floats, Selection
+
+_CELLS_TO_KEEP = 2**24  # a larger table is scaled again in each epoch, to spare the memory
+_NEGLIGIBLE = 1e-3  # a record lighter than this share of the heaviest has less say in the peaks
 
 
 class Scaler(NamedTuple):
-    mean: Floats
-    scale: Floats
+    """The statistics of the records so far. Release 0.1.0 kept none, which this base stands for."""
 
-    def apply(self, block: Floats) -> Floats:
-        return (block - self.mean) / self.scale
+    stats: Floats  # a column for each feature
+    centre: bool = False  # centring moves the bias, so a fixed bias must go without
+    unit: float = 0.0  # the records' weights are counted as multiples of this
+    total: float = 0.0
+
+    def shift_and_scale(self) -> tuple[Floats, Floats]:
+        return np.zeros(self.stats.shape[1]), np.ones(self.stats.shape[1])
+
+    def running(self, block: Block, weights: Floats) -> tuple[Block, Self]:
+        """Scale each row by the statistics up to and including it. Give the last ones too."""
+        raise ValueError(
+            "This model was standardized by release 0.1.0, which did not keep the statistics that "
+            "a stream needs. Train it again with fit."
+        )
+
+    def of_columns(self, columns: Selection) -> Self:
+        return self if columns is ALL else self._replace(stats=take_columns(self.stats, columns))
 
     def to_user(self, weights: Floats, biases: Floats) -> tuple[Floats, Floats]:
-        weights = weights / self.scale
-        return weights, _moved(weights, biases, -self.mean)
+        shift, scale = self.shift_and_scale()
+        weights = weights / scale
+        return weights, _moved(weights, biases, -shift)
 
     def from_user(self, weights: Floats, biases: Floats) -> tuple[Floats, Floats]:
-        return weights * self.scale, _moved(weights, biases, self.mean)
+        shift, scale = self.shift_and_scale()
+        return weights * scale, _moved(weights, biases, shift)
+
+
+class Standard(Scaler):
+    """Mean 0 and standard deviation 1.
+
+    The rows of `stats` are an origin, the sum of x - origin, and the root of the sum of squared
+    deviations. Each grows by one addition for each record, so a stream can be cut anywhere.
+    """
+
+    def shift_and_scale(self) -> tuple[Floats, Floats]:
+        origin, offset, root = self.stats
+        total = self.total or 1.0
+        return self._derived(origin + offset / total, root / math.sqrt(total))
+
+    def running(self, block: Block, weights: Floats) -> tuple[Block, Self]:
+        block = block.toarray() if isinstance(block, Sparse) else block
+        origin, offset, root = self.stats
+        origin, unit = (origin, self.unit) if self.total else (block[0], weights.item(0))
+        shares = weights[:, np.newaxis] / unit
+        totals = np.add.accumulate(np.concatenate([[[self.total]], shares]))
+        offsets = np.add.accumulate(np.concatenate([[offset], shares * (block - origin)]))
+        means = origin + offsets / np.where(totals > 0, totals, 1.0)
+        surprises = np.sqrt(shares * totals[:-1] / totals[1:]) * (block - means[:-1])  # Welford's
+        roots = np.hypot.accumulate(np.concatenate([[root], surprises]))
+        shifts, scales = self._derived(means[1:], roots[1:] / np.sqrt(totals[1:]))
+        stats = np.array([origin, offsets[-1], roots[-1]])
+        return (block - shifts) / scales, type(self)(stats, self.centre, unit, totals.item(-1))
+
+    def _derived(self, mean: Floats, spread: Floats) -> tuple[Floats, Floats]:
+        size = np.abs(mean)
+        return mean * self.centre, np.where(spread > EPSILON * size, spread, size + (size == 0))
+
+
+class Peaks(Scaler):
+    """Division by each column's largest absolute value, which keeps sparse rows sparse."""
+
+    def shift_and_scale(self) -> tuple[Floats, Floats]:
+        return np.zeros(self.stats.shape[1]), self.stats[0] + (self.stats[0] == 0)
+
+    def running(self, block: Block, weights: Floats) -> tuple[Block, Self]:
+        rows = block if isinstance(block, Sparse) else Sparse.from_dense(block)
+        heaviest = np.maximum.accumulate(np.maximum(weights, self.unit))
+        sizes = np.maximum(_sizes(rows, weights / heaviest), self.stats[0, rows.indices])
+        # Complex numbers sort by their real part first, so this runs through a column at a time.
+        order = np.argsort(rows.indices, kind="stable")
+        pairs = np.empty(len(order), complex)
+        pairs.real, pairs.imag = rows.indices[order], sizes[order]
+        sizes[order] = np.maximum.accumulate(pairs).imag
+        stats = self.stats.copy()
+        np.maximum.at(stats[0], rows.indices, sizes)
+        scaled = rows._replace(data=rows.data / (sizes + (sizes == 0)))
+        return scaled, self._replace(stats=stats, unit=heaviest.item(-1))
+
+
+def blank_scaler(features: Features, centre: bool) -> Scaler:
+    if features.is_sparse:
+        return Peaks(np.zeros((1, features.shape[1])))
+    return Standard(np.zeros((3, features.shape[1])), centre)
 
 
 def standardized(lesson: Lesson, centre: bool) -> tuple[Lesson, Scaler]:
-    """Measure the rows visited. Centring moves the bias, so a fixed bias must go without."""
-    features, rows = lesson.features, lesson.rows
+    """Measure all the records at once, each by its weight, and scale them."""
+    features = lesson.features
     features.reach()
+    heaviest = 1.0 if lesson.weights is None else float(lesson.weights.max())
+    shares = np.ones(features.shape[0]) if lesson.weights is None else lesson.weights / heaviest
     if features.is_sparse:
-        raise ValueError(
-            "standardize=True cannot take sparse input, as centring would make it dense. "
-            "Use standardize=False, and scale with scikit-learn's MaxAbsScaler if need be."
-        )
+        rows, peaks = features.values, np.zeros(features.shape[1])
+        np.maximum.at(peaks, rows.indices, _sizes(rows, shares))
+        scaler: Scaler = Peaks(peaks[np.newaxis], unit=heaviest)
+        sizes = peaks[rows.indices]
+        scaled = Features(rows._replace(data=rows.data / (sizes + (sizes == 0))))
+    else:
+        stats, total = _moments(lesson, shares)
+        scaler = Standard(stats, centre, heaviest * total, 1.0)
+        shift, scale = scaler.shift_and_scale()
+        scaled = Features(features.values, features.columns, lambda block: (block - shift) / scale)
+        scaled = scaled.converted() if features.values.size <= _CELLS_TO_KEEP else scaled
+    return lesson._replace(features=scaled), scaler
 
-    def blocks() -> Iterator[Floats]:
-        size = features.rows_per_block
-        return (features.take(rows[start : start + size]) for start in range(0, len(rows), size))
 
-    lowest = highest = features.take(rows[:1])[0]
-    for block in blocks():
+def scaled_in_turn(lesson: Lesson, scaler: Scaler) -> tuple[Lesson, Scaler]:
+    """Scale a stream's next records, each by the statistics up to and including it."""
+    labels, weights = lesson.visited()
+    block = lesson.features.take(lesson.rows)
+    block, scaler = scaler.running(block, np.ones(len(labels)) if weights is None else weights)
+    require_finite_weights(scaler.stats)
+    return Lesson(Features(block), labels, weights, 0.0, range(len(labels))), scaler
+
+
+def _moments(lesson: Lesson, shares: Floats) -> tuple[Floats, float]:
+    features = lesson.features
+    parts = list(lesson.parts(size=features.rows_per_block))
+    lowest = highest = features.take(lesson.rows[:1])[0]
+    for block in (features.take(part.rows) for part in parts):
         lowest, highest = np.minimum(lowest, block.min(0)), np.maximum(highest, block.max(0))
     peak = np.maximum(highest, -lowest)
     # Dividing by a power of two loses nothing, and keeps the squares in range.
     unit = np.ldexp(1.0, np.frexp(peak)[1] - 1)
-    mean = sum((block / unit).sum(0) for block in blocks()) / len(rows)
-    variance = sum(np.square(block / unit - mean).sum(0) for block in blocks()) / len(rows)
-    constant = highest - lowest <= 4 * EPSILON * peak
-    scale = np.where(constant, np.where(peak > 0, peak, 1.0), np.sqrt(variance) * unit)
-    scaler = Scaler(np.where(constant, lowest, mean * unit) * centre, scale)
-    scaled = Features(features.values, features.columns, scaler.apply)
-    return lesson._replace(features=scaled), scaler
+    total = float(shares[as_index(lesson.rows)].sum())
+
+    def average(about: Floats | None = None) -> Floats:
+        sums = np.zeros(len(unit))
+        for part in parts:
+            block, share = features.take(part.rows) / unit, shares[as_index(part.rows), np.newaxis]
+            if about is not None:
+                np.square(np.subtract(block, about, block), block)
+            sums += (block if share.min() == 1 else block * share).sum(0)
+        return sums / total
+
+    mean, constant = average(), highest - lowest <= 4 * EPSILON * peak
+    spread = np.where(constant, 0, np.sqrt(average(mean)) * unit)
+    return np.array([np.where(constant, lowest, mean * unit), 0 * unit, spread]), total
+
+
+def _sizes(rows: Sparse, shares: Floats) -> Floats:
+    says = np.minimum(shares / _NEGLIGIBLE, 1)
+    sizes: Floats = np.abs(rows.data) * np.repeat(says, np.diff(rows.indptr))
+    return sizes
 
 
 def _moved(weights: Floats, biases: Floats, origin: Floats) -> Floats:
+    if not origin.any():
+        return biases
     pairs = zip(weights, biases.tolist(), strict=True)
     return np.array([exact_gap((origin, ALL), row, bias) for row, bias in pairs])

@@ -16,10 +16,12 @@ _GRIDS = np.array([*GRIDS, 0.0])  # so that -1 places give no grid
 
 
 class Scorer:
-    """Works out z = w·x + b for a row of neurons. `grid` is that of the weights, if known."""
+    """Works out z = (w·x + b) / divisor for a row of neurons. `grid` is that of w and b."""
 
-    def __init__(self, weights: Floats, biases: Floats, grid: float | None = None) -> None:
-        self.weights, self.biases = weights, biases
+    def __init__(
+        self, weights: Floats, biases: Floats, divisor: int = 1, grid: float | None = None
+    ) -> None:
+        self.weights, self.biases, self.divisor = weights, biases, divisor
         if grid is not None:
             self._grid = grid
 
@@ -29,7 +31,7 @@ class Scorer:
         with np.errstate(all="ignore"):
             for start, block, reach in features.blocks():
                 z[start : start + block.shape[0]] = self._of_block(block, reach)
-        return z
+        return z if self.divisor == 1 else z / self.divisor
 
     def signs(self, features: Features) -> Floats:
         """Give the first neuron's z sooner, with only its sign made sure."""

@@ -21,7 +21,7 @@ _ENGINES: tuple[EngineName, ...] = get_args(EngineName)
 
 @dataclass(frozen=True)
 class Settings:
-    learning_rate: float
+    learning_rate: float | None  # None where the neuron sets its own
     max_epochs: int | None  # None for "auto"
     stop_early: bool
     tol: float
@@ -39,18 +39,26 @@ class Settings:
     trace: bool
     progress: bool
     engine: EngineName
+    is_standardize_given: bool
 
     @functools.cached_property
     def learning_rule(self) -> Rule:
         return Delta(
-            rate=self.learning_rate,
+            rate=self.learning_rate or 0.0,
             sigmoid=self.activation == "sigmoid",
             linear=self.activation == "linear",
             low=float(LOW_TARGET[self.activation]),
             zero_is_high=self.at_zero == "positive",
             zero_is_mistake=self.at_zero == "mistake",
             fit_bias=self.fit_bias,
+            tunes=self.learning_rate is None,
         )
+
+    @property
+    def is_recipe(self) -> bool:
+        """Whether the neuron tunes itself in every way, which is known to work."""
+        is_automatic = self.learning_rate is None and self.max_epochs is None
+        return is_automatic and self.standardize and self.shuffle
 
     @property
     def runs_whole_budget(self) -> bool:
@@ -60,7 +68,7 @@ class Settings:
         """Give the most epochs that `fit` may run."""
         if self.max_epochs is not None:
             return self.max_epochs
-        if self.keep == "average":
+        if self.keep == "average" or self.learning_rate is None:
             return 20  # fewer leave the start in the mean; hundreds generalise worse
         return min(max(math.ceil(1_000_000 / n_records), 10), 1000)
 
@@ -72,7 +80,7 @@ class Settings:
         return int.from_bytes(source.bytes(8))
 
 
-PARAMETERS = tuple(field.name for field in fields(Settings))
+PARAMETERS = tuple(field.name for field in fields(Settings))[:-1]
 _values_of = operator.itemgetter(*PARAMETERS)
 
 
@@ -94,25 +102,29 @@ def _read(params: Mapping[str, Any]) -> Settings:
         raise ValueError(
             "tol must be a number; got None. To run every epoch, use stop_early=False."
         )
+    activation = one_of("activation", params["activation"], ACTIVATIONS)
+    rate, shuffle, standardize = params["learning_rate"], params["shuffle"], params["standardize"]
+    tunes = _is_auto(rate) and activation in SMOOTH
     settings = Settings(
-        number("learning_rate", params["learning_rate"], above=0),
+        None if tunes else 0.1 if _is_auto(rate) else number("learning_rate", rate, above=0),
         _read_max_epochs(params["max_epochs"]),
         flag("stop_early", params["stop_early"]),
         number("tol", params["tol"], at_least=0),
-        one_of("activation", params["activation"], ACTIVATIONS),
+        activation,
         one_of("at_zero", params["at_zero"], TIE_RULES),
         params["initial_weights"],
         number("initial_bias", params["initial_bias"]),
         flag("fit_bias", params["fit_bias"]),
         number("margin", params["margin"], at_least=0),
         one_of("keep", params["keep"], _KEEPS),
-        flag("shuffle", params["shuffle"]),
+        tunes if _is_auto(shuffle) else flag("shuffle", shuffle),
         _read_random_state(params["random_state"]),
-        flag("standardize", params["standardize"]),
+        tunes if _is_auto(standardize) else flag("standardize", standardize),
         _read_class_weight(params["class_weight"]),
         flag("trace", params["trace"]),
         flag("progress", params["progress"]),
         one_of("engine", params["engine"], _ENGINES),
+        not _is_auto(standardize),
     )
     if settings.margin and settings.activation in SMOOTH:
         raise ValueError(
@@ -122,8 +134,12 @@ def _read(params: Mapping[str, Any]) -> Settings:
     return settings
 
 
+def _is_auto(value: object) -> bool:
+    return isinstance(value, str) and value == "auto"
+
+
 def _read_max_epochs(value: Any) -> int | None:
-    if isinstance(value, str) and value == "auto":
+    if _is_auto(value):
         return None
     if is_whole(value, 1):
         return int(value)

@@ -58,7 +58,7 @@ class ScikitLearnProtocol:
             estimator_type="classifier",
             target_tags=TargetTags(required=True),
             classifier_tags=ClassifierTags(multi_class=self._takes_many_classes),
-            input_tags=InputTags(sparse=self._takes_sparse()),
+            input_tags=InputTags(sparse=True),
         )
 
     def __sklearn_clone__(self) -> Self:
@@ -100,9 +100,6 @@ class ScikitLearnProtocol:
             )
         self._requests = self._requests | {(method, name): alias for name, alias in aliases.items()}
         return self
-
-    def _takes_sparse(self) -> bool:
-        raise NotImplementedError
 
     @classmethod
     @functools.cache

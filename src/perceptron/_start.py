@@ -38,9 +38,12 @@ def balance(layer: Layer, lesson: Lesson) -> None:
         neuron[LOW_WEIGHT], neuron[HIGH_WEIGHT] = weights
 
 
-def prepare(settings: Settings, layer: Layer, x_grid: float, weight_grid: float) -> None:
-    """Get the neurons ready for records, and records' weights, that lie on these grids."""
-    change = grid_of_product(grid_of_number(settings.learning_rate), weight_grid, x_grid)
+def prepare(settings: Settings, layer: Layer, lesson: Lesson | None) -> None:
+    """Get the neurons ready for a lesson, or for any records at all."""
+    rule, x_grid, change = settings.learning_rule, 0.0, 0.0
+    if lesson and rule.exact and layer.neurons[:, GRID].any():
+        x_grid = lesson.features.grid()
+        change = grid_of_product(grid_of_number(rule.rate), lesson.weight_grid, x_grid)
     margin_grid = grid_of_number(settings.margin)
     for neuron in layer.neurons:
         sides = neuron[LOW_WEIGHT], neuron[HIGH_WEIGHT]

@@ -6,13 +6,13 @@ from collections.abc import Callable
 import numpy as np
 
 from ._engines import Engine
-from ._errors import diverged
-from ._exact.bounds import require_finite_weights
-from ._exact.grids import grid_of, grid_of_product, snap_number
+from ._exact.bounds import length_bound, require_finite_weights
+from ._exact.grids import grid_of, grid_of_number, grid_of_product, snap_number
 from ._layer import (
     BIAS,
     CONVERGED,
     CYCLE,
+    GRID,
     HIGH_WEIGHT,
     LABEL,
     LOSS,
@@ -26,12 +26,14 @@ from ._layer import (
     Layer,
 )
 from ._lesson import Lesson
-from ._model import in_users_units
+from ._model import scorer_of
 from ._scaling import Scaler
 from ._scores import Scorer
 from ._settings import Settings
 from ._types import Bools
 from .rule import is_high
+
+EXPLODED = 1e6  # times a linear neuron's targets
 
 
 class Judge:
@@ -44,12 +46,14 @@ class Judge:
 
     def fits(self, layer: Layer) -> Bools:
         """Tell which of the active neurons would make no mistake in one more pass."""
-        weights, biases = in_users_units(layer, self.scaler)
-        neurons = layer.neurons.copy()
-        neurons[:, BIAS], neurons[:, MISTAKES], neurons[:, MARGIN] = biases, 0, self.settings.margin
-        if self.scaler or layer.averages:  # these weights are on no decimal grid
+        scorer, neurons = scorer_of(layer, self.scaler), layer.neurons.copy()
+        margin = snap_number(
+            self.settings.margin * scorer.divisor, grid_of_number(self.settings.margin)
+        )
+        neurons[:, BIAS], neurons[:, MISTAKES], neurons[:, MARGIN] = scorer.biases, 0, margin
+        if self.scaler or not neurons[:, GRID].all():  # these weights may be on no decimal grid
             neurons[:, Z_GRID] = 0
-        weights = np.asarray(weights, order="F" if self.lesson.features.is_sparse else "C")
+        weights = np.asarray(scorer.weights, order="F" if self.lesson.features.is_sparse else "C")
         trial = Layer(weights, layer.lag, neurons, layer.active)
         rule, rows = self.settings.learning_rule._replace(learns=False), self.lesson.rows
         start, size = 0, 64  # on noisy data the first few records settle it
@@ -64,7 +68,7 @@ class Judge:
     def errors(self, unit: Layer, weighted: bool = False) -> float:
         """Count the records that one neuron gets wrong."""
         lesson, neuron = self.lesson, unit.neurons[0]
-        z = Scorer(*in_users_units(unit, self.scaler)).signs(lesson.features)
+        z = scorer_of(unit, self.scaler).signs(lesson.features)
         wrong = is_high(z, self.settings.at_zero == "positive") != (lesson.labels == neuron[LABEL])
         weights = lesson.weights_for(neuron)
         if weights is None or not weighted:
@@ -85,8 +89,7 @@ class Run:
         self.neuron = unit.neurons[0]
         self.mistakes: list[int] = []
         self.losses: list[float] = []
-        weights = judge.lesson.weights_for(self.neuron)
-        self._total_weight = len(judge.lesson.rows) if weights is None else float(weights.sum())
+        self._total_weight = judge.lesson.total_weight(self.neuron)
         self._best, self._fewest_errors = unit, math.inf
         self._may_stop = not self.settings.runs_whole_budget
         seeks_cycles = self._may_stop and self.rule.passive and not self.settings.shuffle
@@ -164,14 +167,22 @@ def conclude(judge: Judge, layer: Layer, runs: list[Run]) -> None:
             stop[active] = np.where(judge.fits(layer._replace(active=active)), CONVERGED, failure)
 
     if layer.averages or judge.scaler:
-        require_finite_weights(*in_users_units(layer, judge.scaler))
-    if layer.averages and settings.stop_early and settings.activation == "linear":
-        for losses in (run.losses for run in runs):
-            if losses[-1] >= max(losses[0], 1e12):  # errors a million times the targets
-                raise diverged(f"the mean loss rose to {losses[-1]:.2g}")
+        scorer = scorer_of(layer, judge.scaler)
+        require_finite_weights(scorer.weights, scorer.biases)
     try_again((stop != CONVERGED) | layer.averages)
     if settings.keep == "best":
         for run in runs:
             if not is_passive or run.neuron[STOP] != CONVERGED:
                 run.take_best()
         try_again(stop != CONVERGED)
+
+
+def loudness(layer: Layer, lesson: Lesson) -> float:
+    """Give the typical size of z, or `EXPLODED` if it is less than that."""
+    features, biases = lesson.features, layer.neurons[:, BIAS]
+    if length_bound(layer.weights) * features.reach() + length_bound(biases) < EXPLODED:
+        return EXPLODED
+    z = Scorer(layer.weights, biases, grid=0.0).net_inputs(features)
+    weights = None if lesson.weights is None else lesson.weights / (lesson.weights.max() or 1)
+    sizes = np.abs(z).max(axis=1)
+    return max(float(np.mean(sizes if weights is None else sizes * weights)), EXPLODED)

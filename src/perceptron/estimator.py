@@ -75,12 +75,12 @@ class LinearClassifier(Classifier):
         settings, model = self._settings(), self._model
         known = model.classes.tolist() if model else []
         is_plain = classes is None and settings.class_weight is None and not settings.trace
-        if not (model and is_plain and isinstance(y, _PLAIN_LABELS) and y in known):
-            return self._learn_chunk(read_record(x, *self._expected()), [y], classes, None)
-        record = read_values_of_record(x, *self._expected())
-        with np.errstate(all="ignore"):
-            train.learn_one(settings, model, record, known.index(y), self._adopt)
-        return self
+        if model and is_plain and isinstance(y, _PLAIN_LABELS) and y in known:
+            record = read_values_of_record(x, *self._expected())
+            with np.errstate(all="ignore"):
+                if train.learn_one(settings, model, record, known.index(y), self._adopt):
+                    return self
+        return self._learn_chunk(read_record(x, *self._expected()), [y], classes, None)
 
     def predict(self, X: Data) -> Array:
         """Give each record's label, in an array of shape (n,)."""
@@ -168,7 +168,7 @@ class Perceptron(LinearClassifier):
 
     def __init__(
         self,
-        learning_rate: float = 0.1,
+        learning_rate: float | Literal["auto"] = "auto",
         *,
         max_epochs: int | Literal["auto"] = "auto",
         stop_early: bool = True,
@@ -180,9 +180,9 @@ class Perceptron(LinearClassifier):
         fit_bias: bool = True,
         margin: float = 0.0,
         keep: Keep = "last",
-        shuffle: bool = False,
+        shuffle: bool | Literal["auto"] = "auto",
         random_state: "int | np.random.Generator | np.random.RandomState | None" = 0,
-        standardize: bool = False,
+        standardize: bool | Literal["auto"] = "auto",
         class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
         trace: bool = False,
         progress: bool = False,
@@ -220,7 +220,7 @@ class Perceptron(LinearClassifier):
     @property
     def neuron_(self) -> Neuron:
         """The trained neuron, which later training does not change."""
-        return self._fitted().neuron(0)
+        return self._fitted().neuron()
 
     @property
     def boundary_(self) -> DecisionBoundary:
@@ -229,7 +229,7 @@ class Perceptron(LinearClassifier):
 
     @property
     def stop_reason_(self) -> StopReason:
-        """`"converged"`, `"cycle"` or `"max_epochs"`."""
+        """`"converged"`, `"cycle"`, `"stalled"` or `"max_epochs"`."""
         return self._fitted().stop_reason(0)
 
     @property
@@ -246,6 +246,11 @@ class Perceptron(LinearClassifier):
     def mistakes_(self) -> list[int]:
         """For each epoch, the visits that were wrong. For step and sign, these are the updates."""
         return self._fitted().mistakes(0)
+
+    @property
+    def losses_(self) -> list[float]:
+        """For each epoch, the mean loss at its visits."""
+        return self._fitted().losses(0)
 
     @property
     def trace_(self) -> Trace:

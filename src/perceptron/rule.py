@@ -18,6 +18,7 @@ from ._exact.ties import settle
 from ._layer import (
     BIAS,
     BIAS_LAG,
+    GRADIENTS,
     GRID,
     HIGH_WEIGHT,
     LOSS,
@@ -41,11 +42,12 @@ def learn(rule: "Rule", layer: Layer, n: int, visit: "Visit", y: float, z: float
     error = target - output
 
     weight = visit.weight * (neuron[HIGH_WEIGHT] if y > 0 else neuron[LOW_WEIGHT])
-    step = weight * rule.step(rule.rate, error)
+    rate = tuned_rate(rule, neuron, weight, error, visit.q) if rule.tunes else rule.rate
+    step = weight * rule.step(rate, error)
     if step != 0 and rule.learns:
         update(rule, layer, n, visit, step)  # w += step * x, and b += step
     keep_score(rule, neuron, y, z, error, weight)
-    return z, output, error, weight, step
+    return z, output, error, rate, weight, step
 
 
 def activate(rule: "Rule", neuron: Floats, y: float, z: float) -> float:
@@ -65,9 +67,17 @@ def is_high(z: Any, zero_is_high: bool) -> Any:
 
 def is_mistake(rule: "Rule", y: float, z: float, margin: float) -> bool:
     """The tie policy. To be right by less than the margin is as bad as to be wrong."""
-    if y * z < margin or (z == 0 and rule.zero_is_mistake):
+    if y * z < margin or (y * z == margin and rule.zero_is_mistake):
         return True
     return bool(is_high(z, rule.zero_is_high) != (y > 0))
+
+
+def tuned_rate(rule: "Rule", neuron: Floats, weight: float, error: float, q: float) -> float:
+    """AdaGrad's falling rate (Duchi, Hazan and Singer, 2011), damped so as not to overshoot."""
+    neuron[GRADIENTS] += (weight * error) * (weight * error) * q
+    steepness = 0.25 if rule.sigmoid else 1.0
+    slowness = math.sqrt(neuron[GRADIENTS]) / 2 + weight * q * steepness
+    return 1 / slowness if slowness > 0 else 0.0
 
 
 class Rule(NamedTuple):
@@ -80,17 +90,22 @@ class Rule(NamedTuple):
     zero_is_high: bool
     zero_is_mistake: bool
     fit_bias: bool
+    tunes: bool  # it sets its own rate
     learns: bool = True  # False only counts the mistakes
 
     def step(self, rate: float, error: float) -> float:
         raise NotImplementedError
+
+    @property
+    def smooth(self) -> bool:
+        return self.sigmoid or self.linear
 
     # What the shortcuts may assume.
 
     @property
     def exact(self) -> bool:
         """Only the side of the margin that z is on matters, so settling that makes a run exact."""
-        return not (self.sigmoid or self.linear)
+        return not self.smooth
 
     @property
     def passive(self) -> bool:
@@ -109,9 +124,10 @@ class Visit(NamedTuple):
     x: Record
     weight: float  # how much the record counts
     elapsed: int  # the visits that the neurons' clocks have yet to count
+    q: float = 0.0  # |x|², plus 1 with a bias. Exact rules go without
 
 
-Outcome = tuple[float, float, float, float, float]  # z, output, error, weight and step
+Outcome = tuple[float, float, float, float, float, float]  # as `learn` gives it
 
 
 def net_input(layer: Layer, n: int, x: Record, y: float) -> float:
@@ -157,7 +173,9 @@ def keep_score(rule: Rule, neuron: Floats, y: float, z: float, error: float, wei
     elif rule.sigmoid:
         loss = max(-y * z, 0.0) + math.log1p(math.exp(-abs(z)))
     else:
-        neuron[MISTAKES] += error != 0
-        return
+        loss = max(neuron[MARGIN] - y * z, 0.0)
     neuron[LOSS] += weight * loss
-    neuron[MISTAKES] += is_high(z, rule.zero_is_high) != (y > 0)
+    if rule.sigmoid or rule.linear:
+        neuron[MISTAKES] += is_high(z, rule.zero_is_high) != (y > 0)
+    else:
+        neuron[MISTAKES] += error != 0

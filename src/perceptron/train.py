@@ -8,23 +8,32 @@ from dataclasses import replace
 
 import numpy as np
 
-from ._advice import advice
+from ._advice import verdict
 from ._engines import Engine, choose_engine, readable
 from ._engines.tracing import Tracer
-from ._exact.grids import grid_of
-from ._inputs.features import Rows
-from ._layer import BIAS, CONVERGED, GRID, MAX_EPOCHS, STOP, TIME, Layer
+from ._errors import diverged
+from ._inputs.features import Features, Rows
+from ._layer import (
+    CONVERGED,
+    HIGH_WEIGHT,
+    LABEL,
+    LOW_WEIGHT,
+    MAX_EPOCHS,
+    SEEN,
+    STOP,
+    TIME,
+    Layer,
+)
 from ._lesson import Lesson
 from ._model import History, Model
 from ._progress import progress_bar
-from ._scaling import standardized
+from ._scaling import scaled_in_turn, standardized
 from ._settings import Settings
 from ._start import balance, first_layer, prepare
-from ._stopping import Judge, Run, conclude
+from ._stopping import Judge, Run, conclude, loudness
+from ._stream import Adopt, first_model, ready_to_stream, swap
 from ._types import ALL, Array, Record, Selection
-from .rule import Rule, Visit
-
-Adopt = Callable[[Model], None]
+from .rule import Rule
 
 
 def train(
@@ -36,6 +45,7 @@ def train(
     is_over: Callable[[int], bool] = lambda n: False,
 ) -> None:
     """Run an epoch for each order of the records, until `is_over` has said so of every neuron."""
+    ceiling = loudness(layer, lesson) if rule.linear else 0.0
     for rows in orders or [lesson.rows]:
         for part in lesson.parts(rows):
             engine(rule, layer, part)
@@ -44,6 +54,8 @@ def train(
         layer = layer._replace(active=layer.active[[not is_over(n) for n in layer.active]])
         if not len(layer.active):
             break
+    if ceiling and (size := loudness(layer, lesson)) > ceiling:
+        raise diverged(f"z has grown to {size:.2g}, for targets of -1 and 1")
 
 
 def fit(settings: Settings, given: Lesson, classes: Array) -> tuple[Model, str | None]:
@@ -65,7 +77,10 @@ def fit(settings: Settings, given: Lesson, classes: Array) -> tuple[Model, str |
     layer = first_layer(settings, features, len(classes), scaler)
     if settings.class_weight == "balanced":
         balance(layer, lesson)
-    layer = _working_copy(settings, layer.averaging(settings.keep == "average"), lesson)
+    layer = layer.averaging(settings.keep == "average").copy(
+        ALL, "F" if features.is_sparse else "C"
+    )
+    prepare(settings, layer, lesson)
     tracer = Tracer(settings, features, classes, scaler) if settings.trace else None
     judge = Judge(settings, engine, given, scaler)
     runs = [
@@ -93,11 +108,14 @@ def fit(settings: Settings, given: Lesson, classes: Array) -> tuple[Model, str |
         layer.copy(),
         settings.activation,
         settings.at_zero,
-        tuple(History(tuple(run.mistakes), each) for run, each in zip(runs, steps, strict=True)),
+        tuple(
+            History(tuple(run.mistakes), tuple(run.losses), each)
+            for run, each in zip(runs, steps, strict=True)
+        ),
         scaler,
         settings.class_weight == "balanced",
     )
-    return model, None if settings.runs_whole_budget else advice(judge, runs, classes)
+    return model, verdict(judge, runs, model)
 
 
 def partial_fit(
@@ -105,92 +123,53 @@ def partial_fit(
 ) -> None:
     """Make one pass over the records, in their order. A stream is one epoch, however it is cut."""
     features, rule = lesson.features, settings.learning_rule
-    if model is None:
-        layer = first_layer(settings, features, len(classes))
-        histories = (History(),) * len(layer.neurons)
-        model = Model(classes, features.columns, layer, "step", "negative", histories)
-    model = _ready_to_stream(settings, model)
+    model = ready_to_stream(settings, model or first_model(settings, features, classes))
     columns: Selection = ALL
     tracer = None
     if settings.trace:
         tracer = Tracer(settings, features, classes, None, model)
         tracer.start_epoch(1, len(lesson.rows))
-    else:
+    elif model.narrows():
         narrow, columns = features.narrowed()
         lesson = lesson._replace(features=narrow)
-    layer = _working_copy(settings, model.layer, lesson, columns)
+    scaler = model.scaler and model.scaler.of_columns(columns)
+    layer = model.layer.copy(columns, "F" if features.is_sparse else "C")
+    prepare(settings, layer, None if scaler else lesson)
     engine = choose_engine(settings.engine, features.shape[0])
-    train(rule, layer, lesson, tracer or engine)
+    if scaler:  # the statistics move with each record
+        lesson.features.reach()
+        for part in lesson.parts(size=1 if tracer else lesson.features.rows_per_block):
+            scaled, scaler = scaled_in_turn(part, scaler)
+            if tracer:
+                tracer.scale_with(scaler, part.rows)
+            train(rule, layer, scaled, tracer or engine)
+    else:
+        train(rule, layer, lesson, tracer or engine)
+    layer.neurons[:, SEEN] += [lesson.total_weight(neuron) for neuron in layer.neurons]
     if len(lesson.rows):
-        fits = rule.passive and Judge(settings, engine, lesson, None).fits(layer)
+        fits = rule.passive and Judge(settings, engine, lesson, scaler).fits(layer)
         layer.neurons[:, STOP] = np.where(fits, CONVERGED, MAX_EPOCHS)
     histories = tuple(
-        History(each.mistakes, [*(each.steps or ()), *tracer.steps[n]] if tracer else None)
+        each._replace(steps=[*(each.steps or ()), *tracer.steps[n]] if tracer else None)
         for n, each in enumerate(model.histories)
     )
-    _swap(replace(model, histories=histories), layer, columns, features.shape[0], adopt)
+    swap(replace(model, histories=histories), layer, scaler, columns, features.shape[0], adopt)
 
 
-def learn_one(settings: Settings, model: Model, record: Record, label: int, adopt: Adopt) -> None:
+def learn_one(settings: Settings, model: Model, record: Record, label: int, adopt: Adopt) -> bool:
     """`partial_fit` for one record, without the tables that would cost more than learning it."""
     rule, (values, columns) = settings.learning_rule, record
-    model = _ready_to_stream(settings, model)
+    model = ready_to_stream(settings, model)
+    if model.scaler or rule.linear:
+        return False
     layer = model.layer.copy(columns)
-    is_short = rule.exact and layer.neurons[:, GRID].any()
-    prepare(settings, layer, grid_of([values]) if is_short else 0.0, 1.0)
-    visit = Visit((values, ALL), 1.0, 0)
+    prepare(settings, layer, Lesson(Features(values[np.newaxis]), values, None, 1.0, range(1)))
+    visit = readable.visit_to(rule, (values, ALL), 1.0)
     for n, neuron in enumerate(layer.neurons):
         if readable.teach(rule, layer, n, visit, label)[-1] or layer.averages:
             neuron[STOP] = MAX_EPOCHS
         neuron[TIME] += 1
+        neuron[SEEN] += neuron[HIGH_WEIGHT if label == neuron[LABEL] else LOW_WEIGHT]
     layer.require_finite()
-    _swap(model, layer, columns, 1, adopt)
-
-
-def _working_copy(
-    settings: Settings, layer: Layer, lesson: Lesson, columns: Selection = ALL
-) -> Layer:
-    layer = layer.copy(columns, "F" if lesson.features.is_sparse else "C")
-    is_short = settings.learning_rule.exact and layer.neurons[:, GRID].any()
-    prepare(settings, layer, lesson.features.grid() if is_short else 0.0, lesson.weight_grid)
-    return layer
-
-
-def _ready_to_stream(settings: Settings, model: Model) -> Model:
-    if settings.standardize:
-        raise ValueError(
-            "standardize=True needs all the data at once, so it cannot learn from a stream. "
-            "Use fit, or set standardize=False and scale the records yourself."
-        )
-    if settings.class_weight == "balanced" and not model.is_balanced:
-        raise ValueError(
-            "class_weight='balanced' needs the classes' counts, which a stream does not give. "
-            "Start with fit, or pass a dict such as {0: 1, 1: 9}."
-        )
-    layer = model.layer
-    if model.scaler:
-        scorer, layer = model.scorer(), layer.averaging(False).copy()
-        layer.weights[:], layer.neurons[:, BIAS] = scorer.weights, scorer.biases
-        layer.neurons[:, GRID] = 0
-    layer = layer.averaging(settings.keep == "average")
-    return replace(
-        model, layer=layer, activation=settings.activation, at_zero=settings.at_zero, scaler=None
-    )
-
-
-def _swap(model: Model, part: Layer, columns: Selection, n_records: int, adopt: Adopt) -> None:
-    """Hand over the result. Some columns are written in place, to spare copying all the others."""
-    whole = model.layer
-    layer = part.copy() if columns is ALL else whole._replace(neurons=part.neurons)
-    result = replace(model, layer=layer, streamed=model.streamed + n_records)
-    if columns is ALL:
-        adopt(result)
-        return
-    before = whole.copy(columns)
-    try:
-        whole.write(columns, part)
-        adopt(result)
-    except BaseException:  # such as Ctrl-C
-        whole.write(columns, before)
-        adopt(model)
-        raise
+    swap(model, layer, None, columns, 1, adopt)
+    return True

@@ -5,6 +5,7 @@ All give the same bits, so the choice between them only affects time.
 
 import functools
 import importlib
+import sys
 from collections.abc import Callable
 from time import perf_counter
 from typing import TypeAlias
@@ -15,6 +16,7 @@ from .._lesson import Lesson
 from .._types import EngineName
 from ..rule import Rule
 from . import vectorised
+from .shield import shielded
 
 Engine: TypeAlias = Callable[[Rule, Layer, Lesson], None]
 
@@ -27,6 +29,7 @@ class _Automatic:
 
     def __init__(self) -> None:
         self.seconds_in_numpy = 0.0
+        self.numba_has_failed = False
         self.worth_it: set[object] = set()  # kinds of work: Numba compiles once for each
 
     def run(self, certain_visits: int, rule: Rule, layer: Layer, lesson: Lesson) -> None:
@@ -35,9 +38,11 @@ class _Automatic:
         is_small = len(lesson.rows) < _SMALL_LESSON
         if not is_small and self.seconds_in_numpy > NUMBA_START_UP:
             self.worth_it.add(kind)
-        if kind in self.worth_it:
-            (_numba_if_usable() or vectorised.run)(rule, layer, lesson)
-            return
+        if kind in self.worth_it and not self.numba_has_failed:
+            try:
+                return _numba_engine()(rule, layer, lesson)
+            except ImportError:
+                self.numba_has_failed = True
         started = perf_counter()
         vectorised.run(rule, layer, lesson)
         if not is_small:
@@ -55,19 +60,16 @@ def choose_engine(name: EngineName, certain_visits: int) -> Engine:
     if name == "numpy":
         return vectorised.run
     if name == "numba":
-        import_extra("numba", "fast")
+        if not sys.modules.get("numba"):
+            shielded(import_extra, "numba", "fast")
         return _numba_engine()
     return functools.partial(_automatic.run, certain_visits)
 
 
-def _numba_engine() -> Engine:
-    engine: Engine = importlib.import_module(".compiled", __package__).run
-    return engine
-
-
 @functools.cache
-def _numba_if_usable() -> Engine | None:
+def _numba_engine() -> Engine:
     try:
-        return _numba_engine()
-    except ImportError:
-        return None
+        engine: Engine = shielded(importlib.import_module, ".compiled", __package__).run
+    except Exception as error:  # a broken installation can raise anything
+        raise ImportError(f"Numba cannot be loaded ({error}). Use engine='numpy'.") from error
+    return engine

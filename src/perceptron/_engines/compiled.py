@@ -5,6 +5,7 @@ import functools
 import hashlib
 import inspect
 import math
+import sys
 from typing import Any
 
 import numba
@@ -22,12 +23,21 @@ from .._types import Array, Floats
 from ..rule import Rule, Visit, learn, net_input
 from . import loops, readable
 from .loops import OPTIONS, compilable, record
+from .shield import shielded
 
+_cache_has_failed: set[tuple[bool, ...]] = set()
 _NO_WEIGHTS, _IN_ORDER = np.empty(0), np.empty(0, np.intp)
 
 for function in (
     *(rules.learn, rules.activate, rules.is_high, rules.is_mistake, rules.net_input),
-    *(rules.update, rules.keep_score, ties.settle, grids.snap_number, bounds.rounding_bound),
+    *(
+        rules.update,
+        rules.tuned_rate,
+        rules.keep_score,
+        ties.settle,
+        grids.snap_number,
+        bounds.rounding_bound,
+    ),
 ):
     compilable(function)
 
@@ -53,10 +63,11 @@ def run(rule: Rule, layer: Layer, lesson: Lesson) -> None:
     labels, weights = labels.astype(np.int32), _NO_WEIGHTS if weights is None else weights
     if not rule.exact:
         features.reach()
-    kernel, z = _kernel(rule.exact, len(layer.neurons) == 1), np.empty(len(layer.neurons))
+    kind, z = (rule.exact, len(layer.neurons) == 1), np.empty(len(layer.neurons))
     peak, done = length_bound(layer.weights), 0  # no weight is larger than `peak`
     while done < len(rows):
-        done, first, peak = kernel(rule, layer, table, *order, labels, weights, z, done, peak)
+        arguments = rule, layer, table, *order, labels, weights, z
+        done, first, peak = _call(kind, arguments, done, peak)
         if done < len(rows):
             features.reach()  # NaN and infinity end up here too
             values, columns = record_at(matrix, rows[done])
@@ -67,8 +78,26 @@ def run(rule: Rule, layer: Layer, lesson: Lesson) -> None:
             peak, done = max(peak, length_bound(layer.weights[:, columns])), done + 1
 
 
+def _call(kind: tuple[bool, ...], arguments: tuple[Any, ...], done: int, peak: float) -> Any:
+    """The kernel itself never raises, so any error comes from Numba, before anything is learnt."""
+    for cached in (True, False):
+        kernel = _kernel(*kind, cached and kind not in _cache_has_failed)
+        try:
+            if not kernel.signatures:
+                shielded(kernel, *arguments, sys.maxsize, peak)  # compiles, and visits nothing
+            return kernel(*arguments, done, peak)
+        except Exception as error:
+            _cache_has_failed.add(kind)
+            failure = error
+            with contextlib.suppress(Exception):
+                kernel.recompile()  # which empties a damaged cache, for the next process
+    raise ImportError(
+        f"Numba failed ({failure}). Use engine='numpy', or reinstall it."
+    ) from failure
+
+
 @functools.cache
-def _kernel(exact: bool, single: bool) -> Any:
+def _kernel(exact: bool, single: bool, cached: bool) -> Any:
     sums = loops.sums_for(exact, single)
 
     def visit_all(
@@ -109,16 +138,20 @@ def _kernel(exact: bool, single: bool) -> Any:
                         net = net_input(layer, n, x, y)
                         if math.isnan(net):
                             return i, position, peak
-                visit = Visit(x, weights[np.uintp(i)] if len(weights) else 1.0, i)
+                visit = Visit(
+                    x, weights[np.uintp(i)] if len(weights) else 1.0, i, size + rule.fit_bias
+                )
                 peak += abs(learn(rule, layer, n, visit, y, net)[-1]) * size
         return len(labels), 0, peak
 
     # Numba's cache watches only this file, so the name tells it of edits to the others.
     visit_all.__qualname__ = f"visit_all_{exact:d}{single:d}_{_digest_of_sources()}"
     dispatcher = numba.njit(nogil=True, **OPTIONS)(visit_all)
-    # There may be no folder to write to. Then each process compiles for itself.
-    with contextlib.suppress(RuntimeError, AttributeError):
-        dispatcher.enable_caching()
+    if cached:
+        with contextlib.suppress(
+            RuntimeError, AttributeError
+        ):  # there may be no folder to write to
+            dispatcher.enable_caching()
     return dispatcher
 
 

@@ -96,9 +96,10 @@ def _exact_gap(
 def sums_for(
     exact: bool, single: bool
 ) -> Callable[[Any, Floats, Indices, Floats, Any, int], float]:
-    """Make the function that puts each active neuron's w·x in z, and gives the sum of |x|.
+    """Make the function that puts each active neuron's w·x in z, and gives the sum of x².
 
-    For an exact rule these sums may be reordered and fused, as the error bound covers any order.
+    For an exact rule it gives the sum of |x|. Then the sums may be reordered and fused, as the
+    error bound covers any order.
     """
 
     def sums(x: Any, weights: Floats, active: Indices, z: Floats, table: Any, ahead: int) -> float:
@@ -114,7 +115,7 @@ def sums_for(
                 for i in range(begin, end):
                     value = np.float64(values[np.uintp(i)])
                     total += value * row[_column(columns, i)]
-                    size += abs(value)
+                    size += abs(value) if exact else value * value
                 begin = end
             z[np.uintp(n)] = total
         return size

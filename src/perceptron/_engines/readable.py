@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 from .._inputs.features import record_at
 from .._layer import BIAS, LABEL, Layer
 from .._lesson import Lesson
+from .._types import ALL, Record
 from ..rule import Outcome, Rule, Visit, dot_from_left, learn, net_input
 
 
 def run(rule: Rule, layer: Layer, lesson: Lesson) -> None:
     active = layer.active.tolist()
-    for visit, label in visits(lesson):
+    for visit, label in visits(rule, lesson):
         for n in active:
             teach(rule, layer, n, visit, label)
 
@@ -25,7 +26,7 @@ def teach(rule: Rule, layer: Layer, n: int, visit: Visit, label: int) -> Outcome
     return learn(rule, layer, n, visit, y, z)
 
 
-def visits(lesson: Lesson) -> Iterator[tuple[Visit, int]]:
+def visits(rule: Rule, lesson: Lesson) -> Iterator[tuple[Visit, int]]:
     """Give each visit, with its record's label."""
     features, elapsed = lesson.features, 0
     features.reach()
@@ -33,5 +34,10 @@ def visits(lesson: Lesson) -> Iterator[tuple[Visit, int]]:
         block, (labels, weights) = features.take(part.rows), part.visited()
         counts: Iterable[float] = [1.0] * len(labels) if weights is None else weights.tolist()
         for row, (label, weight) in enumerate(zip(labels.tolist(), counts, strict=True)):
-            yield Visit(record_at(block, row), weight, elapsed), label
+            yield visit_to(rule, record_at(block, row), weight, elapsed), label
             elapsed += 1
+
+
+def visit_to(rule: Rule, x: Record, weight: float, elapsed: int = 0) -> Visit:
+    q = 0.0 if rule.exact else dot_from_left((x[0], ALL), x[0]) + rule.fit_bias
+    return Visit(x, weight, elapsed, q)

@@ -4,7 +4,7 @@ import numpy as np
 
 from .._exact.bounds import require_finite_weights
 from .._exact.ties import as_written, exact_gap
-from .._inputs.features import Features, record_at
+from .._inputs.features import Features, Rows, record_at
 from .._inputs.frames import names_of
 from .._layer import BIAS, LABEL, Layer
 from .._lesson import Lesson
@@ -36,13 +36,21 @@ class Tracer:
             settings.fit_bias,
             tuple(classes.tolist()) if len(classes) == 2 else (0, 1),
             names_of(features.columns),
-            scaler and (tuple(scaler.mean.tolist()), tuple(scaler.scale.tolist())),
+            None,
         )
         self.steps: list[list[Step]] = [[] for _ in range(len(classes) if len(classes) > 2 else 1)]
-        self._features, self._scaler = features, scaler
+        self._features = features
+        self.scale_with(scaler)
         self._histories = earlier.histories if earlier else (History(),) * len(self.steps)
         self._first_row, self._epoch = earlier.streamed if earlier else 0, 0
         self._inputs: dict[int, Numbers] = {}  # each record is stored once
+
+    def scale_with(self, scaler: Scaler | None, rows: Rows | None = None) -> None:
+        """Say how the next lessons were scaled, and from which rows if they were taken out."""
+        self._scaler, self._rows = scaler, rows
+        if scaler:
+            shift, scale = (tuple(each.tolist()) for each in scaler.shift_and_scale())
+            self._setting = self._setting._replace(standardized=(shift, scale))
 
     def start_epoch(self, epoch: int, certain_steps: int) -> None:
         """`certain_steps` is how many steps this call will have taken, at the least."""
@@ -58,14 +66,15 @@ class Tracer:
             )
 
     def __call__(self, rule: Rule, layer: Layer, lesson: Lesson) -> None:
+        rows = lesson.rows if self._rows is None else self._rows
         for n in layer.active.tolist():
             neuron, after = layer.neurons[n], self._parameters(layer, n)
             weights_after = after[:-1]
-            for row, (visit, label) in zip(lesson.rows, readable.visits(lesson), strict=True):
+            for row, (visit, label) in zip(rows, readable.visits(rule, lesson), strict=True):
                 before, exact_z = after, None
                 if rule.exact:
                     exact_z = exact_gap(visit.x, layer.weights[n], float(neuron[BIAS]))
-                z, output, error, weight, moved = readable.teach(rule, layer, n, visit, label)
+                z, output, error, rate, weight, moved = readable.teach(rule, layer, n, visit, label)
                 target = 1 if label == neuron[LABEL] else int(rule.low)
                 if moved:
                     after = self._parameters(layer, n)
@@ -80,12 +89,12 @@ class Tracer:
                     row=self._first_row + int(row),
                     x=self._input(int(row)),
                     target=target,
-                    z=z + 0.0,
+                    z=float(z) + 0.0,
                     output=output,
                     error=error,
                     weights=weights_after,
                     bias=after[-1],
-                    rate=_product(rule.rate, float(weight)),
+                    rate=_product(float(rate), float(weight)),
                     _before=before,
                     _setting=self._setting,
                 )

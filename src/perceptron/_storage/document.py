@@ -1,120 +1,160 @@
 """What a model learnt, as plain data. `docs/saved-models.md` describes it."""
 
+import math
 import reprlib
 from typing import Any
 
 import numpy as np
 
+from .. import _layer as fields
 from .._activations import ACTIVATIONS, TIE_RULES
 from .._exact.bounds import require_finite_weights
 from .._exact.grids import GRIDS, snap
 from .._inputs.frames import Columns, read_columns
-from .._inputs.numbers import read_vector
-from .._inputs.options import number, one_of
-from .._layer import (
-    BIAS,
-    BIAS_LAG,
-    GRID,
-    HIGH_WEIGHT,
-    LOW_WEIGHT,
-    MISTAKES,
-    STOP,
-    STOP_REASONS,
-    TIME,
-    UPDATES,
-    Layer,
-)
+from .._inputs.numbers import require_finite
+from .._inputs.options import flag, number, one_of
+from .._layer import STOP_REASONS, Layer
 from .._model import History, Model
-from .._types import Array, Floats
+from .._scaling import Peaks, Scaler, Standard
+from .._types import ALL, Array, Floats, Selection
 
-VERSION = 1
+VERSION = 2
+
+# A neuron's numbers: their names here, their places in the layer, and their least values.
+_COUNTS = {
+    "updates": fields.UPDATES,
+    "time": fields.TIME,
+    "average_start": fields.START,
+    "stream_mistakes": fields.MISTAKES,
+}
+_NUMBERS = {
+    "bias": (fields.BIAS, -math.inf),
+    "bias_lag": (fields.BIAS_LAG, -math.inf),
+    "grid": (fields.GRID, 0),
+    "low_weight": (fields.LOW_WEIGHT, math.ulp(0)),
+    "high_weight": (fields.HIGH_WEIGHT, math.ulp(0)),
+    "gradients": (fields.GRADIENTS, 0),
+    "stream_loss": (fields.LOSS, 0),
+    "stream_weight": (fields.SEEN, 0),
+}
+_SCALERS = {"standard": (Standard, 3), "peaks": (Peaks, 1), "unknown": (Scaler, 0)}
 
 
 def encode(model: Model) -> dict[str, Any]:
-    layer = model.layer
-    if model.scaler:  # this version has no place for the statistics
-        scorer, layer = model.scorer(), layer.averaging(False).copy()
-        layer.weights[:], layer.neurons[:, BIAS] = scorer.weights, scorer.biases
-        layer.neurons[:, GRID] = 0
+    scaler = model.scaler
     return {
         "columns": model.columns and list(model.columns),
         "n_features": model.n_features,
-        "neurons": [_encode_neuron(model, layer, n) for n in layer.active],
-    }
-
-
-def _encode_neuron(model: Model, layer: Layer, n: int) -> dict[str, Any]:
-    neuron = layer.neurons[n].tolist()
-    lag = layer.lag[n : n + 1].ravel().tolist()
-    average = {"visits": layer.visits, "lag": lag, "bias_lag": neuron[BIAS_LAG]}
-    return {
         "activation": model.activation,
         "at_zero": model.at_zero,
-        "weights": layer.weights[n].tolist(),
-        "bias": neuron[BIAS],
-        "decimal_places": GRIDS.index(neuron[GRID]) if neuron[GRID] else None,
-        "average": average if layer.averages else None,
-        "balance": [neuron[LOW_WEIGHT], neuron[HIGH_WEIGHT]] if model.is_balanced else None,
-        "updates": int(neuron[UPDATES]),
-        "mistakes": model.mistakes(n),
+        "averages": model.layer.averages,
+        "balanced": model.is_balanced,
         "streamed": model.streamed,
-        "stop_reason": model.stop_reason(n),
+        "scaler": scaler and _encode_scaler(scaler),
+        "neurons": [_encode_neuron(model, n) for n in range(len(model.layer.neurons))],
     }
 
 
 def decode(document: dict[str, Any], classes: Array) -> Model:
     stored, n_features = document["neurons"], count("n_features", document["n_features"])
     labels = range(1, 2) if len(classes) == 2 else range(len(classes))
+    require(len(stored) == len(labels), f"{len(stored)} neurons do not fit {len(classes)} classes")
+    require(n_features > 0, "there are no features")
+    layer = Layer.blank(labels, n_features).averaging(flag("averages", document["averages"]))
+    histories = tuple(_decode_neuron(each, layer.view(n)) for n, each in enumerate(stored))
+    visits = layer.neurons[:, fields.TIME] - layer.neurons[:, fields.START]
     require(
-        len(stored) == len(labels),
-        f"it cannot have {len(stored)} neurons for {len(classes)} classes",
+        not layer.averages or visits.min() == visits.max() >= 0, "the averages differ in length"
     )
-    kinds = {(each["activation"], not each["balance"], not each["average"]) for each in stored}
-    require(len(kinds) == 1, "the neurons are of different kinds")
-    first = stored[0]
-    numbers("weights", first["weights"], n_features)
-    streamed = count("streamed", first["streamed"])
-    layer = Layer.blank(labels, n_features).averaging(first["average"] is not None)
-    histories = [_decode_neuron(each, layer.view(n), streamed) for n, each in enumerate(stored)]
-    require_finite_weights(*layer.kept())
     return Model(
         classes,
         _decode_columns(document["columns"], n_features),
         layer,
-        one_of("activation", first["activation"], ACTIVATIONS),
-        one_of("at_zero", first["at_zero"], TIE_RULES),
-        tuple(histories),
-        is_balanced=first["balance"] is not None,
-        streamed=streamed,
+        one_of("activation", document["activation"], ACTIVATIONS),
+        one_of("at_zero", document["at_zero"], TIE_RULES),
+        histories,
+        None if document["scaler"] is None else _decode_scaler(document["scaler"], n_features),
+        flag("balanced", document["balanced"]),
+        count("streamed", document["streamed"]),
     )
 
 
-def _decode_neuron(stored: dict[str, Any], unit: Layer, streamed: int) -> History:
+def _encode_neuron(model: Model, n: int) -> dict[str, Any]:
+    unit, history = model.layer.view(n), model.histories[n]
+    neuron = unit.neurons[0].tolist()
+    return {
+        **_encode_rows(dict(zip(["weights", "lag"], [*unit.weights, *unit.lag], strict=False))),
+        **{name: neuron[field] for name, (field, _) in _NUMBERS.items()},
+        **{name: int(neuron[field]) for name, field in _COUNTS.items()},
+        "mistakes": list(history.mistakes),
+        "losses": [loss if math.isfinite(loss) else None for loss in history.losses],
+        "stop_reason": model.stop_reason(n),
+    }
+
+
+def _decode_neuron(stored: dict[str, Any], unit: Layer) -> History:
     neuron, n_features = unit.neurons[0], unit.weights.shape[1]
-    unit.weights[0] = numbers("weights", stored["weights"], n_features)
-    neuron[BIAS] = number("bias", stored["bias"])
-    neuron[UPDATES] = count("updates", stored["updates"])
-    neuron[STOP] = STOP_REASONS.index(one_of("stop_reason", stored["stop_reason"], STOP_REASONS))
-    if (places := stored["decimal_places"]) is not None:
-        require(count("decimal_places", places) < len(GRIDS), "decimal_places is too large")
-        neuron[GRID], parameters = GRIDS[places], np.append(unit.weights, neuron[BIAS])
+    for name, (field, least) in _NUMBERS.items():
+        neuron[field] = number(name, stored[name], at_least=least)
+    for name, field in _COUNTS.items():
+        neuron[field] = count(name, stored[name])
+    reason = one_of("stop_reason", stored["stop_reason"], STOP_REASONS)
+    neuron[fields.STOP] = STOP_REASONS.index(reason)
+    at, rows = _decode_rows(stored, ["weights", "lag"][: 1 + unit.averages], n_features)
+    part = Layer(rows[:1], rows[1:], unit.neurons, unit.active)
+    require_finite_weights(*part.kept())
+    unit.write(at, part)
+    if grid := neuron[fields.GRID]:
+        require(grid in GRIDS, "grid must be 0 or a power of ten")
+        values = np.append(rows[0], neuron[fields.BIAS])
         with np.errstate(all="ignore"):
-            snapped = snap(parameters, GRIDS[places]) if places else np.rint(parameters)
-        is_on_grid = np.array_equal(snapped, parameters)
-        require(is_on_grid, f"the weights have more than {places} decimal_places")
-    if unit.averages:
-        average = stored["average"]
-        neuron[TIME] = count("visits", average["visits"])
-        unit.lag[0] = numbers("lag", average["lag"], n_features)
-        neuron[BIAS_LAG] = number("bias_lag", average["bias_lag"])
-    if stored["balance"] is not None:
-        balance = numbers("balance", stored["balance"], 2)
-        require(balance.min() > 0, "balance must be above 0")
-        neuron[LOW_WEIGHT], neuron[HIGH_WEIGHT] = balance
-    require(isinstance(stored["mistakes"], list) and bool(stored["mistakes"]), "no mistakes list")
+            snapped = snap(values, grid) if grid > 1 else np.rint(values)
+        require(np.array_equal(snapped, values), f"the weights are not multiples of {1 / grid:g}")
     mistakes = [count("mistakes", each) for each in stored["mistakes"]]
-    neuron[MISTAKES] = mistakes.pop() if streamed else 0
-    return History(tuple(mistakes))
+    losses = [math.nan if each is None else number("losses", each) for each in stored["losses"]]
+    require(len(mistakes) == len(losses), "mistakes and losses differ in length")
+    return History(tuple(mistakes), tuple(losses))
+
+
+def _encode_scaler(scaler: Scaler) -> dict[str, Any]:
+    kind = next(name for name, (each, _) in _SCALERS.items() if type(scaler) is each)
+    rows = _encode_rows({f"stats_{i}": row for i, row in enumerate(scaler.stats)})
+    return {
+        "kind": kind,
+        "centre": scaler.centre,
+        "unit": scaler.unit,
+        "total": scaler.total,
+    } | rows
+
+
+def _decode_scaler(stored: dict[str, Any], n_features: int) -> Scaler:
+    kind, n_rows = _SCALERS[one_of("the scaler's kind", stored["kind"], tuple(_SCALERS))]
+    at, rows = _decode_rows(stored, [f"stats_{i}" for i in range(n_rows)], n_features)
+    stats = np.zeros((n_rows, n_features))
+    stats[:, at] = rows
+    unit, total = (number(name, stored[name], at_least=0) for name in ("unit", "total"))
+    require((rows[-1:] >= 0).all() and (unit > 0 or not total), "the scaler is impossible")
+    return kind(stats, flag("centre", stored["centre"]), unit, total)
+
+
+def _encode_rows(rows: dict[str, Floats]) -> dict[str, Array]:
+    """Where most columns are zero, give only the others, and their positions as `at`."""
+    values = np.array(list(rows.values()))
+    at = np.flatnonzero(values.any(axis=0))
+    if not rows or values.shape[1] <= max(2 * len(at), 16):
+        return dict(zip(rows, values, strict=True))
+    return {"at": at} | dict(zip(rows, values[:, at], strict=True))
+
+
+def _decode_rows(stored: dict[str, Any], names: list[str], width: int) -> tuple[Selection, Floats]:
+    at: Selection = ALL
+    if "at" in stored:
+        places = numbers("at", stored["at"])
+        is_rising = (np.diff(places, prepend=-1, append=width) > 0).all()
+        require(is_rising and (places % 1 == 0).all(), f"at must be rising positions below {width}")
+        at, width = places.astype(np.intp), len(places)
+    rows = [numbers(name, stored[name], width) for name in names]
+    return at, np.array(rows).reshape(len(names), width)
 
 
 def _decode_columns(stored: Any, n_features: int) -> Columns | None:
@@ -128,17 +168,20 @@ def _decode_columns(stored: Any, n_features: int) -> Columns | None:
 
 def numbers(name: str, stored: Any, length: int | None = None) -> Floats:
     is_list = isinstance(stored, list) and set(map(type, stored)) <= {int, float}
-    require(is_list, f"{name} must be a list of numbers; got {reprlib.repr(stored)}")
+    is_array = isinstance(stored, np.ndarray)
+    require(is_list or is_array, f"{name} must be a list of numbers; got {reprlib.repr(stored)}")
     require(length in (None, len(stored)), f"{name} has {len(stored)} numbers, not {length}")
-    return read_vector(np.array(stored, dtype=np.float64), name)
+    values = np.array(stored, dtype=np.float64)
+    require_finite(values, name)
+    return values
 
 
 def count(name: str, value: Any) -> int:
-    is_count = type(value) is int and 0 <= value < 2**62
+    is_count = type(value) is int and 0 <= value < 2**53
     require(is_count, f"{name} must be a whole number, 0 or more; got {reprlib.repr(value)}")
     return int(value)
 
 
-def require(holds: bool, fault: str) -> None:
+def require(holds: object, fault: str) -> None:
     if not holds:
         raise ValueError(f"{fault}.")

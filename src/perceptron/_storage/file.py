@@ -1,8 +1,8 @@
 """The saved-model file: JSON with a version number. `docs/saved-models.md` describes it."""
 
+import errno
 import json
 import os
-import re
 import shutil
 import uuid
 from collections.abc import Mapping
@@ -11,16 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.labels import plain, read_classes
-from .._inputs.numbers import read_vector
+from .._inputs.numbers import read_numbers
 from .._inputs.options import is_whole, one_of
 from .._model import Model
 from .._settings import PARAMETERS, read_settings
-from .._types import Array
-from .document import VERSION, count, decode, encode, numbers, require
+from . import version_1
+from .document import VERSION, count, decode, encode, require
+from .values import decode_classes, decode_param, encode_classes, encode_param
 
 FORMAT = "single-neuron model"
 KINDS = ("Perceptron", "OneVsRest")
+MOST_WEIGHTS = 2**28  # zeros take no room in a file, so a small one could claim any number
 
 
 def write(path: str | os.PathLike[str], kind: str, params: Mapping[str, Any], model: Model) -> None:
@@ -28,27 +29,16 @@ def write(path: str | os.PathLike[str], kind: str, params: Mapping[str, Any], mo
         "format": FORMAT,
         "version": VERSION,
         "kind": kind,
-        "params": {name: _encode_param(name, params[name]) for name in PARAMETERS},
-        "classes": _encode_classes(model.classes),
+        "params": {name: encode_param(name, params[name]) for name in PARAMETERS},
+        "classes": encode_classes(model.classes),
         **encode(model),
     }
-    text = json.dumps(document, indent=1, allow_nan=False) + "\n"
+    text = _as_json(document) + "\n"
     _decode(json.loads(text))  # a good file is never replaced by one that would not open
-    target = Path(os.path.realpath(path))  # through a link, so that the link stays one
-    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
-        with draft.open("x", encoding="utf-8") as file:
-            if target.is_file():
-                shutil.copymode(target, draft)
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
+        _replace(Path(path), text)
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-    finally:
-        if draft.exists():
-            draft.unlink()
 
 
 def read(path: str | os.PathLike[str]) -> tuple[str, dict[str, Any], Model]:
@@ -69,72 +59,59 @@ def read(path: str | os.PathLike[str]) -> tuple[str, dict[str, Any], Model]:
         )
     try:
         return _decode(document)
-    except (KeyError, TypeError, ValueError, OverflowError, RecursionError) as error:
+    except (LookupError, TypeError, ValueError, OverflowError, RecursionError) as error:
         fault = f"{error} is missing." if isinstance(error, KeyError) else error
         raise ValueError(f"{path} is damaged or inconsistent: {fault}") from None
-
-
-def _encode_param(name: str, value: Any) -> Any:
-    """JSON has no tuples or arrays, and only text for keys, so those are tagged."""
-    value = plain(value)
-    if value is None or isinstance(value, bool | int | float | str):
-        return value
-    if isinstance(value, Mapping):
-        return {"dict": [[_label(key), _encode_param(name, each)] for key, each in value.items()]}
-    if isinstance(value, list | tuple):
-        items = [_encode_param(name, each) for each in value]
-        return items if isinstance(value, list) else {"tuple": items}
-    if name == "random_state":
-        raise ValueError(
-            "A random generator cannot be saved. Call set_params(random_state=<a number>) first."
-        )
-    return {"array": np.asarray(value, float).tolist()} if np.ndim(value) else float(value)
-
-
-def _decode_param(value: Any) -> Any:
-    if not isinstance(value, dict):
-        return value
-    ((tag, items),) = value.items()
-    return (
-        np.array(numbers(tag, items))
-        if tag == "array"
-        else {"dict": dict, "tuple": tuple}[tag](items)
-    )
-
-
-def _label(label: Any) -> Any:
-    if type(plain(label)) not in (bool, int, float, str):
-        raise ValueError(
-            f"The label {label!r} cannot be saved, as its type is {type(label).__name__}. "
-            "Train with numbers, booleans or text as labels."
-        )
-    return plain(label)
-
-
-def _encode_classes(classes: Array) -> dict[str, Any]:
-    values = classes.astype(str) if classes.dtype.kind in "SM" else classes
-    return {"dtype": classes.dtype.str, "values": [_label(each) for each in values]}
-
-
-def _decode_classes(stored: dict[str, Any]) -> Array:
-    name, values = stored["dtype"], [_label(each) for each in stored["values"]]
-    is_known = isinstance(name, str) and re.fullmatch(r"[<>|](O|[biufUS]\d{1,6}|M8\[\w+\])", name)
-    require(bool(is_known), f"the labels' dtype {name!r} is unknown")
-    with np.errstate(all="ignore"):
-        classes = np.array(values, dtype=name)
-    require(_encode_classes(classes)["values"] == values, f"the labels do not fit dtype {name}")
-    require(read_classes(classes).tolist() == classes.tolist(), "the labels are not sorted")
-    return classes
 
 
 def _decode(document: dict[str, Any]) -> tuple[str, dict[str, Any], Model]:
     require(count("version", document["version"]) > 0, "there is no version 0")
     kind = one_of("kind", document["kind"], KINDS)
-    params = {name: _decode_param(document["params"][name]) for name in PARAMETERS}
-    require(len(document["params"]) == len(params), "params has an unknown name")
+    params = {name: decode_param(value) for name, value in dict(document["params"]).items()}
+    params = version_1.DEFAULTS | params
+    require(len(params) == len(PARAMETERS), "params has an unknown name")
     read_settings(params)
     if params["initial_weights"] is not None:
-        read_vector(params["initial_weights"], "initial_weights")
-    model = decode(document, _decode_classes(document["classes"]))
+        read_numbers(params["initial_weights"], "initial_weights")
+    if document["version"] == 1:
+        document = version_1.migrated(document, params)
+    size = count("n_features", document["n_features"]) * len(document["neurons"])
+    require(
+        size <= MOST_WEIGHTS, f"it has {size:,} weights, and a file's limit is {MOST_WEIGHTS:,}"
+    )
+    model = decode(document, decode_classes(document["classes"]))
     require(kind != "Perceptron" or len(model.classes) == 2, "a Perceptron has two classes")
     return kind, params, model
+
+
+def _as_json(value: Any, indent: str = "\n") -> str:
+    """Give each key a line, and keep each list of numbers on one."""
+    inner = indent + " "
+    if isinstance(value, dict):
+        lines = [f'{inner}"{key}": {_as_json(each, inner)}' for key, each in value.items()]
+        return "{" + ",".join(lines) + indent + "}"
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return "[" + ",".join(inner + _as_json(each, inner) for each in value) + indent + "]"
+    return json.dumps(value, separators=(",", ":"), allow_nan=False, default=np.ndarray.tolist)
+
+
+def _replace(path: Path, text: str) -> None:
+    """Replace a file whole or not at all. A pipe or a device is written through."""
+    if path.exists() and not path.is_file():
+        path.write_text(text, encoding="utf-8")
+        return
+    target = Path(os.path.realpath(path))  # through a link, so that the link stays one
+    if target.exists() and not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
+        raise PermissionError(errno.EACCES, "The file is read-only")
+    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        with draft.open("x", encoding="utf-8") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        if draft.exists():
+            draft.unlink()

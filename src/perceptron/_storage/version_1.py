@@ -5,6 +5,55 @@ import sys
 from types import ModuleType
 from typing import Any
 
+from .._exact.grids import GRIDS
+from .document import count, require
+
+# For a parameter that a file or a pickle lacks: the value that gives the behaviour of 0.1.0.
+DEFAULTS = {
+    **{"learning_rate": 0.1, "max_epochs": "auto", "stop_early": True, "tol": 1e-4},
+    **{"activation": "step", "at_zero": "negative", "margin": 0.0, "keep": "last"},
+    **{"initial_weights": None, "initial_bias": 0.0, "fit_bias": True, "class_weight": None},
+    **{"shuffle": False, "random_state": 0, "standardize": False},
+    **{"trace": False, "progress": False, "engine": "auto"},
+}
+
+
+def migrated(document: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]:
+    """Give a document of version 1 as one of version 2."""
+    neurons = document["neurons"]
+    kinds = {(each["activation"], not each["balance"], not each["average"]) for each in neurons}
+    require(len(kinds) == 1, "the neurons are missing, or of different kinds")
+    first = neurons[0]
+    scaler = {"kind": "unknown", "centre": False, "unit": 0, "total": 0}
+    return document | {
+        **{name: first[name] for name in ("activation", "at_zero", "streamed")},
+        "averages": first["average"] is not None,
+        "balanced": first["balance"] is not None,
+        "scaler": scaler if params["standardize"] and not first["streamed"] else None,
+        "neurons": list(map(_migrated_neuron, neurons)),
+    }
+
+
+def _migrated_neuron(stored: dict[str, Any]) -> dict[str, Any]:
+    average = stored["average"] or {"visits": 0, "lag": [], "bias_lag": 0}
+    low_weight, high_weight = stored["balance"] or (1, 1)
+    places, mistakes = stored["decimal_places"], list(stored["mistakes"])
+    require(mistakes, "no mistakes list")
+    stream_mistakes = mistakes.pop() if stored["streamed"] else 0
+    return {
+        **{name: stored[name] for name in ("weights", "bias", "updates", "stop_reason")},
+        **dict.fromkeys(["average_start", "gradients", "stream_loss", "stream_weight"], 0),
+        "lag": average["lag"],
+        "bias_lag": average["bias_lag"],
+        "time": average["visits"],
+        "grid": 0 if places is None else GRIDS[count("decimal_places", places)],
+        "low_weight": low_weight,
+        "high_weight": high_weight,
+        "stream_mistakes": stream_mistakes,
+        "mistakes": mistakes,
+        "losses": [None] * len(mistakes),
+    }
+
 
 class _Attributes:
     """Takes the place of a class of 0.1.0, and only holds what the pickle gives it."""
@@ -34,7 +83,7 @@ for _name in ("_estimator", "_one_vs_rest", "_training", "_training.result", "_t
 
 
 def read_pickle(attributes: dict[str, Any]) -> dict[str, Any]:
-    """Give an estimator's attributes the form of a pickle of version 1."""
+    """Give an estimator's attributes the form of a pickle of version 2."""
     kept = {k: v for k, v in attributes.items() if k != "_model" and not k.endswith("_")}
     learnt = None
     if attributes.get("_model"):
@@ -46,7 +95,10 @@ def read_pickle(attributes: dict[str, Any]) -> dict[str, Any]:
             "neurons": list(map(_neuron, results)),
             "steps": [result.trace for result in results],
         }
-    return {"version": 1, "attributes": kept, "model": learnt}
+        learnt = migrated(
+            learnt, vars(kept["estimator"]) if kept.get("estimator") else DEFAULTS | kept
+        )
+    return {"version": 2, "attributes": kept, "model": learnt}
 
 
 def _neuron(result: Any) -> dict[str, Any]:

@@ -1,0 +1,138 @@
+"""A sigmoid or linear neuron with no rate given, and standardising in streams."""
+
+import math
+import pickle
+
+import numpy as np
+import pytest
+import scipy.sparse
+from cases import GATE, STUDENTS, for_epochs, noisy, parameters, seeds
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import datasets, linear_model, metrics, model_selection, preprocessing
+from sklearn.pipeline import make_pipeline
+
+from perceptron import Perceptron, load
+
+BETTER = {"standardize": True, "shuffle": True, "keep": "average"}
+CANCER = datasets.load_breast_cancer(return_X_y=True)
+IRIS = [each[50:] for each in datasets.load_iris(return_X_y=True)]
+smooth = pytest.mark.parametrize("activation", ["sigmoid", "linear"])
+
+
+def tuned_stream(X, y, activation, is_sparse):
+    """The rule of docs/rule.md, with the statistics worked out afresh for each record."""
+    w, total, rates = np.zeros(X.shape[1] + 1), 0.0, []
+    for t, label in enumerate(y):
+        seen = X[: t + 1]
+        mean = 0 * X[0] if is_sparse else seen.mean(axis=0)
+        scale = np.abs(seen).max(axis=0) if is_sparse else seen.std(axis=0)
+        scale = np.where(np.ptp(seen, axis=0) + is_sparse * scale > 0, scale, abs(X[0]))
+        scale = np.where(scale > 0, scale, 1)
+        x = np.append((X[t] - mean) / scale, 1)
+        if activation == "sigmoid":
+            error, c = label - 1 / (1 + math.exp(-w @ x)), 1 / 4
+        else:
+            error, c = 2 * label - 1 - w @ x, 1
+        total += error**2 * (x @ x)
+        r = 2 / math.sqrt(total)
+        rates.append(r / (1 + r * (x @ x) * c))
+        w += rates[-1] * error * x
+    return [*(w[:-1] / scale), w[-1] - w[:-1] / scale @ mean], rates
+
+
+@smooth
+@given(seeds, st.booleans())
+def test_a_stream_follows_the_formula(engine, activation, seed, is_sparse):
+    rng = np.random.default_rng(seed)
+    X, y = noisy(rng, 12, 3)
+    X = (X * [1e-3, 1, 1e3] + [0, 50, 0]) * (rng.random(X.shape) < 0.7)
+    wanted, rates = tuned_stream(X, y, activation, is_sparse)
+    form = scipy.sparse.csr_array(X) if is_sparse else X
+    model = Perceptron(activation=activation, engine=engine).partial_fit(form, y, [0, 1])
+    assert parameters(model) == pytest.approx(wanted, rel=1e-7, abs=1e-9)
+    traced = Perceptron(activation=activation, trace=True).partial_fit(form, y, [0, 1])
+    assert [step.rate for step in traced.trace_] == pytest.approx(rates)
+    assert [*traced.trace_[-1].weights, traced.trace_[-1].bias] == parameters(model)
+
+
+@pytest.mark.parametrize("form", [np.array, scipy.sparse.csr_array])
+@pytest.mark.parametrize(
+    "params", [{"activation": "sigmoid"}, {"activation": "linear", "keep": "average"}, BETTER]
+)
+def test_a_stream_is_the_same_however_it_is_cut_or_saved(form, params, engine, rng, tmp_path):
+    X, y = noisy(rng, 90, 30)
+    X, weights = form((X * 100 + 7) * (rng.random(X.shape) < 0.2)), rng.integers(0, 3, 90)
+    whole = Perceptron(engine=engine, **params).partial_fit(X, y, [0, 1], weights)
+    cut = Perceptron(**params)
+    for start, stop in [(0, 1), (1, 2), (2, 40), (40, 41), (41, 90)]:
+        cut.partial_fit(X[start:stop], y[start:stop], [0, 1], weights[start:stop])
+        cut.save(tmp_path / "model.json")
+        cut = pickle.loads(pickle.dumps(load(tmp_path / "model.json")))
+    assert parameters(cut) == parameters(whole)
+
+
+@pytest.mark.parametrize("form", [np.array, scipy.sparse.csr_array])
+def test_raw_sorted_data_does_as_well_as_scaled_logistic_regression(form):
+    X, y = datasets.load_digits(return_X_y=True)
+    train, test, y, wanted = model_selection.train_test_split(X * range(64), y % 2, random_state=0)
+    train, test, y = form(train[np.argsort(y)]), form(test), np.sort(y)
+    scaler = preprocessing.StandardScaler if form is np.array else preprocessing.MaxAbsScaler
+    peer = make_pipeline(scaler(), linear_model.LogisticRegression(max_iter=1000)).fit(train, y)
+    model = Perceptron(activation="sigmoid").fit(train, y)
+    ours, theirs = (metrics.log_loss(wanted, each.predict_proba(test)) for each in (model, peer))
+    assert ours < theirs + 0.02
+    linear = Perceptron(activation="linear").fit(train, y)
+    assert linear.score(test, wanted) > peer.score(test, wanted) - 0.02
+
+
+@smooth
+@pytest.mark.parametrize("form", [np.array, scipy.sparse.csr_array])
+@pytest.mark.parametrize("y", [[0, 0, 0, 1], [0, 1, 1, 1], [1, 1, 1, 0]])
+def test_gates(activation, form, y):
+    assert Perceptron(activation=activation).fit(form(GATE), y).predict(GATE).tolist() == y
+
+
+def test_models_that_used_to_be_bad():
+    assert Perceptron(activation="sigmoid").fit(*IRIS).score(*IRIS) >= 0.95
+    X, y = np.c_[[-2, -1, 0] * 20 + [0, 1, 2] * 20], [0] * 60 + [1] * 60
+    assert Perceptron(activation="linear").fit(X, y).score(X, y) == 5 / 6
+    assert Perceptron(activation="linear", **BETTER).fit(*CANCER).score(*CANCER) > 0.95
+
+
+def test_a_number_for_the_rate_is_the_textbooks_rule():
+    model = for_epochs(1, learning_rate=0.1, activation="sigmoid", trace=True).fit(*STUDENTS)
+    assert [(step.row, step.rate) for step in model.trace_] == [(0, 0.1), (1, 0.1), (2, 0.1)]
+    assert model.trace_[0].weights == pytest.approx([0.35, 0.15, 0.35])
+
+
+def test_a_standardized_fit_goes_on_in_a_stream():
+    X, y = CANCER
+    model = Perceptron(**BETTER).fit(X, y).partial_fit(X[:50], y[:50])
+    assert model.score(X, y) > 0.97
+    assert model.set_params(standardize="auto").partial_fit(X[:50], y[:50]).score(X, y) > 0.97
+    with pytest.raises(ValueError, match="trained with standardize=True.*scale of its steps"):
+        model.set_params(standardize=False).learn_one(X[0], y[0])
+
+
+def test_a_stream_takes_up_the_statistics_of_fit():
+    """2, 6 and 10 have the mean 6 and the variance 32/3. The weights stay at -2 and 0."""
+    model = Perceptron(1, standardize=True, at_zero="mistake").fit([[2], [6]], [1, 0])
+    slope = -2 / math.sqrt(32 / 3)
+    assert parameters(model.learn_one([10], 0)) == pytest.approx([slope, -6 * slope])
+
+
+@pytest.mark.parametrize("form", [np.array, scipy.sparse.csr_array])
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_the_statistics_are_weighted(form, method):
+    X, y = [[-2], [2], [1e6], *[[-1], [1]] * 20], [0, 1, 0, *[0, 1] * 20]
+    model = Perceptron(activation="sigmoid")
+    getattr(model, method)(form(X), y, sample_weight=[1, 1, 1e-12, *[1] * 40])
+    assert model.predict_proba([[-1], [1]])[:, 1] == pytest.approx([0, 1], abs=0.25)
+
+
+def test_a_stream_from_given_weights_keeps_their_units():
+    model = Perceptron(activation="linear", initial_weights=[1]).learn_one([-1], -1)
+    assert parameters(model) == [1, 0]
+    with pytest.raises(ValueError, match="no statistics to convert them"):
+        Perceptron(standardize=True, initial_weights=[1]).learn_one([1], 1)

@@ -1,0 +1,93 @@
+"""No bad model in silence, and advice that works."""
+
+import re
+
+import numpy as np
+import pytest
+import scipy.sparse
+from cases import STUDENTS, XOR, for_epochs, noisy, parameters, warning_of
+from sklearn import datasets
+
+from perceptron import OneVsRest, Perceptron
+
+IRIS = [each[50:] for each in datasets.load_iris(return_X_y=True)]
+WINE = datasets.load_wine(return_X_y=True)
+STEPS = np.c_[[-2, -1, 0] * 20 + [0, 1, 2] * 20], [0] * 60 + [1] * 60
+
+
+def recipe_in(message):
+    return eval(f"dict({re.search(r'on real data, use (.*)[.]$', message)[1]})")
+
+
+@pytest.mark.parametrize(
+    ("params", "data", "cause", "accuracy"),
+    [
+        ({"activation": "sigmoid", "learning_rate": 0.1}, IRIS, "sorted by class", 0.95),
+        ({"activation": "linear", "learning_rate": 0.1}, STEPS, "sorted by class", 5 / 6),
+        ({"activation": "sigmoid", "learning_rate": 1e-7}, STUDENTS, "is too small", 1),
+        ({"activation": "linear", "learning_rate": 1e-9}, STEPS, "is too small", 5 / 6),
+    ],
+)
+def test_a_settled_loss_is_not_enough(params, data, cause, accuracy):
+    model = Perceptron(**params)
+    message = warning_of(model, *data)
+    assert cause in message
+    assert (model.converged_, model.stop_reason_) == (False, "stalled")
+    assert parameters(model) == parameters(for_epochs(model.n_epochs_, **params).fit(*data))
+    assert model.set_params(**recipe_in(message)).fit(*data).score(*data) >= accuracy
+
+
+@pytest.mark.parametrize("form", [np.array, scipy.sparse.csr_array])
+@pytest.mark.parametrize("params", [{}, {"activation": "sigmoid", "learning_rate": 1e-7}])
+def test_weights_far_below_what_a_line_can_reach(form, params, rng):
+    """The wide column says a little, and drowns the narrow one that says all."""
+    y = rng.integers(0, 2, 300)
+    X = form(np.c_[(y - 0.5 + rng.normal(size=300)) * 1000, y - 0.5])
+    message = warning_of(Perceptron(keep="average", **params), X, y)
+    assert "but a line can reach 1.00" in message
+    assert Perceptron(keep="average", **params | recipe_in(message)).fit(X, y).score(X, y) > 0.98
+
+
+def test_no_better_than_one_constant_answer():
+    for model, data in [
+        (OneVsRest(Perceptron(keep="average")), WINE),
+        (Perceptron(activation="sigmoid", learning_rate=0.01), XOR),
+        (Perceptron(activation="sigmoid"), XOR),
+    ]:
+        assert "no better than one constant answer" in warning_of(model, *data)
+
+
+def test_a_good_run_at_a_given_rate_converges_in_silence(rng):
+    assert Perceptron(0.01, activation="sigmoid").fit(*noisy(rng)).converged_
+
+
+def test_advice_names_only_what_is_off():
+    X, y = [[400], [600], [450], [550]], [0, 1, 0, 1]
+    recipe = recipe_in(warning_of(Perceptron(), X, y))
+    assert recipe == {"standardize": True, "shuffle": True, "keep": "average"}
+    assert Perceptron(**recipe).fit(X, y).score(X, y) == 1
+    assert Perceptron(standardize=True).fit(X, y).n_epochs_ == 2
+    assert recipe_in(warning_of(Perceptron(standardize=True, shuffle=True), *XOR)) == {
+        "keep": "average"
+    }
+    message = warning_of(Perceptron(1, fit_bias=False), [[1], [2]], [0, 1])
+    assert "separability(X, y, fit_bias=False)" in message
+
+
+@pytest.mark.parametrize("keep", ["last", "average"])
+def test_no_call_returns_exploded_weights(keep, engine):
+    X, y = [[10], [11], [12], [13]] * 10, [0, 0, 1, 1] * 10
+    model = for_epochs(1, learning_rate=0.1, activation="linear", keep=keep, engine=engine)
+    before = parameters(model.learn_one([1], 1, classes=[0, 1]))
+    for call in (model.fit, model.partial_fit):
+        with pytest.raises(ValueError, match="diverged"):
+            call(X, y)
+    assert parameters(model) == before
+    with pytest.raises(ValueError, match="diverged"):
+        list(map(model.learn_one, X, y))
+    assert np.abs(parameters(model)).max() < 1e5
+
+
+def test_a_far_start_that_is_coming_closer_has_not_exploded():
+    model = for_epochs(20, learning_rate=0.001, activation="linear", initial_bias=1e9)
+    assert 0 < model.fit([[0]], [1]).bias_ < 1e9
