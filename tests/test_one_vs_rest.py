@@ -42,6 +42,13 @@ def test_class_weights_go_by_each_records_own_label():
     assert model.estimators_[0].learn_one([4, 0], 1).classes_.tolist() == [0, 1]
 
 
+def test_a_fold_may_lack_a_weighted_class_but_a_slip_is_refused():
+    model = OneVsRest(Perceptron(1, class_weight={0: 1, 1: 2, 2: 10})).fit([[1], [-1]], [1, 0])
+    assert model.coef_.tolist() == [[2]]
+    with pytest.raises(ValueError, match="class_weight names the label 2"):
+        OneVsRest(Perceptron(class_weight={0: 1, 2: 10})).fit([[1], [-1]], [1, 0])
+
+
 def test_two_classes_need_one_neuron():
     model = OneVsRest(Perceptron(1)).fit(LINE[0], list("aabb"))
     assert (model.coef_.tolist(), model.intercept_.tolist()) == ([[2]], [-5])

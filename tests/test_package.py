@@ -13,10 +13,10 @@ from perceptron import Perceptron, plot, separability
 
 # Each may import those that come before it. docs/contributing.md says what they are.
 LAYERS = """
-    _types _errors _text _exact _inputs _layer rule _activations _scores _value _boundary _neuron
-    _trace _lesson _settings _scaling _model _start _stream _engines _stopping _progress _probe
-    _review _advice train
-    _storage _sklearn _classifier estimator wrappers _load _separability plot __init__
+    _types _errors _text _exact _inputs _layer _vectors rule _activations _scores _value _boundary
+    _neuron _trace _lesson _settings _scaling _model _start _stream _engines _judge _stopping
+    _progress _probe _review _advice train _storage _sklearn _classifier estimator wrappers _load
+    _separability plot __init__
 """.split()  # noqa: SIM905
 
 

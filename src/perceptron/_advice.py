@@ -4,19 +4,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ._judge import Judge
 from ._layer import CONVERGED, CYCLE, GRID, LABEL, MAX_EPOCHS, STALLED, STOP
 from ._model import Model
 from ._review import Review
 from ._settings import Settings
-from ._stopping import Judge, Run
+from ._stopping import Run
 from ._text import counted
 
 
 def verdict(judge: Judge, runs: list[Run], model: Model) -> str | None:
     """Let "converged" stand only for weights with little left to gain. Give the warning due."""
-    settings, stops = judge.settings, model.layer.neurons[:, STOP]
+    settings, stops = judge.settings, model.layer.neurons[: len(runs), STOP]
     rule = settings.learning_rule
-    if rule.passive and ((stops == CONVERGED).all() or not settings.stop_early):
+    if not rule.smooth and ((stops == CONVERGED).all() or not settings.stop_early):
         return None
     review = Review(settings, model, judge.lesson)
     if rule.smooth:
@@ -24,7 +25,7 @@ def verdict(judge: Judge, runs: list[Run], model: Model) -> str | None:
             if stops[n] == CONVERGED or rule.tunes:
                 failure = STALLED if stops[n] == CONVERGED else MAX_EPOCHS
                 stops[n] = failure if review.rescaling(n) else CONVERGED
-    if not rule.passive and (stops == CONVERGED).all() and review.reachable:
+    if rule.smooth and (stops == CONVERGED).all() and review.reachable:
         stops[:] = STALLED
     if not settings.stop_early:
         return None
@@ -38,7 +39,7 @@ def verdict(judge: Judge, runs: list[Run], model: Model) -> str | None:
             f"The model does no better than one constant answer: its training accuracy is "
             f"{review.accuracy:.2f}, and the commonest class alone gives {review.constant:.2f}."
         )
-    if (not sentences or not rule.passive) and review.reachable:
+    if (not sentences or rule.smooth) and review.reachable:
         sentences.append(
             f"The training accuracy is {review.accuracy:.2f}, but a line can reach "
             f"{review.reachable:.2f}."
@@ -60,7 +61,7 @@ def _failure(runs: list[Run], failed: list[int], model: Model, review: Review) -
         f"{counted(len(run.mistakes), 'epoch')}, with {errors:,} of "
         f"{counted(len(lesson.rows), 'record')} misclassified."
     )
-    if run.rule.passive:
+    if not run.rule.smooth:
         yield from _why_no_clean_pass(run, errors, y)
         return
     changes = np.count_nonzero(np.diff(lesson.labels))
@@ -86,7 +87,10 @@ def _failure(runs: list[Run], failed: list[int], model: Model, review: Review) -
 
 def _why_no_clean_pass(run: Run, errors: int, y: str) -> Iterator[str]:
     settings = run.settings
-    is_offset = not settings.fit_bias and settings.initial_bias
+    is_offset = not settings.fit_bias and np.any(settings.initial_bias)
+    if not run.rule.passive:
+        yield "This rule moves the weights at every record, so it need not end on a clean pass."
+        return
     if not (errors or settings.margin):
         yield "Some lie on the boundary, which at_zero='mistake' counts as wrong."
     if run.neuron[STOP] != CYCLE:
@@ -99,7 +103,7 @@ def _why_no_clean_pass(run: Run, errors: int, y: str) -> Iterator[str]:
         line = "line" if settings.fit_bias else "line through the origin"
         proof = "so" if run.neuron[GRID] else "so, unless rounding is the cause,"
         yield f"The weights repeat, {proof} no {line} separates the classes."
-    if not is_offset:
+    if not is_offset and len(run.unit.neurons) <= 2:
         question = f"X, {y}" + ("" if settings.fit_bias else ", fit_bias=False")
         yield f"separability({question}) tells whether they are linearly separable, and why."
 
@@ -111,6 +115,9 @@ def _recipe(settings: Settings, review: Review) -> Iterator[str]:
         return
     is_on = {
         "fit_bias=True": settings.fit_bias,
+        'rule="delta"': settings.rule == "delta" or rule.passive,
+        'mode="online"': rule.online,
+        "rate_decay=0": not (rule.decay and rule.smooth),
         'learning_rate="auto"': rule.tunes or not rule.smooth,
         "standardize=True": settings.standardize,
         "shuffle=True": settings.shuffle,

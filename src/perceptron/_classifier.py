@@ -20,15 +20,17 @@ from ._inputs.labels import (
     require_two,
 )
 from ._inputs.tables import read_table
-from ._layer import CONVERGED, STOP
+from ._layer import CONVERGED, STOP, UPDATES
 from ._model import Model
 from ._settings import Settings, read_settings
 from ._sklearn import ScikitLearnProtocol
 from ._storage import file, pickles
-from ._types import Array, Data, Floats
+from ._trace.trace import Trace
+from ._types import Array, Data, Floats, StopReason
 
 
 class Classifier(ScikitLearnProtocol):
+    _kind: str  # its name in a saved file
     _model: Model | None = None
 
     @property
@@ -54,9 +56,8 @@ class Classifier(ScikitLearnProtocol):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, for `load`. The file is replaced whole or not at all."""
-        kind = "OneVsRest" if self._takes_many_classes else "Perceptron"
         self._settings()
-        file.write(path, kind, self._neuron_params(), self._fitted())
+        file.write(path, self._kind, self._neuron_params(), self._fitted())
 
     @property
     def classes_(self) -> Array:
@@ -76,7 +77,8 @@ class Classifier(ScikitLearnProtocol):
     @property
     def converged_(self) -> bool:
         """Whether every neuron converged."""
-        return bool((self._fitted().layer.neurons[:, STOP] == CONVERGED).all())
+        layer = self._fitted().layer
+        return bool((layer.neurons[layer.active, STOP] == CONVERGED).all())
 
     @property
     def n_iter_(self) -> int:
@@ -114,7 +116,7 @@ class Classifier(ScikitLearnProtocol):
         raise NotImplementedError
 
     def _settings(self) -> Settings:
-        return read_settings(self._neuron_params())
+        return read_settings(self._neuron_params(), self._kind == "MultiClass")
 
     def _fitted(self) -> Model:
         if self._model is None:
@@ -155,6 +157,46 @@ class Classifier(ScikitLearnProtocol):
         if not self._takes_many_classes:
             require_two(known)
         return labels.among(known)
+
+
+class SingleRun(Classifier):
+    """The account of a model that trains as one, unlike the neurons of a `OneVsRest`."""
+
+    @property
+    def stop_reason_(self) -> StopReason:
+        """`"converged"`, `"cycle"`, `"stalled"` or `"max_epochs"`."""
+        return self._fitted().stop_reason(0)
+
+    @property
+    def n_epochs_(self) -> int:
+        """How many epochs were run, the clean one included. A stream counts as one."""
+        return self.n_iter_
+
+    @property
+    def n_updates_(self) -> int:
+        """How many visits made an update."""
+        return int(self._fitted().layer.neurons[0, UPDATES])
+
+    @property
+    def mistakes_(self) -> list[int]:
+        """For each epoch, the visits that were wrong. For step and sign, these are the updates."""
+        return self._fitted().mistakes(0)
+
+    @property
+    def losses_(self) -> list[float]:
+        """For each epoch, the mean loss at its visits."""
+        return self._fitted().losses(0)
+
+    @property
+    def trace_(self) -> Trace:
+        """Every step of the run. Needs `trace=True`."""
+        steps = self._fitted().histories[0].steps
+        if steps is None:
+            raise AttributeError(
+                "This model has no trace_. Train it with trace=True, as in "
+                "Perceptron(trace=True).fit(X, y). A saved model does not keep its trace."
+            )
+        return Trace(steps)
 
 
 def _read_only(values: Floats) -> Floats:

@@ -28,7 +28,13 @@ LOSS = 12  # likewise
 STOP = 13  # an index into STOP_REASONS
 SEEN = 14  # the total weight of the stream's records
 GRADIENTS = 15  # G, from which a self-tuning neuron sets its rate
-N_FIELDS = 16
+SHRINKS = 16  # 1 under a penalty, which multiplies the stored weights by SCALE
+SCALE = 17
+MASS = 18  # the sum of SCALE over the visits that are averaged
+N_FIELDS = 19
+
+# Below these, the scale is multiplied into the weights. An average loses digits sooner.
+SMALLEST_SCALE, SMALLEST_AVERAGED_SCALE = 1e-60, 1e-5
 
 
 class Layer(NamedTuple):
@@ -36,21 +42,26 @@ class Layer(NamedTuple):
 
     The mean of the weights over all visits is `weights - lag / visits`, where `lag` adds up each
     change times the visits that went before it. So averaging costs nothing between updates.
+    Under a penalty, `MASS` takes the place of the number of visits in both.
     """
 
     weights: Floats
     lag: Floats  # with no rows, unless the layer averages
     neurons: Floats
     active: Indices  # the neurons that are still learning
+    competes: bool  # they learn as one, and the first keeps the score and stands for all
 
     @classmethod
-    def blank(cls, labels: range, n_features: int) -> "Layer":
-        """At rest a feature's weights lie side by side, which is what sparse records want."""
+    def blank(cls, n_classes: int, n_features: int, competes: bool) -> "Layer":
+        """Two classes need only one neuron, which fires for the second, unless they compete."""
+        labels = range(1 if n_classes == 2 and not competes else 0, n_classes)
         neurons = np.zeros((len(labels), N_FIELDS))
         neurons[:, LABEL] = labels
-        neurons[:, LOW_WEIGHT] = neurons[:, HIGH_WEIGHT] = 1
+        neurons[:, LOW_WEIGHT] = neurons[:, HIGH_WEIGHT] = neurons[:, SCALE] = 1
+        # At rest a feature's weights lie side by side, which is what sparse records want.
         weights = np.zeros((len(labels), n_features), order="F")
-        return cls(weights, np.empty((0, 0)), neurons, np.arange(len(labels)))
+        active = np.arange(1 if competes else len(labels))
+        return cls(weights, np.empty((0, 0)), neurons, active, competes)
 
     @property
     def averages(self) -> bool:
@@ -67,9 +78,21 @@ class Layer(NamedTuple):
         if wanted == self.averages:
             return self
         neurons = self.neurons.copy()
-        neurons[:, START], neurons[:, BIAS_LAG] = neurons[:, TIME], 0
+        neurons[:, START], neurons[:, BIAS_LAG], neurons[:, MASS] = neurons[:, TIME], 0, 0
         lag = np.zeros(self.weights.shape if wanted else (0, 0), order="F")
-        return Layer(self.weights, lag, neurons, self.active)
+        return self._replace(lag=lag, neurons=neurons)
+
+    def shrinking(self, wanted: bool) -> "Layer":
+        """Give the same weights, stored for a run with a penalty or for one without."""
+        if wanted == self.neurons.item(0, SHRINKS):
+            return self
+        weights, lag, neurons = self.weights, self.lag, self.neurons.copy()
+        if not wanted:
+            weights = np.asfortranarray(self.last()[0])
+            lag = np.asfortranarray((weights - self.kept()[0]) * self.visits) if len(lag) else lag
+        neurons[:, SHRINKS], neurons[:, SCALE], neurons[:, MASS] = wanted, 1, self.visits
+        neurons[:, GRID] = 0
+        return self._replace(weights=weights, lag=lag, neurons=neurons)
 
     def copy(self, columns: Selection = ALL, order: Literal["C", "F"] = "F") -> "Layer":
         """Copy all the weights, or only those of some features."""
@@ -79,7 +102,7 @@ class Layer(NamedTuple):
                 return np.array(values, order=order)
             return np.asarray(take_columns(values, columns), order=order)
 
-        return Layer(part(self.weights), part(self.lag), self.neurons.copy(), self.active)
+        return Layer(part(self.weights), part(self.lag), self.neurons.copy(), *self[3:])
 
     def write(self, columns: Selection, part: "Layer") -> None:
         """Put back the weights that `copy` took."""
@@ -88,19 +111,28 @@ class Layer(NamedTuple):
             self.lag[:, columns] = part.lag
 
     def view(self, n: int) -> "Layer":
-        """Give one neuron as a layer that shares this one's arrays."""
-        row = slice(n, n + 1)
-        return Layer(self.weights[row], self.lag[row], self.neurons[row], np.zeros(1, np.intp))
+        """Give neuron n as a layer that shares this one's arrays; or all, if they compete."""
+        return self if self.competes else self.row(n)
+
+    def row(self, n: int) -> "Layer":
+        row, first = slice(n, n + 1), np.zeros(1, np.intp)
+        return Layer(self.weights[row], self.lag[row], self.neurons[row], first, False)
+
+    def last(self) -> tuple[Floats, Floats]:
+        """Give the rule's own weights and biases."""
+        shrinks, biases = self.neurons.item(0, SHRINKS), self.neurons[:, BIAS].copy()
+        return self.weights * self.neurons[:, [SCALE]] if shrinks else self.weights, biases
 
     def kept(self) -> tuple[Floats, Floats]:
         """Give the weights and biases that the user sees: their mean, if the layer averages."""
-        biases = self.neurons[:, BIAS]
         if not self.visits:
-            return self.weights, biases.copy()
+            return self.last()
         with np.errstate(all="ignore"):
-            grid = self.neurons[:, GRID]
-            weights = _mean(self.weights, self.lag, self.visits, grid[:, np.newaxis])
-            return weights, _mean(biases, self.neurons[:, BIAS_LAG], self.visits, grid)
+            neurons, visits, weights = self.neurons, self.visits, self.weights
+            if neurons.item(0, SHRINKS):
+                weights = weights * (neurons[:, [MASS]] / visits)
+            biases = _mean(neurons[:, BIAS], neurons[:, BIAS_LAG], visits, neurons[:, GRID])
+            return _mean(weights, self.lag, visits, neurons[:, [GRID]]), biases
 
     def totals(self) -> tuple[Floats, Floats, int, float]:
         """Give `kept` as weights and biases, the number to divide them by, and their grid.

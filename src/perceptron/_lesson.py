@@ -1,14 +1,14 @@
 """What a layer is taught: records, their labels, and how much each counts."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from ._exact.grids import grid_of, grid_of_product
 from ._inputs.features import BLOCK_CELLS, Features, Rows, as_index
 from ._inputs.labels import Labels
-from ._layer import HIGH_WEIGHT, LABEL, LOW_WEIGHT
+from ._layer import HIGH_WEIGHT, LABEL, LOW_WEIGHT, Layer
 from ._types import Array, Floats
 
 # An engine is called for a part at a time, since compiled code cannot see Ctrl-C.
@@ -41,16 +41,22 @@ class Lesson(NamedTuple):
         index = as_index(self.rows)
         return self.labels[index], None if self.weights is None else self.weights[index]
 
-    def total_weight(self, neuron: Floats) -> float:
-        weights = self.weights_for(neuron)
-        return len(self.rows) if weights is None else float(weights.sum())
+    @property
+    def weight_order(self) -> Literal["C", "F"]:
+        """A dense record meets one neuron's weights at a time, and a sparse one a feature's."""
+        return "F" if self.features.is_sparse else "C"
 
-    def weights_for(self, neuron: Floats) -> Floats | None:
-        """Give how much each record counts for one neuron, or None if all count as 1."""
-        if neuron[LOW_WEIGHT] == neuron[HIGH_WEIGHT] == 1:
+    def total_weight(self, unit: Layer) -> float:
+        weights = self.weights_for(unit)
+        return len(self.rows) if weights is None else float(weights[as_index(self.rows)].sum())
+
+    def weights_for(self, unit: Layer) -> Floats | None:
+        """Give how much each record counts for a neuron, or None if all count as 1."""
+        sides = unit.neurons[:, LOW_WEIGHT : HIGH_WEIGHT + 1]
+        if (sides == 1).all():
             return self.weights
-        is_high = self.labels == neuron[LABEL]
-        balance: Floats = np.where(is_high, neuron[HIGH_WEIGHT], neuron[LOW_WEIGHT])
+        is_high = (self.labels == unit.neurons[0, LABEL]).view(np.uint8)
+        balance: Floats = sides[self.labels, 1] if unit.competes else sides[0, is_high]
         return balance if self.weights is None else self.weights * balance
 
 
@@ -73,8 +79,9 @@ def plan_lesson(
 
 def weights_of_classes(class_weight: dict[object, float], classes: Array) -> Floats:
     labels = classes.tolist()
+    is_whole = all(label in class_weight for label in labels)  # a fold may lack a class
     for label in class_weight:
-        if label not in labels:
+        if not is_whole and label not in labels:
             raise ValueError(
                 f"class_weight names the label {label!r}, but the classes are {labels}. "
                 "Use those as its keys."

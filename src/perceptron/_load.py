@@ -5,11 +5,13 @@ from typing import Any
 
 from ._storage.file import read
 from .estimator import Perceptron
-from .wrappers import OneVsRest
+from .wrappers import MultiClass, OneVsRest
+
+_WRAPPERS = {"OneVsRest": OneVsRest, "MultiClass": MultiClass}
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Read the `Perceptron` or `OneVsRest` that `save` wrote. Nothing in the file is run as code.
+    """Read the model that `save` wrote. Nothing in the file is run as code.
 
     Raises
     ------
@@ -20,6 +22,6 @@ def load(path: str | os.PathLike[str]) -> Any:
     """
     kind, params, model = read(path)
     neuron = Perceptron(**params)
-    estimator = neuron if kind == "Perceptron" else OneVsRest(neuron)
+    estimator = neuron if kind == "Perceptron" else _WRAPPERS[kind](neuron)
     estimator._publish(model)
     return estimator

@@ -91,6 +91,8 @@ class Model:
         return not isinstance(self.scaler, Standard)
 
     def net_inputs(self, features: Features) -> Floats:
+        if len(self.layer.neurons) == 2:
+            return self.scorer().leads(features)
         z = self.scorer().net_inputs(features)
         return z[:, 0] if z.shape[1] == 1 else z
 

@@ -7,18 +7,20 @@ import numpy as np
 
 from ._inputs.sparse import Sparse
 from ._types import Block, Floats
+from .rule import Rule
 
 _STEPS = 40
 
 
-def mean_loss(z: Floats, y: Floats, shares: Floats, linear: bool) -> Floats:
-    """Give each column's squared or log loss. y is +1 or -1; a column of shares sums to 1."""
-    losses = 0.5 * (y - z) ** 2 if linear else np.logaddexp(0, -y * z)
+def mean_loss(rule: Rule, z: Floats, y: Floats, shares: Floats) -> Floats:
+    """Give each column's loss. y is +1 or -1, and a column of shares adds up to 1."""
+    errors = y - z if rule.linear else (1 - np.tanh(y * z / 2)) / 2
+    losses = 0.5 * errors**2 if rule.squared else np.logaddexp(0, -y * z)
     return np.asarray((shares * losses).sum(axis=0))
 
 
 def best_line(
-    X: Block, y: Floats, shares: Floats, linear: bool, bias: float | None, penalty: Floats
+    X: Block, y: Floats, shares: Floats, linear: bool, bias: Floats | None, penalty: Floats
 ) -> tuple[Floats, Floats]:
     """Give weights and biases for each column of y, by conjugate gradients on scaled features.
 
@@ -41,7 +43,7 @@ def best_line(
         return np.array(sums, float).T
 
     line = np.zeros((X.shape[1] + 1, y.shape[1]))  # the bias comes last
-    line[-1] = bias or 0.0
+    line[-1] = 0.0 if bias is None else bias
     z, direction, before, steepness = 0 * y + line[-1], 0 * line, 0 * line, np.inf
     for _ in range(_STEPS):
         wrongness = (1 - np.tanh(y * z / 2)) / 2

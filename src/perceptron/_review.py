@@ -61,7 +61,7 @@ class Review:
         rows = self._sample(max(2 * _SAMPLE, most))
         scale = scaler.shift_and_scale()[1] if scaler else np.ones(features.shape[1])
         bias, linear = (
-            None if settings.fit_bias else settings.initial_bias,
+            None if settings.fit_bias else self.model.line()[1],
             settings.learning_rule.linear,
         )
         penalty = self._l2 * scale**2
@@ -76,10 +76,11 @@ class Review:
             self._l2 * np.sum(self.model.layer.kept()[0][n] ** 2),
             settings.learning_rule.linear,
         )
-        bias = None if settings.fit_bias else settings.initial_bias
-        factor, shift = best_line(z - (bias or 0), y, shares, linear, bias, np.array([size]))
-        loss = mean_loss(z, y, shares, linear) + size / 2
-        better = mean_loss((z - (bias or 0)) * factor + shift, y, shares, linear)
+        bias = None if settings.fit_bias else self.model.line()[1][[n]]
+        sums = z if bias is None else z - bias
+        factor, shift = best_line(sums, y, shares, linear, bias, np.array([size]))
+        loss = mean_loss(settings.learning_rule, z, y, shares) + size / 2
+        better = mean_loss(settings.learning_rule, sums * factor + shift, y, shares)
         better += size / 2 * factor[0] ** 2
         # With every record right, the log loss falls for ever, and the fall matters less.
         much = max(0.05 if (y * z <= 0).any() else 0.1, settings.tol)
@@ -88,7 +89,7 @@ class Review:
 
     @property
     def _l2(self) -> float:
-        return 0.0
+        return self.settings.penalty(len(self.lesson.rows))
 
     @cached_property
     def _outputs(self) -> tuple[Floats, Floats, Floats]:

@@ -38,6 +38,12 @@ class Scaler(NamedTuple):
     def of_columns(self, columns: Selection) -> Self:
         return self if columns is ALL else self._replace(stats=take_columns(self.stats, columns))
 
+    def apply(self, block: Block) -> Block:
+        shift, scale = self.shift_and_scale()
+        if isinstance(block, Sparse) and not shift.any():
+            return block._replace(data=block.data / scale[block.indices])
+        return ((block.toarray() if isinstance(block, Sparse) else block) - shift) / scale
+
     def to_user(self, weights: Floats, biases: Floats) -> tuple[Floats, Floats]:
         shift, scale = self.shift_and_scale()
         weights = weights / scale
@@ -116,22 +122,21 @@ def standardized(lesson: Lesson, centre: bool) -> tuple[Lesson, Scaler]:
         rows, peaks = features.values, np.zeros(features.shape[1])
         np.maximum.at(peaks, rows.indices, _sizes(rows, shares))
         scaler: Scaler = Peaks(peaks[np.newaxis], unit=heaviest)
-        sizes = peaks[rows.indices]
-        scaled = Features(rows._replace(data=rows.data / (sizes + (sizes == 0))))
+        scaled = Features(scaler.apply(rows))
     else:
         stats, total = _moments(lesson, shares)
         scaler = Standard(stats, centre, heaviest * total, 1.0)
-        shift, scale = scaler.shift_and_scale()
-        scaled = Features(features.values, features.columns, lambda block: (block - shift) / scale)
+        scaled = Features(features.values, features.columns, scaler.apply)
         scaled = scaled.converted() if features.values.size <= _CELLS_TO_KEEP else scaled
     return lesson._replace(features=scaled), scaler
 
 
-def scaled_in_turn(lesson: Lesson, scaler: Scaler) -> tuple[Lesson, Scaler]:
-    """Scale a stream's next records, each by the statistics up to and including it."""
+def scaled_in_turn(lesson: Lesson, scaler: Scaler, online: bool) -> tuple[Lesson, Scaler]:
+    """Scale a stream's next records, or its next batch, by the statistics that include them."""
     labels, weights = lesson.visited()
-    block = lesson.features.take(lesson.rows)
-    block, scaler = scaler.running(block, np.ones(len(labels)) if weights is None else weights)
+    given = lesson.features.take(lesson.rows)
+    block, scaler = scaler.running(given, np.ones(len(labels)) if weights is None else weights)
+    block = block if online else scaler.apply(given)
     require_finite_weights(scaler.stats)
     return Lesson(Features(block), labels, weights, 0.0, range(len(labels))), scaler
 

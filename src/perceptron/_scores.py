@@ -47,6 +47,15 @@ class Scorer:
                 z[rows] = self._settled(features.take(rows), np.zeros_like(rows))
         return z
 
+    def leads(self, features: Features) -> Floats:
+        """Give the second neuron's z less the first's."""
+        leads = np.empty(features.shape[0])
+        with np.errstate(all="ignore"):
+            for start, block, _ in features.blocks():
+                second = np.ones(block.shape[0], np.intp)
+                leads[start : start + len(second)] = self._settled(block, second, 0 * second)
+        return leads / self.divisor
+
     def winners(self, features: Features) -> Indices:
         """Give, for each row, the first neuron with the highest z."""
         best = np.empty(features.shape[0], np.intp)

@@ -3,19 +3,22 @@
 import functools
 import math
 import operator
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Literal, get_args
 
 import numpy as np
 
 from ._activations import ACTIVATIONS, LOW_TARGET, SMOOTH, TIE_RULES
+from ._exact.grids import grid_of_number
 from ._inputs.labels import plain
+from ._inputs.numbers import read_vector
 from ._inputs.options import flag, is_whole, number, one_of
-from ._types import Activation, AtZero, Data, EngineName, Keep
-from .rule import Delta, Rule
+from ._types import Activation, AtZero, Data, EngineName, Floats, Keep, Mode
+from .rule import RULES, Rule
 
 _KEEPS: tuple[Keep, ...] = get_args(Keep)
+_MODES: tuple[Mode, ...] = get_args(Mode)
 _ENGINES: tuple[EngineName, ...] = get_args(EngineName)
 
 
@@ -28,7 +31,7 @@ class Settings:
     activation: Activation
     at_zero: AtZero
     initial_weights: Data  # checked when training starts, against the data
-    initial_bias: float
+    initial_bias: float | Floats
     fit_bias: bool
     margin: float
     keep: Keep
@@ -39,20 +42,48 @@ class Settings:
     trace: bool
     progress: bool
     engine: EngineName
+    rule: str
+    mode: Mode
+    rate_decay: float
+    l2: float
     is_standardize_given: bool
+    competes: bool  # inside MultiClass
 
     @functools.cached_property
     def learning_rule(self) -> Rule:
-        return Delta(
+        kind = RULES[self.rule]
+        return kind(
             rate=self.learning_rate or 0.0,
+            tunes=self.learning_rate is None,
+            decay=self.rate_decay,
+            l2=self.l2,
             sigmoid=self.activation == "sigmoid",
             linear=self.activation == "linear",
+            squared=self.activation == "linear" or kind.squares_the_error,
             low=float(LOW_TARGET[self.activation]),
             zero_is_high=self.at_zero == "positive",
             zero_is_mistake=self.at_zero == "mistake",
             fit_bias=self.fit_bias,
-            tunes=self.learning_rate is None,
+            online=self.mode == "online",
         )
+
+    @functools.cached_property
+    def rate_grid(self) -> float:
+        """The decimal grid of the steps, for a record whose weight is 1."""
+        rule = self.learning_rule
+        return grid_of_number(rule.rate) if rule.exact and not rule.decay else 0.0
+
+    @functools.cached_property
+    def margin_grid(self) -> float:
+        return grid_of_number(self.margin)
+
+    @property
+    def is_random(self) -> bool:
+        return self.mode == "random_mistake" or (self.shuffle and self.mode == "online")
+
+    def penalty(self, n_records: int) -> float:
+        """Give `l2` as a penalty on the mean loss. A batch shrinks once for all its records."""
+        return self.l2 / n_records if self.mode == "batch" else self.l2
 
     @property
     def is_recipe(self) -> bool:
@@ -68,7 +99,11 @@ class Settings:
         """Give the most epochs that `fit` may run."""
         if self.max_epochs is not None:
             return self.max_epochs
-        if self.keep == "average" or self.learning_rate is None:
+        if not self.learning_rule.rests_when_right:
+            return 1  # each pass would add the same again
+        if self.mode == "random_mistake":
+            return 1000
+        if (self.keep == "average" and self.mode == "online") or self.learning_rate is None:
             return 20  # fewer leave the start in the mean; hundreds generalise worse
         return min(max(math.ceil(1_000_000 / n_records), 10), 1000)
 
@@ -80,31 +115,38 @@ class Settings:
         return int.from_bytes(source.bytes(8))
 
 
-PARAMETERS = tuple(field.name for field in fields(Settings))[:-1]
+PARAMETERS = tuple(field.name for field in fields(Settings))[:-2]
 _values_of = operator.itemgetter(*PARAMETERS)
 
 
-def read_settings(params: Mapping[str, Any]) -> Settings:
+def read_settings(params: Mapping[str, Any], competes: bool = False) -> Settings:
     """Check the parameters. `learn_one` asks for each record, so recent answers are remembered."""
     try:
-        return _read_remembering(*_values_of(params))
+        return _read_remembering(competes, *_values_of(params))
     except TypeError:  # a list or a dict, which may have changed since
-        return _read(params)
+        return _read(params, competes)
 
 
 @functools.lru_cache(maxsize=16, typed=True)
-def _read_remembering(*values: Any) -> Settings:
-    return _read(dict(zip(PARAMETERS, values, strict=True)))
+def _read_remembering(competes: bool, *values: Any) -> Settings:
+    return _read(dict(zip(PARAMETERS, values, strict=True)), competes)
 
 
-def _read(params: Mapping[str, Any]) -> Settings:
+def _read(params: Mapping[str, Any], competes: bool) -> Settings:
     if params["tol"] is None:
         raise ValueError(
             "tol must be a number; got None. To run every epoch, use stop_early=False."
         )
     activation = one_of("activation", params["activation"], ACTIVATIONS)
     rate, shuffle, standardize = params["learning_rate"], params["shuffle"], params["standardize"]
-    tunes = _is_auto(rate) and activation in SMOOTH
+    rule, mode = (
+        one_of("rule", params["rule"], tuple(RULES)),
+        one_of("mode", params["mode"], _MODES),
+    )
+    decay, bias = number("rate_decay", params["rate_decay"], at_least=0), params["initial_bias"]
+    tunes = (
+        _is_auto(rate) and activation in SMOOTH and (rule, mode, decay) == ("delta", "online", 0)
+    )
     settings = Settings(
         None if tunes else 0.1 if _is_auto(rate) else number("learning_rate", rate, above=0),
         _read_max_epochs(params["max_epochs"]),
@@ -113,9 +155,9 @@ def _read(params: Mapping[str, Any]) -> Settings:
         activation,
         one_of("at_zero", params["at_zero"], TIE_RULES),
         params["initial_weights"],
-        number("initial_bias", params["initial_bias"]),
+        read_vector(bias, "initial_bias") if _is_list(bias) else number("initial_bias", bias),
         flag("fit_bias", params["fit_bias"]),
-        number("margin", params["margin"], at_least=0),
+        number("margin", params["margin"], at_least=0) or RULES[rule].default_margin,
         one_of("keep", params["keep"], _KEEPS),
         tunes if _is_auto(shuffle) else flag("shuffle", shuffle),
         _read_random_state(params["random_state"]),
@@ -124,14 +166,51 @@ def _read(params: Mapping[str, Any]) -> Settings:
         flag("trace", params["trace"]),
         flag("progress", params["progress"]),
         one_of("engine", params["engine"], _ENGINES),
+        rule,
+        mode,
+        decay,
+        number("l2", params["l2"], at_least=0),
         not _is_auto(standardize),
+        competes,
     )
-    if settings.margin and settings.activation in SMOOTH:
-        raise ValueError(
-            f"margin={settings.margin} needs activation 'step' or 'sign'; "
-            f"{settings.activation!r} updates on every record anyway. Use margin=0."
-        )
+    for fault in _contradictions(settings):
+        raise ValueError(fault)
     return settings
+
+
+def _contradictions(settings: Settings) -> Iterator[str]:
+    rule, activation = settings.learning_rule, settings.activation
+    if activation not in rule.activations:
+        allowed = " or ".join(map(repr, rule.activations))
+        yield f"rule={settings.rule!r} needs activation {allowed}; got {activation!r}."
+    if settings.competes and (activation != "step" or settings.at_zero == "positive"):
+        yield (
+            f"MultiClass lets the highest z win, and the first class of a tie, so it takes neither "
+            f"at_zero='positive' nor an activation but 'step'; got activation={activation!r} and "
+            f"at_zero={settings.at_zero!r}. For those, use OneVsRest."
+        )
+    needs_mistakes = {
+        f"margin={settings.margin}": settings.margin,
+        "mode='random_mistake'": settings.mode == "random_mistake",
+        "MultiClass": settings.competes,
+    }
+    for option in filter(needs_mistakes.get, needs_mistakes):
+        if rule.smooth:
+            yield (
+                f"{option} needs activation 'step' or 'sign'; {activation!r} updates on every "
+                "record anyway. Leave it out."
+            )
+        if not rule.rests_when_right:
+            yield f"{option} cannot go with rule={settings.rule!r}, which updates on every record."
+    if rule.rate * rule.l2 > 1 + 1e-12:
+        yield (
+            f"l2={rule.l2} is too large for this learning_rate: 1 - rate * l2 would turn the "
+            "weights' signs. Use a smaller l2, or give a smaller learning_rate."
+        )
+
+
+def _is_list(value: object) -> bool:
+    return np.iterable(value) and not isinstance(value, str)
 
 
 def _is_auto(value: object) -> bool:

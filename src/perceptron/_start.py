@@ -1,66 +1,94 @@
 """Set a layer up: its first weights, and whether exact decimal arithmetic applies."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from ._exact.grids import WEIGHT_DIGITS, grid_of, grid_of_number, grid_of_product, grid_of_sum
+from ._exact.grids import WEIGHT_DIGITS, grid_of, grid_of_product, grid_of_sum
 from ._inputs.features import Features
 from ._inputs.frames import is_from, names_of, read_columns
-from ._inputs.numbers import read_vector
+from ._inputs.numbers import read_numbers, require_finite
 from ._layer import BIAS, GRID, HIGH_WEIGHT, LABEL, LOW_WEIGHT, MARGIN, Z_GRID, Layer
 from ._lesson import Lesson
 from ._scaling import Scaler
 from ._settings import Settings
-from ._types import Data, Floats
+from ._text import counted
+from ._types import ALL, Array, Data, Floats
 
 
 def first_layer(
     settings: Settings, features: Features, n_classes: int, scaler: Scaler | None = None
 ) -> Layer:
-    """Two classes need only one neuron, which fires for the second."""
-    layer = Layer.blank(range(1, 2) if n_classes == 2 else range(n_classes), features.shape[1])
-    weights, biases = layer.weights, np.full(len(layer.neurons), settings.initial_bias)
-    grid = 1.0
+    layer = Layer.blank(n_classes, features.shape[1], settings.competes)
+    biases = _for_each_neuron(layer, np.asarray(settings.initial_bias), "initial_bias", 0)
     if settings.initial_weights is not None:
-        weights[:] = _read_initial_weights(settings.initial_weights, features)
+        given = _read_initial_weights(settings.initial_weights, features)
+        weights = _for_each_neuron(layer, given, "initial_weights", 1)
         if scaler:
-            weights[:], biases = scaler.from_user(weights, biases)
-        grid = grid_of([weights], WEIGHT_DIGITS)
+            weights, biases = scaler.from_user(weights, biases)
+        layer.weights[:] = weights
     layer.neurons[:, BIAS] = biases
-    layer.neurons[:, GRID] = grid_of_sum(grid, grid_of([biases], WEIGHT_DIGITS))
-    return layer
+    for unit in map(layer.view, layer.active):
+        grid = 1.0 if settings.initial_weights is None else grid_of([unit.weights], WEIGHT_DIGITS)
+        unit.neurons[:, GRID] = grid_of_sum(grid, grid_of([unit.neurons[:, BIAS]], WEIGHT_DIGITS))
+    return layer.averaging(settings.keep == "average").shrinking(settings.l2 > 0)
 
 
 def balance(layer: Layer, lesson: Lesson) -> None:
-    """Give each neuron's two sides the same total weight."""
+    """Give each neuron's two sides the same total weight; or each class, if they compete."""
+
+    def equalising(labels: Array, count: int) -> list[float]:
+        totals = np.bincount(labels, lesson.weights, count).tolist()
+        return [sum(totals) / (count * total) if total else 1.0 for total in totals]
+
+    if layer.competes:
+        layer.neurons[:, HIGH_WEIGHT] = equalising(lesson.labels, len(layer.neurons))
+        return
     for neuron in layer.neurons:
-        totals = np.bincount(lesson.labels == neuron[LABEL], lesson.weights, 2).tolist()
-        weights = [sum(totals) / (2 * total) if total else 1.0 for total in totals]
-        neuron[LOW_WEIGHT], neuron[HIGH_WEIGHT] = weights
+        neuron[[LOW_WEIGHT, HIGH_WEIGHT]] = equalising(lesson.labels == neuron[LABEL], 2)
 
 
-def prepare(settings: Settings, layer: Layer, lesson: Lesson | None) -> None:
-    """Get the neurons ready for a lesson, or for any records at all."""
-    rule, x_grid, change = settings.learning_rule, 0.0, 0.0
-    if lesson and rule.exact and layer.neurons[:, GRID].any():
-        x_grid = lesson.features.grid()
-        change = grid_of_product(grid_of_number(rule.rate), lesson.weight_grid, x_grid)
-    margin_grid = grid_of_number(settings.margin)
-    for neuron in layer.neurons:
-        sides = neuron[LOW_WEIGHT], neuron[HIGH_WEIGHT]
-        balance = 1.0 if sides == (1, 1) else grid_of([np.array(sides)])
-        grid = grid_of_sum(float(neuron[GRID]), grid_of_product(change, balance))
-        neuron[GRID], neuron[Z_GRID] = grid, grid_of_sum(grid * x_grid, margin_grid)
-        neuron[MARGIN] = settings.margin
+def prepare(
+    settings: Settings, layer: Layer, x_grid: Callable[[], float], weight_grid: float
+) -> None:
+    """Get the neurons ready for records, and records' weights, that lie on these grids."""
+    neurons = layer.neurons
+    neurons[:, MARGIN] = settings.margin
+    if not (settings.rate_grid and neurons.item(neurons[:, GRID].argmax(), GRID)):
+        neurons[:, GRID] = neurons[:, Z_GRID] = 0
+        return
+    grid_of_x = x_grid()
+    change = grid_of_product(settings.rate_grid, weight_grid, grid_of_x)
+    for n in layer.active.tolist():
+        rows, grid = ALL if layer.competes else n, change
+        if settings.class_weight == "balanced":
+            grid = grid_of_product(change, grid_of([neurons[rows, LOW_WEIGHT : HIGH_WEIGHT + 1]]))
+        grid = grid_of_sum(neurons.item(n, GRID), grid)
+        neurons[rows, GRID] = grid
+        neurons[rows, Z_GRID] = grid_of_sum(grid * grid_of_x, settings.margin_grid)
+
+
+def _for_each_neuron(layer: Layer, values: Floats, name: str, ndim: int) -> Floats:
+    count = len(layer.neurons)
+    if values.ndim > ndim and len(values) != count:
+        raise ValueError(
+            f"{name} has shape {values.shape}, but the model has {counted(count, 'neuron')}. Give "
+            "one start for all, or one for each class in sorted order. Two classes share one "
+            "neuron, except in MultiClass."
+        )
+    return np.broadcast_to(values, (count, *values.shape[values.ndim - ndim :]))
 
 
 def _read_initial_weights(given: Data, features: Features) -> Floats:
-    weights, names = read_vector(given, "initial_weights"), names_of(features.columns)
-    if len(weights) != features.shape[1]:
+    weights = np.asarray(read_numbers(given, "initial_weights"), np.float64)
+    if weights.shape[-1:] != features.shape[1:] or weights.ndim > 2:
         raise ValueError(
             f"initial_weights has shape {weights.shape} but X needs shape ({features.shape[1]},). "
             "Give one weight for each feature, and the bias as initial_bias."
         )
-    own_names = is_from("pandas", "Series", given) and names_of(read_columns(given.index))
+    require_finite(weights, "initial_weights")
+    labels = given.index if is_from("pandas", "Series", given) else getattr(given, "columns", ())
+    names, own_names = names_of(features.columns), names_of(read_columns(labels))
     if names and own_names and own_names != names:
         raise ValueError(
             f"initial_weights is indexed by {list(own_names)} but X has the columns {list(names)}. "

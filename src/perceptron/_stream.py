@@ -5,12 +5,23 @@ from dataclasses import replace
 
 from ._exact.bounds import require_finite_weights
 from ._inputs.features import Features
-from ._layer import HIGH_WEIGHT, LOW_WEIGHT, Layer, take_columns
+from ._layer import (
+    GRADIENTS,
+    HIGH_WEIGHT,
+    LOW_WEIGHT,
+    SCALE,
+    SMALLEST_AVERAGED_SCALE,
+    SMALLEST_SCALE,
+    TIME,
+    Layer,
+    take_columns,
+)
 from ._model import History, Model
 from ._scaling import Scaler, blank_scaler
 from ._settings import Settings
 from ._start import first_layer
 from ._types import ALL, Array, Selection
+from .rule import Rule, decayed_rate
 
 Adopt = Callable[[Model], None]
 
@@ -35,6 +46,11 @@ def first_model(settings: Settings, features: Features, classes: Array) -> Model
 
 def ready_to_stream(settings: Settings, model: Model) -> Model:
     """Check that the model can go on under these settings, and let it take them."""
+    if settings.mode == "random_mistake":
+        raise ValueError(
+            "mode='random_mistake' draws from all the records, so it cannot learn from a stream. "
+            "Use fit, or mode='online'."
+        )
     if settings.is_standardize_given and settings.standardize != bool(model.scaler):
         raise ValueError(
             f"This model was trained with standardize={bool(model.scaler)}, and switching now "
@@ -49,11 +65,23 @@ def ready_to_stream(settings: Settings, model: Model) -> Model:
     if model.is_balanced and settings.class_weight != "balanced":
         layer = layer._replace(neurons=layer.neurons.copy())
         layer.neurons[:, [LOW_WEIGHT, HIGH_WEIGHT]] = 1
-    layer = layer.averaging(settings.keep == "average")
+    layer = layer.averaging(settings.keep == "average").shrinking(settings.l2 > 0)
     if layer is model.layer and kind == (model.activation, model.at_zero):
         return model
     is_balanced = settings.class_weight == "balanced"
     return replace(model, layer=layer, activation=kind[0], at_zero=kind[1], is_balanced=is_balanced)
+
+
+def stays_narrow(rule: Rule, model: Model, visits: int) -> bool:
+    """Tell whether so many visits are sure to change only the weights that their records meet."""
+    if not (rule.l2 and model.narrows()):
+        return model.narrows()
+    neurons, averages = model.layer.neurons, model.layer.averages
+    rate = decayed_rate(rule, neurons[:, TIME].min())
+    if rule.tunes:
+        rate = 2 / (neurons[:, GRADIENTS].min() ** 0.5 + 1e-300)
+    scale = neurons[:, SCALE].min() * max(1 - rate * rule.l2, 0) ** visits
+    return bool(scale > 1.01 * (SMALLEST_AVERAGED_SCALE if averages else SMALLEST_SCALE))
 
 
 def swap(

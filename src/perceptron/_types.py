@@ -21,6 +21,7 @@ Record: TypeAlias = tuple[Floats, Selection]
 
 Activation: TypeAlias = Literal["step", "sign", "sigmoid", "linear"]
 AtZero: TypeAlias = Literal["negative", "positive", "mistake"]
+Mode: TypeAlias = Literal["online", "batch", "random_mistake"]
 Keep: TypeAlias = Literal["last", "best", "average"]
 EngineName: TypeAlias = Literal["auto", "numpy", "numba"]
 StopReason: TypeAlias = Literal["max_epochs", "converged", "cycle", "stalled"]

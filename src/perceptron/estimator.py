@@ -8,17 +8,15 @@ import numpy as np
 
 from . import train
 from ._boundary import DecisionBoundary
-from ._classifier import Classifier
+from ._classifier import Classifier, SingleRun
 from ._errors import ConvergenceWarning
 from ._inputs.features import Features
 from ._inputs.frames import names_of
 from ._inputs.labels import plain, read_sample_weight
 from ._inputs.tables import read_record, read_table, read_values_of_record
-from ._layer import UPDATES
 from ._lesson import plan_lesson
 from ._neuron import Neuron
-from ._trace.trace import Trace
-from ._types import Activation, Array, AtZero, Data, EngineName, Floats, Keep, StopReason
+from ._types import Activation, Array, AtZero, Data, EngineName, Floats, Keep, Mode
 
 _PLAIN_LABELS = (int, float, str, np.integer, np.bool_)
 
@@ -108,7 +106,7 @@ class LinearClassifier(Classifier):
         return self
 
 
-class Perceptron(LinearClassifier):
+class Perceptron(LinearClassifier, SingleRun):
     """A two-class linear classifier, trained one record at a time.
 
     For each record: `z = w·x + b`, `error = target - activation(z)`, `w += rate * error * x`,
@@ -166,6 +164,8 @@ class Perceptron(LinearClassifier):
     [1, 0]
     """
 
+    _kind = "Perceptron"
+
     def __init__(
         self,
         learning_rate: float | Literal["auto"] = "auto",
@@ -176,7 +176,7 @@ class Perceptron(LinearClassifier):
         activation: Activation = "step",
         at_zero: AtZero = "negative",
         initial_weights: Data = None,
-        initial_bias: float = 0.0,
+        initial_bias: Data = 0.0,
         fit_bias: bool = True,
         margin: float = 0.0,
         keep: Keep = "last",
@@ -187,6 +187,10 @@ class Perceptron(LinearClassifier):
         trace: bool = False,
         progress: bool = False,
         engine: EngineName = "auto",
+        rule: Literal["delta"] = "delta",
+        mode: Mode = "online",
+        rate_decay: float = 0.0,
+        l2: float = 0.0,
     ) -> None:
         self.learning_rate = learning_rate
         self.max_epochs = max_epochs
@@ -206,6 +210,10 @@ class Perceptron(LinearClassifier):
         self.trace = trace
         self.progress = progress
         self.engine = engine
+        self.rule = rule
+        self.mode = mode
+        self.rate_decay = rate_decay
+        self.l2 = l2
 
     @property
     def weights_(self) -> Floats:
@@ -226,42 +234,6 @@ class Perceptron(LinearClassifier):
     def boundary_(self) -> DecisionBoundary:
         """The decision boundary, with the columns' names."""
         return DecisionBoundary(self.weights_, self.bias_, names_of(self._fitted().columns))
-
-    @property
-    def stop_reason_(self) -> StopReason:
-        """`"converged"`, `"cycle"`, `"stalled"` or `"max_epochs"`."""
-        return self._fitted().stop_reason(0)
-
-    @property
-    def n_epochs_(self) -> int:
-        """How many epochs were run, the clean one included. A stream counts as one."""
-        return self.n_iter_
-
-    @property
-    def n_updates_(self) -> int:
-        """How many visits made an update."""
-        return int(self._fitted().layer.neurons[0, UPDATES])
-
-    @property
-    def mistakes_(self) -> list[int]:
-        """For each epoch, the visits that were wrong. For step and sign, these are the updates."""
-        return self._fitted().mistakes(0)
-
-    @property
-    def losses_(self) -> list[float]:
-        """For each epoch, the mean loss at its visits."""
-        return self._fitted().losses(0)
-
-    @property
-    def trace_(self) -> Trace:
-        """Every step of the run. Needs `trace=True`."""
-        steps = self._fitted().histories[0].steps
-        if steps is None:
-            raise AttributeError(
-                "This model has no trace_. Train it with trace=True, as in "
-                "Perceptron(trace=True).fit(X, y). A saved model does not keep its trace."
-            )
-        return Trace(steps)
 
     def _neuron_params(self) -> dict[str, Any]:
         return vars(self)

@@ -11,9 +11,7 @@ Below, y is a record's label as +1 or -1, and n is a neuron's row in its layer.
 import math
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from ._exact.grids import snap, snap_number
+from ._exact.grids import snap_number
 from ._exact.ties import settle
 from ._layer import (
     BIAS,
@@ -24,39 +22,53 @@ from ._layer import (
     LOSS,
     LOW_WEIGHT,
     MARGIN,
+    MASS,
     MISTAKES,
+    SCALE,
+    SMALLEST_AVERAGED_SCALE,
+    SMALLEST_SCALE,
     START,
     TIME,
     UPDATES,
     Z_GRID,
     Layer,
 )
-from ._types import ALL, Floats, Record
+from ._types import Floats, Record
+from ._vectors import add, mix
 
 
-def learn(rule: "Rule", layer: Layer, n: int, visit: "Visit", y: float, z: float) -> "Outcome":
-    """Teach neuron n one record, for which its net input is z."""
+def learn(
+    rule: "Rule", layer: Layer, n: int, visit: "Visit", y: float, z: float, rival: int | None
+) -> "Outcome":
+    """Teach neuron n one record, for which its net input is z.
+
+    Where classes compete, n is the true class, z its lead over the rival, and y is +1.
+    """
     neuron = layer.neurons[n]
     target = 1.0 if y > 0 else rule.low
-    output = activate(rule, neuron, y, z)
+    output = activate(rule, y, z, neuron[MARGIN], wins_ties(rule, n, rival))
     error = target - output
 
-    weight = visit.weight * (neuron[HIGH_WEIGHT] if y > 0 else neuron[LOW_WEIGHT])
-    rate = tuned_rate(rule, neuron, weight, error, visit.q) if rule.tunes else rule.rate
-    step = weight * rule.step(rate, error)
-    if step != 0 and rule.learns:
-        update(rule, layer, n, visit, step)  # w += step * x, and b += step
-    keep_score(rule, neuron, y, z, error, weight)
+    shortfall = max(neuron[MARGIN] - y * z, 0.0)
+    weight = visit.weight * neuron[HIGH_WEIGHT if y > 0 else LOW_WEIGHT]
+    rate = rate_now(rule, neuron, visit, weight, error)
+    step = weight * rule.step(rate, error, output, y, shortfall, visit.q)
+
+    if rule.learns:
+        update(rule, layer, n, visit, rate, step, rival)  # w += step * x, and b += step
+    keep_score(rule, layer.neurons[0 if layer.competes else n], y, z, error, shortfall, weight)
     return z, output, error, rate, weight, step
 
 
-def activate(rule: "Rule", neuron: Floats, y: float, z: float) -> float:
+def activate(rule: "Rule", y: float, z: float, margin: float, zero_is_high: bool) -> float:
     if rule.linear:
         return z
     if rule.sigmoid:
         small = math.exp(-abs(z))  # 1 / (1 + exp(-z)) would overflow
         return (1.0 if z >= 0 else small) / (1.0 + small)
-    answer = -y if is_mistake(rule, y, z, neuron[MARGIN]) else y
+    # To be right by less than the margin is as bad as to be wrong.
+    is_too_close = y * z < margin or (y * z == margin and rule.zero_is_mistake)
+    answer = -y if is_too_close or is_high(z, zero_is_high) != (y > 0) else y
     return 1.0 if answer > 0 else rule.low
 
 
@@ -65,117 +77,178 @@ def is_high(z: Any, zero_is_high: bool) -> Any:
     return z >= 0 if zero_is_high else z > 0
 
 
-def is_mistake(rule: "Rule", y: float, z: float, margin: float) -> bool:
-    """The tie policy. To be right by less than the margin is as bad as to be wrong."""
-    if y * z < margin or (y * z == margin and rule.zero_is_mistake):
-        return True
-    return bool(is_high(z, rule.zero_is_high) != (y > 0))
+def wins_ties(rule: "Rule", n: int, rival: int | None) -> bool:
+    if rival is None:
+        return rule.zero_is_high
+    return n < rival  # the class that sorts first
 
 
-def tuned_rate(rule: "Rule", neuron: Floats, weight: float, error: float, q: float) -> float:
-    """AdaGrad's falling rate (Duchi, Hazan and Singer, 2011), damped so as not to overshoot."""
-    neuron[GRADIENTS] += (weight * error) * (weight * error) * q
-    steepness = 0.25 if rule.sigmoid else 1.0
-    slowness = math.sqrt(neuron[GRADIENTS]) / 2 + weight * q * steepness
-    return 1 / slowness if slowness > 0 else 0.0
-
-
-class Rule(NamedTuple):
-    """The constants of a run. Each subclass is a rule: it gives the step."""
-
+class Constants(NamedTuple):
     rate: float
+    tunes: bool  # it sets its own rate
+    decay: float
+    l2: float
     sigmoid: bool
     linear: bool
+    squared: bool  # its loss is half the squared error
     low: float  # the target of the low class; that of the high class is 1
     zero_is_high: bool
     zero_is_mistake: bool
     fit_bias: bool
-    tunes: bool  # it sets its own rate
+    online: bool  # it updates at each visit, and not once in an epoch
     learns: bool = True  # False only counts the mistakes
 
-    def step(self, rate: float, error: float) -> float:
+
+class Rule(Constants):
+    """Each subclass is a rule: it gives the step, and declares where it differs from these."""
+
+    activations: tuple[str, ...] = ("step", "sign", "sigmoid", "linear")
+    default_margin = 0.0
+    squares_the_error = False
+    reads_only_the_side = True
+    rests_when_right = True
+
+    def step(
+        self, rate: float, error: float, output: float, y: float, shortfall: float, q: float
+    ) -> float:
+        """Give the multiple of x to add. `shortfall` is max(0, margin - y*z)."""
         raise NotImplementedError
+
+    # What the shortcuts may assume.
 
     @property
     def smooth(self) -> bool:
         return self.sigmoid or self.linear
 
-    # What the shortcuts may assume.
-
     @property
     def exact(self) -> bool:
         """Only the side of the margin that z is on matters, so settling that makes a run exact."""
-        return not self.smooth
+        return self.reads_only_the_side and not (self.sigmoid or self.linear or self.l2)
 
     @property
     def passive(self) -> bool:
         """A record that is right changes nothing, so after a clean pass every pass is clean."""
-        return self.exact
+        return self.rests_when_right and not (self.sigmoid or self.linear or self.l2)
+
+    @property
+    def repeats(self) -> bool:
+        """An epoch depends only on its weights, so weights seen before prove a cycle."""
+        return self.exact and self.passive and not self.decay
 
 
 class Delta(Rule):
     """Rosenblatt (1958) with a step, Widrow and Hoff (1960) with no activation."""
 
-    def step(self, rate: float, error: float) -> float:
+    def step(
+        self, rate: float, error: float, output: float, y: float, shortfall: float, q: float
+    ) -> float:
         return rate * error
+
+
+RULES: dict[str, type[Rule]] = {
+    "delta": Delta,
+}
 
 
 class Visit(NamedTuple):
     x: Record
     weight: float  # how much the record counts
     elapsed: int  # the visits that the neurons' clocks have yet to count
-    q: float = 0.0  # |x|², plus 1 with a bias. Exact rules go without
+    q: float = 0.0  # |x|², plus 1 with a bias; twice that with a rival. Exact rules go without
 
 
 Outcome = tuple[float, float, float, float, float, float]  # as `learn` gives it
 
 
+def rate_now(rule: Rule, neuron: Floats, visit: Visit, weight: float, error: float) -> float:
+    if rule.tunes:  # AdaGrad's falling rate, damped so as not to overshoot
+        neuron[GRADIENTS] += (weight * error) * (weight * error) * visit.q
+        steepness = 0.25 if rule.sigmoid else 1.0
+        slowness = math.sqrt(neuron[GRADIENTS]) / 2 + weight * visit.q * steepness
+        return 1 / slowness if slowness > 0 else 0.0
+    return decayed_rate(rule, neuron[TIME] + visit.elapsed * rule.online)
+
+
+def decayed_rate(rule: Rule, time: float) -> float:
+    return rule.rate / math.pow(time + 1, rule.decay) if rule.decay else rule.rate
+
+
 def net_input(layer: Layer, n: int, x: Record, y: float) -> float:
     """Give z = w·x + b for an exact rule: sure to be on the true side of the margin."""
     neuron = layer.neurons[n]
-    threshold = y * neuron[MARGIN]
-    return settle(x, layer.weights[n], neuron[BIAS], None, 0.0, threshold, neuron[Z_GRID])
+    return settle(x, layer.weights[n], neuron[BIAS], None, 0.0, y * neuron[MARGIN], neuron[Z_GRID])
 
 
-def update(rule: Rule, layer: Layer, n: int, visit: Visit, step: float) -> None:
+def contest(
+    layer: Layer, n: int, x: Record, z: Any, doubt: float, exact: bool
+) -> tuple[int, float]:
+    """Give the best rival of class n, and n's lead over it. Each z may be off by `doubt`."""
+    top, rival = -math.inf, -1
+    for other in range(len(z)):
+        if other != n and z[other] > top:
+            top = z[other]
+    for other in range(len(z)):
+        if other != n and not z[other] < top - 2 * doubt:
+            ahead = 1.0 if rival < 0 else lead(layer, other, rival, x, 0.0) if exact else 0.0
+            if math.isnan(ahead):  # compiled code cannot settle every tie
+                return rival, ahead
+            rival = other if ahead > 0 else rival
+    return rival, lead(layer, n, rival, x, layer.neurons[n, MARGIN]) if exact else z[n] - z[rival]
+
+
+def lead(layer: Layer, n: int, rival: int, x: Record, threshold: float) -> float:
+    weights, ours, theirs = layer.weights, layer.neurons[n], layer.neurons[rival]
+    return settle(x, weights[n], ours[BIAS], weights[rival], theirs[BIAS], threshold, ours[Z_GRID])
+
+
+def update(
+    rule: Rule, layer: Layer, n: int, visit: Visit, rate: float, step: float, rival: int | None
+) -> None:
+    if rule.l2 and rule.online:
+        for each in range(len(layer.neurons)) if layer.competes else range(n, n + 1):
+            shrink(layer, each, 1 - rate * rule.l2)
+    if step != 0:
+        move(rule, layer, n, visit, step)
+        if rival is not None:
+            move(rule, layer, rival, visit, -step)
+        layer.neurons[0 if layer.competes else n, UPDATES] += 1
+
+
+def move(rule: Rule, layer: Layer, n: int, visit: Visit, step: float) -> None:
     """w += step * x and b += step. Short decimals are put back on their grid."""
     neuron = layer.neurons[n]
     grid, bias_step = neuron[GRID], step if rule.fit_bias else 0.0
-    add(layer.weights[n], 1.0, step, visit.x, grid)
+    stored_step = step / neuron[SCALE] if rule.l2 else step
+    add(layer.weights[n], 1.0, stored_step, visit.x, grid)
     neuron[BIAS] = snap_number(neuron[BIAS] + bias_step, grid)
-    neuron[UPDATES] += 1
 
     if len(layer.lag):  # for keep="average": see Layer
-        earlier = float(neuron[TIME] + visit.elapsed - neuron[START])
-        add(layer.lag[n], earlier, step, visit.x, grid)
+        earlier = neuron[TIME] + visit.elapsed * rule.online - neuron[START]
+        times = neuron[MASS] - neuron[SCALE] if rule.l2 else earlier
+        add(layer.lag[n], times, stored_step, visit.x, grid)
         neuron[BIAS_LAG] = snap_number(neuron[BIAS_LAG] + earlier * bias_step, grid)
 
 
-def add(sums: Floats, times: float, step: float, x: Record, grid: float) -> None:
-    """sums += times * step * x."""
-    values, columns = x
-    change = step * values if times == 1 else times * (step * values)
-    if columns is ALL and grid <= 1:
-        sums += change
-    else:
-        sums[columns] = snap(sums[columns] + change, grid)
+def shrink(layer: Layer, n: int, factor: float) -> None:
+    """w *= factor. Only a scale changes, until it is so small that it would cost digits."""
+    neuron = layer.neurons[n]
+    neuron[SCALE] *= factor
+    if neuron[SCALE] < (SMALLEST_AVERAGED_SCALE if len(layer.lag) else SMALLEST_SCALE):
+        if len(layer.lag):
+            mix(layer.lag[n], 1.0, layer.weights[n], -neuron[MASS])
+        mix(layer.weights[n], max(neuron[SCALE], 0.0), layer.weights[n], 0.0)
+        neuron[SCALE], neuron[MASS] = 1.0, 0.0
+    neuron[MASS] += neuron[SCALE]
 
 
-def dot_from_left(x: Record, weights: Floats) -> float:
-    """Give w·x in an order that every engine can follow, on dense and sparse data."""
-    return float(np.add.accumulate(x[0] * weights[x[1]])[-1]) if len(x[0]) else 0.0
-
-
-def keep_score(rule: Rule, neuron: Floats, y: float, z: float, error: float, weight: float) -> None:
-    """Count the visit towards `mistakes_` and the loss."""
-    if rule.linear:
-        loss = 0.5 * error * error
-    elif rule.sigmoid:
-        loss = max(-y * z, 0.0) + math.log1p(math.exp(-abs(z)))
-    else:
-        loss = max(neuron[MARGIN] - y * z, 0.0)
+def keep_score(
+    rule: Rule, neuron: Floats, y: float, z: float, error: float, shortfall: float, weight: float
+) -> None:
+    """Count the visit towards `mistakes_` and `losses_`."""
+    if not (rule.sigmoid or rule.linear):
+        neuron[MISTAKES] += 1.0 if error != 0 else 0.0
+        neuron[LOSS] += weight * shortfall
+        return
+    neuron[MISTAKES] += 1.0 if is_high(z, rule.zero_is_high) != (y > 0) else 0.0
+    loss = 0.5 * error * error if rule.squared else shortfall + math.log1p(math.exp(-abs(z)))
     neuron[LOSS] += weight * loss
-    if rule.sigmoid or rule.linear:
-        neuron[MISTAKES] += is_high(z, rule.zero_is_high) != (y > 0)
-    else:
-        neuron[MISTAKES] += error != 0

@@ -12,16 +12,16 @@ from ._advice import verdict
 from ._engines import Engine, choose_engine, readable
 from ._engines.tracing import Tracer
 from ._errors import diverged
-from ._inputs.features import Features, Rows
+from ._exact.grids import grid_of
+from ._inputs.features import Rows
+from ._judge import Judge, loudness
 from ._layer import (
     CONVERGED,
-    HIGH_WEIGHT,
-    LABEL,
-    LOW_WEIGHT,
     MAX_EPOCHS,
     SEEN,
     STOP,
     TIME,
+    UPDATES,
     Layer,
 )
 from ._lesson import Lesson
@@ -30,10 +30,10 @@ from ._progress import progress_bar
 from ._scaling import scaled_in_turn, standardized
 from ._settings import Settings
 from ._start import balance, first_layer, prepare
-from ._stopping import Judge, Run, conclude, loudness
-from ._stream import Adopt, first_model, ready_to_stream, swap
+from ._stopping import Run, conclude
+from ._stream import Adopt, first_model, ready_to_stream, stays_narrow, swap
 from ._types import ALL, Array, Record, Selection
-from .rule import Rule
+from .rule import Rule, decayed_rate, shrink
 
 
 def train(
@@ -47,9 +47,19 @@ def train(
     """Run an epoch for each order of the records, until `is_over` has said so of every neuron."""
     ceiling = loudness(layer, lesson) if rule.linear else 0.0
     for rows in orders or [lesson.rows]:
-        for part in lesson.parts(rows):
-            engine(rule, layer, part)
-            layer.neurons[layer.active, TIME] += len(part.rows)
+        learners = ALL if layer.competes else layer.active
+        if rule.online:
+            for part in lesson.parts(rows):
+                engine(rule, layer, layer, part)
+                layer.neurons[learners, TIME] += len(part.rows)
+        else:  # the epoch is one update, worked out from the weights that it began with
+            start, neurons = layer.copy(order=lesson.weight_order), layer.neurons
+            for n in np.arange(len(neurons))[learners] if rule.l2 else ():
+                shrink(layer, n, 1 - decayed_rate(rule, neurons[n, TIME]) * rule.l2)
+            for part in lesson.parts(rows):
+                engine(rule, layer, start, part)
+            neurons[learners, TIME] += 1
+            neurons[:, UPDATES] = np.minimum(neurons[:, UPDATES], start.neurons[:, UPDATES] + 1)
         layer.require_finite()
         layer = layer._replace(active=layer.active[[not is_over(n) for n in layer.active]])
         if not len(layer.active):
@@ -77,10 +87,8 @@ def fit(settings: Settings, given: Lesson, classes: Array) -> tuple[Model, str |
     layer = first_layer(settings, features, len(classes), scaler)
     if settings.class_weight == "balanced":
         balance(layer, lesson)
-    layer = layer.averaging(settings.keep == "average").copy(
-        ALL, "F" if features.is_sparse else "C"
-    )
-    prepare(settings, layer, lesson)
+    layer = layer.copy(order=lesson.weight_order)
+    prepare(settings, layer, lesson.features.grid, lesson.weight_grid)
     tracer = Tracer(settings, features, classes, scaler) if settings.trace else None
     judge = Judge(settings, engine, given, scaler)
     runs = [
@@ -88,18 +96,31 @@ def fit(settings: Settings, given: Lesson, classes: Array) -> tuple[Model, str |
         for n in layer.active
     ]
 
-    def orders() -> Iterator[Rows]:
-        shuffler = np.random.default_rng(settings.draw_seed()) if settings.shuffle else None
-        for epoch in range(1, budget + 1):
-            if tracer:
-                tracer.start_epoch(epoch, max(certain_visits, epoch * n_rows))
-            rows = lesson.rows
-            yield (
-                shuffler.permutation(n_rows if type(rows) is range else rows) if shuffler else rows
-            )
+    seed = settings.draw_seed() if settings.is_random else None
 
+    def orders(learner: Layer) -> Iterator[Rows]:
+        shuffler = None if seed is None else np.random.default_rng(seed)
+        for epoch in range(1, budget + 1):
+            rows = lesson.rows
+            if shuffler:
+                rows = shuffler.permutation(n_rows if type(rows) is range else rows)
+            if is_drawn:
+                rows, run = (
+                    judge.first_mistake(learner, lesson, np.asarray(rows)),
+                    runs[learner.active[0]],
+                )
+                run.epoch_weight = lesson._replace(rows=rows).total_weight(run.unit) or 1.0
+            if tracer:
+                tracer.start_epoch(
+                    epoch, (budget if settings.runs_whole_budget else epoch) * len(rows)
+                )
+            yield rows
+
+    is_drawn = settings.mode == "random_mistake"  # then each neuron has its own records
     with progress_bar(settings.progress, runs) as is_over:
-        train(rule, layer, lesson, tracer or engine, orders(), is_over)
+        for active in layer.active[:, np.newaxis] if is_drawn else [layer.active]:
+            learner = layer._replace(active=active)
+            train(rule, learner, lesson, tracer or engine, orders(learner), is_over)
     conclude(judge, layer, runs)
     steps = tracer.steps if tracer else [None] * len(runs)
     model = Model(
@@ -129,26 +150,27 @@ def partial_fit(
     if settings.trace:
         tracer = Tracer(settings, features, classes, None, model)
         tracer.start_epoch(1, len(lesson.rows))
-    elif model.narrows():
+    elif stays_narrow(rule, model, len(lesson.rows)):
         narrow, columns = features.narrowed()
         lesson = lesson._replace(features=narrow)
     scaler = model.scaler and model.scaler.of_columns(columns)
-    layer = model.layer.copy(columns, "F" if features.is_sparse else "C")
-    prepare(settings, layer, None if scaler else lesson)
+    layer = model.layer.copy(columns, lesson.weight_order)
+    prepare(settings, layer, float if scaler else lesson.features.grid, lesson.weight_grid)
     engine = choose_engine(settings.engine, features.shape[0])
     if scaler:  # the statistics move with each record
         lesson.features.reach()
-        for part in lesson.parts(size=1 if tracer else lesson.features.rows_per_block):
-            scaled, scaler = scaled_in_turn(part, scaler)
+        size = 1 if tracer else lesson.features.rows_per_block
+        for part in lesson.parts(size=size if rule.online else features.shape[0]):
+            scaled, scaler = scaled_in_turn(part, scaler, rule.online)
             if tracer:
                 tracer.scale_with(scaler, part.rows)
             train(rule, layer, scaled, tracer or engine)
     else:
         train(rule, layer, lesson, tracer or engine)
-    layer.neurons[:, SEEN] += [lesson.total_weight(neuron) for neuron in layer.neurons]
+    layer.neurons[layer.active, SEEN] += [lesson.total_weight(layer.view(n)) for n in layer.active]
     if len(lesson.rows):
-        fits = rule.passive and Judge(settings, engine, lesson, scaler).fits(layer)
-        layer.neurons[:, STOP] = np.where(fits, CONVERGED, MAX_EPOCHS)
+        fits = not (rule.smooth or rule.l2) and Judge(settings, engine, lesson, scaler).fits(layer)
+        layer.neurons[layer.active, STOP] = np.where(fits, CONVERGED, MAX_EPOCHS)
     histories = tuple(
         each._replace(steps=[*(each.steps or ()), *tracer.steps[n]] if tracer else None)
         for n, each in enumerate(model.histories)
@@ -160,16 +182,17 @@ def learn_one(settings: Settings, model: Model, record: Record, label: int, adop
     """`partial_fit` for one record, without the tables that would cost more than learning it."""
     rule, (values, columns) = settings.learning_rule, record
     model = ready_to_stream(settings, model)
-    if model.scaler or rule.linear:
+    if model.scaler or rule.linear or not (rule.online and stays_narrow(rule, model, 1)):
         return False
     layer = model.layer.copy(columns)
-    prepare(settings, layer, Lesson(Features(values[np.newaxis]), values, None, 1.0, range(1)))
-    visit = readable.visit_to(rule, (values, ALL), 1.0)
-    for n, neuron in enumerate(layer.neurons):
-        if readable.teach(rule, layer, n, visit, label)[-1] or layer.averages:
-            neuron[STOP] = MAX_EPOCHS
-        neuron[TIME] += 1
-        neuron[SEEN] += neuron[HIGH_WEIGHT if label == neuron[LABEL] else LOW_WEIGHT]
+    prepare(settings, layer, lambda: grid_of([values]), 1.0)
+    visit = readable.visit_to(rule, layer, (values, ALL), 1.0, 0)
+    for n in layer.active.tolist():
+        *_, weight, step = readable.teach(rule, layer, layer, n, visit, label)
+        layer.neurons[n, SEEN] += weight
+        if step or layer.averages or rule.l2:
+            layer.neurons[n, STOP] = MAX_EPOCHS
+    layer.neurons[:, TIME] += 1
     layer.require_finite()
     swap(model, layer, None, columns, 1, adopt)
     return True

@@ -1,24 +1,44 @@
-"""`OneVsRest`: a row of neurons, one for each class."""
+"""Rows of neurons, for any number of classes: `OneVsRest` and `MultiClass`."""
 
+import copy
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from ._classifier import SingleRun
 from ._layer import LABEL
+from ._settings import PARAMETERS
 from .estimator import LinearClassifier, Perceptron
 
 
-class OneVsRest(LinearClassifier):
-    """Classifies into any number of classes: each has a neuron, and the highest z wins.
+class _Wrapper(LinearClassifier):
+    """A layer whose neurons take their parameters from `estimator`."""
+
+    _takes_many_classes = True
+    estimator: Perceptron | None
+
+    def _neuron_params(self) -> dict[str, Any]:
+        estimator: object = Perceptron() if self.estimator is None else self.estimator
+        if not isinstance(estimator, Perceptron):
+            raise ValueError(
+                f"estimator must be a perceptron.Perceptron, as in {self._kind}(Perceptron()); "
+                f"got {estimator!r}."
+            )
+        return vars(estimator)
+
+
+class OneVsRest(_Wrapper):
+    """Trains a neuron for each class against all the others. The highest z wins.
 
     A tie goes to the class that sorts first. Two classes need only one neuron.
 
     Parameters
     ----------
     estimator : Perceptron, optional
-        Gives every neuron its parameters, and is itself left untrained. A `class_weight` dict
-        weighs each record by its own label; `"balanced"` balances each class against the rest.
+        Gives every neuron its parameters, and is itself left untrained. `initial_weights` and
+        `initial_bias` may give a row and a number for each class. A `class_weight` dict weighs
+        each record by its own label; `"balanced"` balances each class against the rest.
 
     Examples
     --------
@@ -28,7 +48,7 @@ class OneVsRest(LinearClassifier):
     ['east', 'north']
     """
 
-    _takes_many_classes = True
+    _kind = "OneVsRest"
 
     def __init__(self, estimator: Perceptron | None = None) -> None:
         self.estimator = estimator
@@ -39,25 +59,48 @@ class OneVsRest(LinearClassifier):
 
         With two classes, the one neuron has the model's own labels.
         """
-        model, params = self._fitted(), self._neuron_params()
+        return [self._estimator(n) for n in self._fitted().layer.active]
+
+    def _estimator(self, n: int) -> Perceptron:
+        model, shared = self._fitted(), self._neuron_params()
+        params = {name: shared[name] for name in PARAMETERS}
+        for name, ndim in (("initial_weights", 1), ("initial_bias", 0)):
+            if np.ndim(params[name]) > ndim:
+                params[name] = np.asarray(params[name])[n]
         classes = model.classes
         if len(classes) > 2:
             classes = np.array([0, 1])
             if not isinstance(params["class_weight"], str):
-                params = params | {"class_weight": None}
-        estimators = [Perceptron(**params) for _ in model.histories]
-        for n, estimator in enumerate(estimators):
-            layer = model.layer.view(n).copy()
-            layer.neurons[:, LABEL] = 1
-            histories = model.histories[n : n + 1]
-            estimator._adopt(replace(model, classes=classes, layer=layer, histories=histories))
-        return estimators
+                params["class_weight"] = None
+        layer, histories = model.layer.view(n).copy(), model.histories[n : n + 1]
+        layer.neurons[:, LABEL] = 1
+        estimator = Perceptron(**params)
+        estimator._adopt(replace(model, classes=classes, layer=layer, histories=histories))
+        return copy.copy(estimator)  # which shares nothing that a stream writes into
 
-    def _neuron_params(self) -> dict[str, Any]:
-        estimator: object = Perceptron() if self.estimator is None else self.estimator
-        if not isinstance(estimator, Perceptron):
-            raise ValueError(
-                f"estimator must be a perceptron.Perceptron, as in OneVsRest(Perceptron()); "
-                f"got {estimator!r}."
-            )
-        return estimator.get_params()
+
+class MultiClass(_Wrapper, SingleRun):
+    """The multi-class perceptron: a row of weights for each class, and the highest z wins.
+
+    On a mistake, `rate * x` is added to the true class and taken from the winner, biases too. A
+    tie goes to the class that sorts first.
+
+    Parameters
+    ----------
+    estimator : Perceptron, optional
+        Gives the parameters, and is itself left untrained. Its activation must be `"step"`.
+        `margin` and `at_zero="mistake"` apply to the true class's lead over its best rival, and
+        `rule="passive_aggressive"` gives MIRA. `initial_weights` and `initial_bias` may give a
+        row and a number for each class.
+
+    Examples
+    --------
+    >>> model = MultiClass(Perceptron(1)).fit([[0, 0], [4, 0], [0, 4]], [0, 1, 2])
+    >>> model.coef_.tolist()
+    [[-4.0, 0.0], [4.0, -4.0], [0.0, 4.0]]
+    """
+
+    _kind = "MultiClass"
+
+    def __init__(self, estimator: Perceptron | None = None) -> None:
+        self.estimator = estimator

@@ -18,7 +18,8 @@ from ..rule import Rule
 from . import vectorised
 from .shield import shielded
 
-Engine: TypeAlias = Callable[[Rule, Layer, Lesson], None]
+# Of the two layers, the first learns and z comes from the second. Online, they are the same one.
+Engine: TypeAlias = Callable[[Rule, Layer, Layer, Lesson], None]
 
 NUMBA_START_UP = 0.5  # seconds, with the kernel already in Numba's cache
 _SMALL_LESSON = 64  # classroom tables never count towards loading Numba
@@ -32,19 +33,21 @@ class _Automatic:
         self.numba_has_failed = False
         self.worth_it: set[object] = set()  # kinds of work: Numba compiles once for each
 
-    def run(self, certain_visits: int, rule: Rule, layer: Layer, lesson: Lesson) -> None:
+    def run(
+        self, certain_visits: int, rule: Rule, layer: Layer, seen: Layer, lesson: Lesson
+    ) -> None:
         features = lesson.features
-        kind = type(rule), rule.exact, features.is_sparse or features.values.dtype
+        kind = type(rule), rule.exact, layer.competes, features.is_sparse or features.values.dtype
         is_small = len(lesson.rows) < _SMALL_LESSON
         if not is_small and self.seconds_in_numpy > NUMBA_START_UP:
             self.worth_it.add(kind)
         if kind in self.worth_it and not self.numba_has_failed:
             try:
-                return _numba_engine()(rule, layer, lesson)
+                return _numba_engine()(rule, layer, seen, lesson)
             except ImportError:
                 self.numba_has_failed = True
         started = perf_counter()
-        vectorised.run(rule, layer, lesson)
+        vectorised.run(rule, layer, seen, lesson)
         if not is_small:
             seconds = perf_counter() - started
             self.seconds_in_numpy += seconds

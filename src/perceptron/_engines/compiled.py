@@ -17,10 +17,10 @@ from .. import rule as rules
 from .._exact import bounds, grids, ties
 from .._exact.bounds import length_bound, rounding_bound
 from .._inputs.features import record_at
-from .._layer import BIAS, LABEL, MARGIN, Layer
+from .._layer import BIAS, LABEL, MARGIN, SCALE, Layer
 from .._lesson import Lesson
 from .._types import Array, Floats
-from ..rule import Rule, Visit, learn, net_input
+from ..rule import Rule, Visit, contest, learn, net_input
 from . import loops, readable
 from .loops import OPTIONS, compilable, record
 from .shield import shielded
@@ -28,18 +28,11 @@ from .shield import shielded
 _cache_has_failed: set[tuple[bool, ...]] = set()
 _NO_WEIGHTS, _IN_ORDER = np.empty(0), np.empty(0, np.intp)
 
-for function in (
-    *(rules.learn, rules.activate, rules.is_high, rules.is_mistake, rules.net_input),
-    *(
-        rules.update,
-        rules.tuned_rate,
-        rules.keep_score,
-        ties.settle,
-        grids.snap_number,
-        bounds.rounding_bound,
-    ),
-):
-    compilable(function)
+for _, function in inspect.getmembers(rules, inspect.isfunction):
+    if function.__module__ == rules.__name__:
+        compilable(function)
+for helper in (ties.settle, grids.snap_number, bounds.rounding_bound):
+    compilable(helper)
 
 
 @overload_method(numba.types.BaseNamedTuple, "step", jit_options=OPTIONS)  # type: ignore[untyped-decorator]
@@ -49,7 +42,7 @@ def _step(rule: Any, *types: Any) -> Any:
     return rule.instance_class.step if issubclass(rule.instance_class, Rule) else None
 
 
-def run(rule: Rule, layer: Layer, lesson: Lesson) -> None:
+def run(rule: Rule, layer: Layer, seen: Layer, lesson: Lesson) -> None:
     features, rows = lesson.features, lesson.rows
     matrix = features.values
     if not features.is_native:
@@ -60,13 +53,24 @@ def run(rule: Rule, layer: Layer, lesson: Lesson) -> None:
         table = _read_only(matrix.ravel()), None, None
     order = (rows.start, _IN_ORDER) if isinstance(rows, range) else (0, rows)
     labels, weights = lesson.visited()
-    labels, weights = labels.astype(np.int32), _NO_WEIGHTS if weights is None else weights
+    labels, weights = labels.astype(np.intp), _NO_WEIGHTS if weights is None else weights
     if not rule.exact:
         features.reach()
-    kind, z = (rule.exact, len(layer.neurons) == 1), np.empty(len(layer.neurons))
-    peak, done = length_bound(layer.weights), 0  # no weight is larger than `peak`
+    kind = rule.exact, rule.exact and rule.passive, len(layer.neurons) == 1, layer.competes
+    summed = np.arange(len(layer.neurons)) if layer.competes else layer.active
+    arguments = (
+        rule,
+        layer,
+        seen,
+        summed,
+        table,
+        *order,
+        labels,
+        weights,
+        np.empty(len(layer.neurons)),
+    )
+    peak, done = length_bound(seen.weights), 0  # no weight is larger than `peak`
     while done < len(rows):
-        arguments = rule, layer, table, *order, labels, weights, z
         done, first, peak = _call(kind, arguments, done, peak)
         if done < len(rows):
             features.reach()  # NaN and infinity end up here too
@@ -74,8 +78,8 @@ def run(rule: Rule, layer: Layer, lesson: Lesson) -> None:
             weight = weights.item(done) if len(weights) else 1.0
             visit = Visit((values.astype(np.float64), columns), weight, done)
             for n in layer.active[first:].tolist():
-                readable.teach(rule, layer, n, visit, labels.item(done))
-            peak, done = max(peak, length_bound(layer.weights[:, columns])), done + 1
+                readable.teach(rule, layer, seen, n, visit, labels.item(done))
+            peak, done = max(peak, length_bound(seen.weights[:, columns])), done + 1
 
 
 def _call(kind: tuple[bool, ...], arguments: tuple[Any, ...], done: int, peak: float) -> Any:
@@ -97,12 +101,14 @@ def _call(kind: tuple[bool, ...], arguments: tuple[Any, ...], done: int, peak: f
 
 
 @functools.cache
-def _kernel(exact: bool, single: bool, cached: bool) -> Any:
+def _kernel(exact: bool, filters: bool, single: bool, competes: bool, cached: bool) -> Any:
     sums = loops.sums_for(exact, single)
 
     def visit_all(
         rule: Rule,
         layer: Layer,
+        seen: Layer,
+        summed: Array,
         table: Any,
         first: int,
         order: Array,
@@ -123,29 +129,47 @@ def _kernel(exact: bool, single: bool, cached: bool) -> Any:
                 row = first + i
                 ahead = _start_of(starts, row, width) + 512
             x = record(values, columns, starts, row, width)
-            size = sums(x, layer.weights, layer.active, z, table, ahead)
-            for position in range(1 if single else len(layer.active)):
-                n: Any = np.uintp(0 if single else layer.active[np.uintp(position)])
-                neuron = layer.neurons[n]
-                y = 2.0 * (labels[np.uintp(i)] == neuron[LABEL]) - 1.0
-                net = z[n] + neuron[BIAS]
-                if exact:
-                    gap = y * net - neuron[MARGIN]
-                    doubt = rounding_bound(len(x[0]), size * peak + abs(neuron[BIAS]))
-                    if gap > doubt:
-                        continue
-                    if not gap < -doubt:
-                        net = net_input(layer, n, x, y)
-                        if math.isnan(net):
-                            return i, position, peak
-                visit = Visit(
-                    x, weights[np.uintp(i)] if len(weights) else 1.0, i, size + rule.fit_bias
-                )
-                peak += abs(learn(rule, layer, n, visit, y, net)[-1]) * size
+            size, label = sums(x, seen.weights, summed, z, table, ahead), labels[np.uintp(i)]
+            weight = weights[np.uintp(i)] if len(weights) else 1.0
+            visit = Visit(x, weight, i, (size + rule.fit_bias) * (1 + competes))
+            if competes:
+                top, largest = -math.inf, 0.0
+                for k in range(len(z)):
+                    bias = seen.neurons[k, BIAS]
+                    z[k] = z[k] + bias if exact else seen.neurons[k, SCALE] * z[k] + bias
+                    top, largest = (
+                        max(top, -math.inf if k == label else z[k]),
+                        max(largest, abs(bias)),
+                    )
+                doubt = rounding_bound(len(x[0]), size * peak + largest) if exact else 0.0
+                if filters and z[label] - top - seen.neurons[0, MARGIN] > 2 * doubt:
+                    continue
+                rival, lead = contest(seen, label, x, z, doubt, exact)
+                if exact and math.isnan(lead):
+                    return i, 0, peak
+                peak += abs(learn(rule, layer, label, visit, 1.0, lead, rival)[-1]) * size
+            else:
+                for position in range(1 if single else len(summed)):
+                    n = 0 if single else summed[np.uintp(position)]
+                    neuron = seen.neurons[n]
+                    y = 2.0 * (label == neuron[LABEL]) - 1.0
+                    net = z[n] + neuron[BIAS] if exact else neuron[SCALE] * z[n] + neuron[BIAS]
+                    if exact:
+                        gap = y * net - neuron[MARGIN]
+                        doubt = rounding_bound(len(x[0]), size * peak + abs(neuron[BIAS]))
+                        if filters and gap > doubt:
+                            continue
+                        if not abs(gap) > doubt:
+                            net = net_input(seen, n, x, y)
+                            if math.isnan(net):
+                                return i, position, peak
+                    peak += abs(learn(rule, layer, n, visit, y, net, None)[-1]) * size
         return len(labels), 0, peak
 
     # Numba's cache watches only this file, so the name tells it of edits to the others.
-    visit_all.__qualname__ = f"visit_all_{exact:d}{single:d}_{_digest_of_sources()}"
+    visit_all.__qualname__ = (
+        f"visit_all_{exact:d}{filters:d}{single:d}{competes:d}_{_digest_of_sources()}"
+    )
     dispatcher = numba.njit(nogil=True, **OPTIONS)(visit_all)
     if cached:
         with contextlib.suppress(

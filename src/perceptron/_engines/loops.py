@@ -13,7 +13,7 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic, overload, register_jitable
 
-from .. import rule
+from .. import _vectors
 from .._exact import ties
 from .._exact.grids import snap_number
 from .._types import Array, Floats, Indices
@@ -63,12 +63,18 @@ def fetch(values: Array, columns: Array | None, start: int, count: int) -> None:
         cell += 8
 
 
-@_in_place_of(rule.add)
+@_in_place_of(_vectors.add)
 def _add(sums: Floats, times: float, step: float, x: Any, grid: float) -> None:
     values, columns = x
     for i in range(len(values)):
         at = _column(columns, i)
         sums[at] = snap_number(sums[at] + times * (step * np.float64(values[np.uintp(i)])), grid)
+
+
+@_in_place_of(_vectors.mix)
+def _mix(target: Floats, share: float, other: Floats, other_share: float) -> None:
+    for i in range(len(target)):
+        target[i] = share * target[i] + other_share * other[i]
 
 
 @_in_place_of(ties.dot_and_size)
@@ -88,9 +94,11 @@ def _exact_gap(
     """Only a record that meets no weight is settled here. NaN hands any other back to Python."""
     values, columns = x
     for i in range(len(values)):
-        if values[i] != 0 and (weights[_column(columns, i)] != 0 or not np.isfinite(values[i])):
+        at = _column(columns, i)
+        differs = weights[at] != 0 if rival is None else weights[at] != rival[at]
+        if values[i] != 0 and (differs or not np.isfinite(values[i])):
             return math.nan
-    return bias - threshold
+    return math.nan if rival_bias and threshold else bias - rival_bias - threshold
 
 
 def sums_for(

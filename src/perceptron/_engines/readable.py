@@ -2,31 +2,48 @@
 
 from collections.abc import Iterable, Iterator
 
+from .._exact.bounds import length_bound, rounding_bound
 from .._inputs.features import record_at
-from .._layer import BIAS, LABEL, Layer
+from .._layer import BIAS, LABEL, SCALE, Layer
 from .._lesson import Lesson
 from .._types import ALL, Record
-from ..rule import Outcome, Rule, Visit, dot_from_left, learn, net_input
+from .._vectors import dot_from_left
+from ..rule import Outcome, Rule, Visit, contest, learn, net_input
 
 
-def run(rule: Rule, layer: Layer, lesson: Lesson) -> None:
+def run(rule: Rule, layer: Layer, seen: Layer, lesson: Lesson) -> None:
     active = layer.active.tolist()
-    for visit, label in visits(rule, lesson):
+    for visit, label in visits(rule, layer, lesson):
         for n in active:
-            teach(rule, layer, n, visit, label)
+            teach(rule, layer, seen, n, visit, label)
 
 
-def teach(rule: Rule, layer: Layer, n: int, visit: Visit, label: int) -> Outcome:
-    neuron = layer.neurons[n]
-    y = 1.0 if label == neuron[LABEL] else -1.0
-    if rule.exact:
-        z = net_input(layer, n, visit.x, y)
-    else:
-        z = dot_from_left(visit.x, layer.weights[n]) + float(neuron[BIAS])
-    return learn(rule, layer, n, visit, y, z)
+def teach(rule: Rule, layer: Layer, seen: Layer, n: int, visit: Visit, label: int) -> Outcome:
+    """Teach neuron n, or the whole layer if its neurons compete."""
+    if layer.competes:
+        rival, lead = rival_and_lead(rule, seen, visit.x, label)
+        return learn(rule, layer, label, visit, 1.0, lead, rival)
+    y = 1.0 if label == layer.neurons.item(n, LABEL) else -1.0
+    z = net_input(seen, n, visit.x, y) if rule.exact else float_net_input(seen, n, visit.x)
+    return learn(rule, layer, n, visit, y, z, None)
 
 
-def visits(rule: Rule, lesson: Lesson) -> Iterator[tuple[Visit, int]]:
+def float_net_input(layer: Layer, n: int, x: Record) -> float:
+    number = layer.neurons.item
+    return float(number(n, SCALE) * dot_from_left(x, layer.weights[n]) + number(n, BIAS))
+
+
+def rival_and_lead(rule: Rule, layer: Layer, x: Record, label: int) -> tuple[int, float]:
+    if not rule.exact:
+        z = [float_net_input(layer, n, x) for n in range(len(layer.neurons))]
+        return contest(layer, label, x, z, 0.0, False)
+    weights, biases = layer.weights[:, x[1]], layer.neurons[:, BIAS]
+    size = length_bound(x[0]) * length_bound(weights) + length_bound(biases)
+    z = (weights.dot(x[0]) + biases).tolist()
+    return contest(layer, label, x, z, rounding_bound(len(x[0]), size), True)
+
+
+def visits(rule: Rule, layer: Layer, lesson: Lesson) -> Iterator[tuple[Visit, int]]:
     """Give each visit, with its record's label."""
     features, elapsed = lesson.features, 0
     features.reach()
@@ -34,10 +51,10 @@ def visits(rule: Rule, lesson: Lesson) -> Iterator[tuple[Visit, int]]:
         block, (labels, weights) = features.take(part.rows), part.visited()
         counts: Iterable[float] = [1.0] * len(labels) if weights is None else weights.tolist()
         for row, (label, weight) in enumerate(zip(labels.tolist(), counts, strict=True)):
-            yield visit_to(rule, record_at(block, row), weight, elapsed), label
+            yield visit_to(rule, layer, record_at(block, row), weight, elapsed), label
             elapsed += 1
 
 
-def visit_to(rule: Rule, x: Record, weight: float, elapsed: int = 0) -> Visit:
+def visit_to(rule: Rule, layer: Layer, x: Record, weight: float, elapsed: int) -> Visit:
     q = 0.0 if rule.exact else dot_from_left((x[0], ALL), x[0]) + rule.fit_bias
-    return Visit(x, weight, elapsed, q)
+    return Visit(x, weight, elapsed, q * (1 + layer.competes))

@@ -65,18 +65,20 @@ class Tracer:
                 "Use fewer rows or a smaller max_epochs, or set trace=False and do not animate."
             )
 
-    def __call__(self, rule: Rule, layer: Layer, lesson: Lesson) -> None:
+    def __call__(self, rule: Rule, layer: Layer, seen: Layer, lesson: Lesson) -> None:
         rows = lesson.rows if self._rows is None else self._rows
         for n in layer.active.tolist():
             neuron, after = layer.neurons[n], self._parameters(layer, n)
             weights_after = after[:-1]
-            for row, (visit, label) in zip(rows, readable.visits(rule, lesson), strict=True):
+            for row, (visit, label) in zip(rows, readable.visits(rule, layer, lesson), strict=True):
                 before, exact_z = after, None
                 if rule.exact:
-                    exact_z = exact_gap(visit.x, layer.weights[n], float(neuron[BIAS]))
-                z, output, error, rate, weight, moved = readable.teach(rule, layer, n, visit, label)
+                    exact_z = exact_gap(visit.x, seen.weights[n], seen.neurons.item(n, BIAS))
+                z, output, error, rate, weight, moved = readable.teach(
+                    rule, layer, seen, n, visit, label
+                )
                 target = 1 if label == neuron[LABEL] else int(rule.low)
-                if moved:
+                if moved or rule.l2:
                     after = self._parameters(layer, n)
                     weights_after = after[:-1]
                 if exact_z is not None:
@@ -101,7 +103,7 @@ class Tracer:
                 self.steps[n].append(step)
 
     def _parameters(self, layer: Layer, n: int) -> Numbers:
-        weights, bias = layer.weights[n : n + 1], layer.neurons[n : n + 1, BIAS]
+        weights, bias = layer.row(n).last()
         if self._scaler:
             weights, bias = self._scaler.to_user(weights, bias)
         require_finite_weights(weights, bias)

@@ -9,17 +9,19 @@ from .._inputs.features import record_at
 from .._inputs.sparse import Sparse
 from .._layer import BIAS, LABEL, MARGIN, Layer
 from .._lesson import Lesson
-from .._types import Block, Floats
-from ..rule import Rule, Visit, learn, net_input
+from .._types import Array, Block, Floats
+from ..rule import Rule, learn
 from . import readable
 
 _FEW_RECORDS = 8  # fewer are not worth setting up a block for
 _SHORT_BLOCK = 40  # up to here, a Python loop finds the first mistake sooner than NumPy does
 
+Scores = Callable[[int, int], Floats]  # of the rows from a start to a stop
 
-def run(rule: Rule, layer: Layer, lesson: Lesson) -> None:
+
+def run(rule: Rule, layer: Layer, seen: Layer, lesson: Lesson) -> None:
     if not rule.passive or len(lesson.rows) < _FEW_RECORDS:
-        readable.run(rule, layer, lesson)
+        readable.run(rule, layer, seen, lesson)
         return
     features, elapsed = lesson.features, 0
     in_place = isinstance(lesson.rows, range) and features.is_native and not features.is_sparse
@@ -27,35 +29,41 @@ def run(rule: Rule, layer: Layer, lesson: Lesson) -> None:
     for part in [lesson] if is_free else lesson.parts(size=features.rows_per_block):
         block = features.take(part.rows)
         for n in layer.active.tolist():
-            _jump_between_mistakes(rule, layer, n, block, part, elapsed)
+            _jump_between_mistakes(rule, layer, seen, n, block, part, elapsed)
         elapsed += len(part.rows)
 
 
 def _jump_between_mistakes(
-    rule: Rule, layer: Layer, n: int, block: Block, lesson: Lesson, elapsed: int
+    rule: Rule, layer: Layer, seen: Layer, n: int, block: Block, lesson: Lesson, elapsed: int
 ) -> None:
-    """A record's lead is y * z.
+    """A record's lead is y * z, or the true class's z less the best of the others.
 
     Block scores only filter: a lead that rounding could have moved across the margin is worked
     out again, so the updates do not depend on the order in which BLAS adds.
     """
-    neuron, weights, (labels, counts) = layer.neurons[n], layer.weights[n], lesson.visited()
-    is_high = labels == int(neuron[LABEL])
+    unit, (labels, counts) = seen.view(n), lesson.visited()
+    is_high = (labels == int(unit.neurons[0, LABEL])) | layer.competes
     high, sides = is_high.tobytes(), is_high * 2.0 - 1.0
-    sparse_scores = _sparse_scorer(block, weights) if isinstance(block, Sparse) else None
+    is_sparse, biases = isinstance(block, Sparse), unit.neurons[:, BIAS]
+    scores_of = _products(block, unit.weights.T if layer.competes else unit.weights[0])
+    if layer.competes:
+        scores_of = _leads(scores_of, biases, labels)
+    bias_now = np.zeros(1).item if layer.competes else biases.item
+    is_lead_enough = rule.exact and not layer.competes  # to learn from, if it is surely short
+
+    terms = int(np.diff(block.indptr).max()) if is_sparse else block.shape[1]
+    reach, margin = lesson.features.reach() + 1, unit.neurons.item(0, MARGIN)
+    length = length_bound(unit.weights[:, block.indices] if is_sparse else unit.weights)
+    per_length = 2 * rounding_bound(terms, reach)
+    doubt = per_length * (length + length_bound(biases)) + rounding_bound(terms, margin)
+    bias, surely_right = bias_now(), margin + doubt
+
     longest = max(lesson.features.rows_per_block, 4)
     slack = 4 if longest > 200 else 2  # long rows cost more to score in vain
-    terms = int(np.diff(block.indptr).max()) if sparse_scores else len(weights)
-    reach, margin = lesson.features.reach() + 1, float(neuron[MARGIN])
-    length = length_bound(weights if sparse_scores is None else weights[block.indices])
-    bias, per_length = float(neuron[BIAS]), rounding_bound(terms, reach)
-    doubt = per_length * (length + abs(bias)) + rounding_bound(terms, margin)
-    surely_right = margin + doubt
-
     start, size, n_rows = 0, 16, len(high)
     while start < n_rows:
         stop, row = start + size, start
-        scores = sparse_scores(start, stop) if sparse_scores else block[start:stop].dot(weights)
+        scores = scores_of(start, stop)
         if size <= _SHORT_BLOCK:
             for score in scores.tolist():
                 lead = score + bias if high[row] else -bias - score
@@ -71,27 +79,45 @@ def _jump_between_mistakes(
             start, size = stop, 2 * size if size < longest else size
             continue
 
-        x, y = record_at(block, row), 1.0 if high[row] else -1.0
-        z = y * lead if lead < margin - doubt else net_input(layer, n, x, y)
-        visit = Visit(x, 1.0 if counts is None else counts.item(row), elapsed + row)
-        step = learn(rule, layer, n, visit, y, z)[-1]
+        weight = 1.0 if counts is None else counts.item(row)
+        visit = readable.visit_to(rule, layer, record_at(block, row), weight, elapsed + row)
+        if is_lead_enough and lead < margin - doubt:
+            y = 1.0 if high[row] else -1.0
+            step = learn(rule, layer, n, visit, y, y * lead, None)[-1]
+        else:
+            step = readable.teach(rule, layer, seen, n, visit, labels.item(row))[-1]
         doubt += per_length * abs(float(step)) * reach  # the weights may have grown
-        bias, surely_right = float(neuron[BIAS]), margin + doubt
+        bias, surely_right = bias_now(), margin + doubt
         # The next mistake is likely to be about as far off as the last few were.
         start, size = row + 1, (size + row - start) // 2 + slack
         if size > longest:
             size = longest
 
 
-def _sparse_scorer(block: Sparse, weights: Floats) -> Callable[[int, int], Floats]:
-    n_rows, starts = block.shape[0], block.indptr.tolist()
-    values, columns, owners = block.data, block.indices.astype(np.intp), block.owners()
+def _products(block: Block, weights: Floats) -> Scores:
+    """`weights` has a number, or a row of them, for each feature."""
+    if not isinstance(block, Sparse):
+        return lambda start, stop: block[start:stop].dot(weights)
+    # An added zero ends each row, since reduceat cannot add up nothing.
+    values = np.insert(block.data, block.indptr[1:], 0).reshape(-1, *[1] * (weights.ndim - 1))
+    columns = np.insert(block.indices.astype(np.intp), block.indptr[1:], 0)
+    starts = block.indptr + np.arange(len(block.indptr))
 
     def scores(start: int, stop: int) -> Floats:
-        stop = min(stop, n_rows)
-        stored = slice(starts[start], starts[stop])
-        products = values[stored] * weights[columns[stored]]
-        sums = np.bincount(owners[stored] - start, products, stop - start)
-        return sums.astype(np.float64, copy=False)  # with nothing stored, the zeros are integers
+        bounds = starts[start : stop + 1]
+        cells = slice(bounds.item(0), bounds.item(-1))
+        return np.add.reduceat(values[cells] * weights[columns[cells]], bounds[:-1] - cells.start)
 
     return scores
+
+
+def _leads(products: Scores, biases: Floats, labels: Array) -> Scores:
+    def leads(start: int, stop: int) -> Floats:
+        z = products(start, stop) + biases
+        true = np.arange(len(z)), labels[start:stop]
+        own: Floats = z[true]
+        z[true] = -np.inf
+        own -= z.max(axis=1)
+        return own
+
+    return leads

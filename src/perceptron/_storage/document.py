@@ -13,7 +13,7 @@ from .._exact.grids import GRIDS, snap
 from .._inputs.frames import Columns, read_columns
 from .._inputs.numbers import require_finite
 from .._inputs.options import flag, number, one_of
-from .._layer import STOP_REASONS, Layer
+from .._layer import SMALLEST_SCALE, STOP_REASONS, Layer
 from .._model import History, Model
 from .._scaling import Peaks, Scaler, Standard
 from .._types import ALL, Array, Floats, Selection
@@ -33,6 +33,8 @@ _NUMBERS = {
     "grid": (fields.GRID, 0),
     "low_weight": (fields.LOW_WEIGHT, math.ulp(0)),
     "high_weight": (fields.HIGH_WEIGHT, math.ulp(0)),
+    "scale": (fields.SCALE, SMALLEST_SCALE),
+    "mass": (fields.MASS, 0),
     "gradients": (fields.GRADIENTS, 0),
     "stream_loss": (fields.LOSS, 0),
     "stream_weight": (fields.SEEN, 0),
@@ -47,6 +49,8 @@ def encode(model: Model) -> dict[str, Any]:
         "n_features": model.n_features,
         "activation": model.activation,
         "at_zero": model.at_zero,
+        "competes": model.layer.competes,
+        "shrinks": bool(model.layer.neurons[0, fields.SHRINKS]),
         "averages": model.layer.averages,
         "balanced": model.is_balanced,
         "streamed": model.streamed,
@@ -57,11 +61,14 @@ def encode(model: Model) -> dict[str, Any]:
 
 def decode(document: dict[str, Any], classes: Array) -> Model:
     stored, n_features = document["neurons"], count("n_features", document["n_features"])
-    labels = range(1, 2) if len(classes) == 2 else range(len(classes))
-    require(len(stored) == len(labels), f"{len(stored)} neurons do not fit {len(classes)} classes")
+    competes = flag("competes", document["competes"])
+    n_neurons = 1 if len(classes) == 2 and not competes else len(classes)
+    require(len(stored) == n_neurons, f"{len(stored)} neurons do not fit {len(classes)} classes")
     require(n_features > 0, "there are no features")
-    layer = Layer.blank(labels, n_features).averaging(flag("averages", document["averages"]))
-    histories = tuple(_decode_neuron(each, layer.view(n)) for n, each in enumerate(stored))
+    layer = Layer.blank(len(classes), n_features, competes)
+    layer = layer.averaging(flag("averages", document["averages"]))
+    layer = layer.shrinking(flag("shrinks", document["shrinks"]))
+    histories = tuple(_decode_neuron(each, layer.row(n)) for n, each in enumerate(stored))
     visits = layer.neurons[:, fields.TIME] - layer.neurons[:, fields.START]
     require(
         not layer.averages or visits.min() == visits.max() >= 0, "the averages differ in length"
@@ -72,7 +79,7 @@ def decode(document: dict[str, Any], classes: Array) -> Model:
         layer,
         one_of("activation", document["activation"], ACTIVATIONS),
         one_of("at_zero", document["at_zero"], TIE_RULES),
-        histories,
+        histories[: len(layer.active)],
         None if document["scaler"] is None else _decode_scaler(document["scaler"], n_features),
         flag("balanced", document["balanced"]),
         count("streamed", document["streamed"]),
@@ -80,7 +87,7 @@ def decode(document: dict[str, Any], classes: Array) -> Model:
 
 
 def _encode_neuron(model: Model, n: int) -> dict[str, Any]:
-    unit, history = model.layer.view(n), model.histories[n]
+    unit, history = model.layer.row(n), (*model.histories, *[History()] * n)[n]
     neuron = unit.neurons[0].tolist()
     return {
         **_encode_rows(dict(zip(["weights", "lag"], [*unit.weights, *unit.lag], strict=False))),
@@ -101,7 +108,7 @@ def _decode_neuron(stored: dict[str, Any], unit: Layer) -> History:
     reason = one_of("stop_reason", stored["stop_reason"], STOP_REASONS)
     neuron[fields.STOP] = STOP_REASONS.index(reason)
     at, rows = _decode_rows(stored, ["weights", "lag"][: 1 + unit.averages], n_features)
-    part = Layer(rows[:1], rows[1:], unit.neurons, unit.active)
+    part = unit._replace(weights=rows[:1], lag=rows[1:])
     require_finite_weights(*part.kept())
     unit.write(at, part)
     if grid := neuron[fields.GRID]:

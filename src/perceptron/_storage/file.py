@@ -20,7 +20,7 @@ from .document import VERSION, count, decode, encode, require
 from .values import decode_classes, decode_param, encode_classes, encode_param
 
 FORMAT = "single-neuron model"
-KINDS = ("Perceptron", "OneVsRest")
+KINDS = ("Perceptron", "OneVsRest", "MultiClass")
 MOST_WEIGHTS = 2**28  # zeros take no room in a file, so a small one could claim any number
 
 
@@ -70,7 +70,7 @@ def _decode(document: dict[str, Any]) -> tuple[str, dict[str, Any], Model]:
     params = {name: decode_param(value) for name, value in dict(document["params"]).items()}
     params = version_1.DEFAULTS | params
     require(len(params) == len(PARAMETERS), "params has an unknown name")
-    read_settings(params)
+    read_settings(params, kind == "MultiClass")
     if params["initial_weights"] is not None:
         read_numbers(params["initial_weights"], "initial_weights")
     if document["version"] == 1:
@@ -81,6 +81,7 @@ def _decode(document: dict[str, Any]) -> tuple[str, dict[str, Any], Model]:
     )
     model = decode(document, decode_classes(document["classes"]))
     require(kind != "Perceptron" or len(model.classes) == 2, "a Perceptron has two classes")
+    require(model.layer.competes == (kind == "MultiClass"), "only a MultiClass competes")
     return kind, params, model
 
 

@@ -15,6 +15,7 @@ DEFAULTS = {
     **{"initial_weights": None, "initial_bias": 0.0, "fit_bias": True, "class_weight": None},
     **{"shuffle": False, "random_state": 0, "standardize": False},
     **{"trace": False, "progress": False, "engine": "auto"},
+    **{"rule": "delta", "mode": "online", "rate_decay": 0.0, "l2": 0.0},
 }
 
 
@@ -27,6 +28,8 @@ def migrated(document: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]
     scaler = {"kind": "unknown", "centre": False, "unit": 0, "total": 0}
     return document | {
         **{name: first[name] for name in ("activation", "at_zero", "streamed")},
+        "competes": False,
+        "shrinks": False,
         "averages": first["average"] is not None,
         "balanced": first["balance"] is not None,
         "scaler": scaler if params["standardize"] and not first["streamed"] else None,
@@ -42,7 +45,8 @@ def _migrated_neuron(stored: dict[str, Any]) -> dict[str, Any]:
     stream_mistakes = mistakes.pop() if stored["streamed"] else 0
     return {
         **{name: stored[name] for name in ("weights", "bias", "updates", "stop_reason")},
-        **dict.fromkeys(["average_start", "gradients", "stream_loss", "stream_weight"], 0),
+        **dict.fromkeys(["average_start", "mass", "gradients", "stream_loss", "stream_weight"], 0),
+        "scale": 1,
         "lag": average["lag"],
         "bias_lag": average["bias_lag"],
         "time": average["visits"],
