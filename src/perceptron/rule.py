@@ -145,8 +145,21 @@ class Delta(Rule):
         return rate * error
 
 
+class Hebb(Rule):
+    """Hebb (1949): add every record, right or wrong."""
+
+    activations = ("step", "sign")
+    rests_when_right = False
+
+    def step(
+        self, rate: float, error: float, output: float, y: float, shortfall: float, q: float
+    ) -> float:
+        return rate * y
+
+
 RULES: dict[str, type[Rule]] = {
     "delta": Delta,
+    "hebb": Hebb,
 }
 
 
