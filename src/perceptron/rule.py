@@ -157,9 +157,22 @@ class Hebb(Rule):
         return rate * y
 
 
+class Gradient(Rule):
+    """The squared error, descended through the sigmoid."""
+
+    activations = ("sigmoid",)
+    squares_the_error = True
+
+    def step(
+        self, rate: float, error: float, output: float, y: float, shortfall: float, q: float
+    ) -> float:
+        return rate * error * output * (1 - output)
+
+
 RULES: dict[str, type[Rule]] = {
     "delta": Delta,
     "hebb": Hebb,
+    "gradient": Gradient,
 }
 
 
