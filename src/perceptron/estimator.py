@@ -187,7 +187,7 @@ class Perceptron(LinearClassifier, SingleRun):
         trace: bool = False,
         progress: bool = False,
         engine: EngineName = "auto",
-        rule: Literal["delta", "hebb", "gradient"] = "delta",
+        rule: Literal["delta", "hebb", "gradient", "passive_aggressive"] = "delta",
         mode: Mode = "online",
         rate_decay: float = 0.0,
         l2: float = 0.0,

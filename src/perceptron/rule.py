@@ -169,10 +169,24 @@ class Gradient(Rule):
         return rate * error * output * (1 - output)
 
 
+class PassiveAggressive(Rule):
+    """PA-I of Crammer and others (2006): the least step that meets the margin, up to the rate."""
+
+    activations = ("step", "sign")
+    default_margin = 1.0
+    reads_only_the_side = False
+
+    def step(
+        self, rate: float, error: float, output: float, y: float, shortfall: float, q: float
+    ) -> float:
+        return y * min(rate, shortfall / q) if q else 0.0
+
+
 RULES: dict[str, type[Rule]] = {
     "delta": Delta,
     "hebb": Hebb,
     "gradient": Gradient,
+    "passive_aggressive": PassiveAggressive,
 }
 
 
