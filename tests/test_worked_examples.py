@@ -193,3 +193,55 @@ def test_nand_makes_the_same_updates_at_any_rate(rate, wanted, engine):
 def test_integer_starting_weights():
     model = for_epochs(1, initial_weights=[0, -1]).fit([[1, 2], [-9, 9]], [1, 0])
     assert parameters(model) == [0.1, -0.8, 0.1]
+
+
+PEGASOS = {"learning_rate": 0.1, "l2": 0.2, "margin": 1, "at_zero": "mistake", "max_epochs": 1}
+BIPOLAR = [[-1, -1], [-1, 1], [1, -1], [1, 1]]
+# The data, the parameters, the weights and bias reached, and the tolerance.
+FAMILY = {
+    # GeeksforGeeks
+    "AND by Hebb's rule": (
+        (BIPOLAR, [-1, -1, -1, 1]),
+        {"learning_rate": 1, "rule": "hebb", "max_epochs": "auto"},
+        [2, 2, -2],
+        0,
+    ),
+    # MITx 6.86x
+    "a Pegasos step": (
+        ([[1, 2]], [1]),
+        PEGASOS | {"initial_weights": [-1, 1], "initial_bias": -1.5},
+        [-0.88, 1.18, -1.4],
+        1e-12,
+    ),
+    "a Pegasos step exactly on the margin": (
+        ([[1, 1]], [1]),
+        PEGASOS | {"initial_weights": [-1, 1], "initial_bias": 1},
+        [-0.88, 1.08, 1.1],
+        1e-12,
+    ),
+    # The tutorial of a neural network in nine lines
+    "a sigmoid neuron by batch gradient descent": (
+        ([[0, 0, 1], [1, 1, 1], [1, 0, 1], [0, 1, 1]], [0, 1, 1, 0]),
+        {"learning_rate": 1, "activation": "sigmoid", "rule": "gradient", "mode": "batch"}
+        | {"initial_weights": [-0.16595599, 0.44064899, -0.99977125]}
+        | {"fit_bias": False, "max_epochs": 10_000},
+        [9.67299303, -0.2078435, -4.62963669, 0],
+        1e-7,
+    ),
+    "OR by Adaline": (
+        (BIPOLAR[::-1], [1, 1, 1, -1]),
+        {"learning_rate": 0.1, "activation": "linear", "max_epochs": 1}
+        | {"initial_weights": [0.1, 0.1], "initial_bias": 0.1},
+        [0.26213, 0.2787, 0.2439],
+        5e-5,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FAMILY)
+def test_published_runs_of_the_other_rules(name, engine):
+    data, params, wanted, tolerance = FAMILY[name]
+    model = for_epochs(**params, engine=engine).fit(*data)
+    assert parameters(model) == pytest.approx(wanted, abs=tolerance, rel=0)
+    if name == "OR by Adaline":
+        assert model.losses_ == pytest.approx([(0.49 + 0.6889 + 0.83356 + 1.0086) / 8], abs=1e-4)
