@@ -30,7 +30,6 @@ nav:
 
 validation:
   anchors: warn
-  omitted_files: warn
 
 markdown_extensions:
   - pymdownx.highlight:
