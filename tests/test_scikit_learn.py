@@ -7,10 +7,11 @@ from cases import LINE, for_epochs, noisy, parameters
 from sklearn import datasets, exceptions, linear_model
 from sklearn.base import clone, is_classifier
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.metadata_routing import UNCHANGED
 
 from perceptron import NotFittedError, OneVsRest, Perceptron
 
@@ -79,6 +80,35 @@ def test_sample_weights_are_routed():
     assert parameters(pipeline[0]) == [15, 5]
     with pytest.raises(TypeError, match="fit takes sample_weight"):
         model.set_fit_request(groups=True)
+
+
+@pytest.mark.parametrize(
+    "requests", [[], [UNCHANGED], [None], [False], [True], [True, UNCHANGED]], ids=str
+)
+def test_routing_is_that_of_scikit_learns_perceptron(requests, rng):
+    (X, y), weights = noisy(rng), rng.integers(1, 4, 200)
+
+    def outcome(model):
+        for alias in requests:
+            model.set_fit_request(sample_weight=alias).set_score_request(sample_weight=alias)
+        try:
+            return cross_validate(model, X, y, params={"sample_weight": weights})["test_score"]
+        except (exceptions.UnsetMetadataPassedError, TypeError) as error:
+            return type(error)
+
+    with sklearn.config_context(enable_metadata_routing=True):
+        wanted = outcome(linear_model.Perceptron(max_iter=2, shuffle=False, tol=None))
+        assert outcome(for_epochs(2, **SAME_RULE)) == pytest.approx(wanted)
+
+
+def test_the_default_inner_estimator_takes_parameters():
+    model = OneVsRest()
+    with pytest.raises(ValueError, match="Invalid parameter 'estimator__eta0'"):
+        model.set_params(estimator__eta0=1)
+    assert model.estimator is None
+    assert repr(model.set_params(estimator__shuffle=True).estimator) == "Perceptron(shuffle=True)"
+    model.set_params(estimator=None, estimator__margin=1)
+    assert repr(model.estimator) == "Perceptron(margin=1)"
 
 
 def test_clone_pickle_and_repr():

@@ -10,6 +10,7 @@ _METADATA = {
     "partial_fit": ("classes", "sample_weight"),
     "score": ("sample_weight",),
 }
+_UNCHANGED = "$UNCHANGED$"  # sklearn.utils.metadata_routing.UNCHANGED
 
 
 class ScikitLearnProtocol:
@@ -29,6 +30,10 @@ class ScikitLearnProtocol:
     def set_params(self, **params: Any) -> Self:
         """Change parameters. They take effect at the next training call."""
         own = {name: value for name, value in params.items() if name in self._defaults()}
+        for name, stand_in in self._stand_ins().items():
+            is_reached = any(key.startswith(f"{name}__") for key in params)
+            if is_reached and own.get(name, getattr(self, name)) is None:
+                own[name] = stand_in
         known = type(self)(**self.get_params(deep=False) | own).get_params()
         if unknown := [name for name in params if name not in known]:
             raise ValueError(
@@ -76,10 +81,16 @@ class ScikitLearnProtocol:
 
         routing = MetadataRequest(owner=type(self).__name__)
         for method, names in _METADATA.items():
-            for name in names:
-                alias = self._requests.get((method, name))
-                getattr(routing, method).add_request(param=name, alias=alias)
+            request = getattr(routing, method)
+            request.requests.update(dict.fromkeys(names))  # add_request would count as a choice
+            if hasattr(request, "add_auto_request"):  # from 1.10, its own estimators do this
+                request.add_auto_request("sample_weight")
+        for (method, name), alias in self._requests.items():
+            getattr(routing, method).add_request(param=name, alias=alias)
         return routing
+
+    # The default scorer of 1.6 asks by this name, and otherwise drops the weights in silence.
+    _get_default_requests = get_metadata_routing
 
     def set_fit_request(self, **aliases: bool | str | None) -> Self:
         """Ask scikit-learn to route `sample_weight` or `classes` to `fit`."""
@@ -98,8 +109,14 @@ class ScikitLearnProtocol:
             raise TypeError(
                 f"{method} takes {', '.join(_METADATA[method])}; got {sorted(unknown)}."
             )
-        self._requests = self._requests | {(method, name): alias for name, alias in aliases.items()}
+        self._requests = self._requests | {
+            (method, name): alias for name, alias in aliases.items() if alias != _UNCHANGED
+        }
         return self
+
+    def _stand_ins(self) -> dict[str, Any]:
+        """Give a new estimator for each parameter whose None stands for one."""
+        return {}
 
     @classmethod
     @functools.cache

@@ -18,6 +18,9 @@ class _Wrapper(LinearClassifier):
     _takes_many_classes = True
     estimator: Perceptron | None
 
+    def _stand_ins(self) -> dict[str, Any]:
+        return {"estimator": Perceptron()}
+
     def _neuron_params(self) -> dict[str, Any]:
         estimator: object = Perceptron() if self.estimator is None else self.estimator
         if not isinstance(estimator, Perceptron):
