@@ -1,6 +1,7 @@
 """Arrays, lists, labels and options as people have them: the right model, or a reason."""
 
 import datetime
+import sys
 from decimal import Decimal
 from fractions import Fraction
 
@@ -99,6 +100,63 @@ def test_labels_that_numpy_would_turn_into_equal_floats():
     assert OneVsRest(for_epochs(1)).fit(X, y).classes_.tolist() == y
 
 
+@pytest.mark.parametrize("dtype", ["S", "O", "T", None])
+def test_bytes_and_variable_width_labels(dtype):
+    if dtype == "T" and not hasattr(np.dtypes, "StringDType"):
+        pytest.skip("needs NumPy 2")
+    y = ["no", "no", "yes", "yes"] if dtype == "T" else [b"no", b"no", b"yes", b"yes"]
+    column = np.array(y, dtype) if dtype else y
+    model = OneVsRest().fit(LINE[0], column, classes=column[1:3])
+    assert (model.predict(LINE[0]).tolist(), model.predict_one([4])) == (y, y[3])
+    assert model.score(LINE[0], column) == 1
+    with pytest.raises(ValueError, match="same kind of label"):
+        model.score(LINE[0], LINE[1])
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        np.int8([-128, 0, 127]),
+        np.uint64([2**64 - 9, 2**64 - 2, 2**64 - 1]),
+        np.int64([-(2**63), 5, 2**63 - 1]),
+        np.array(["NN", "b", "é"]),
+        np.array([b"NN", b"b", b"c"]),
+        np.array(["A\U000f4284", "BA", "C"]),  # the first two have one hash
+    ],
+)
+def test_long_columns_of_many_labels(classes, rng):
+    codes = rng.integers(0, 3, 1500)
+    model = OneVsRest(for_epochs(3)).fit(np.eye(3)[codes], classes[codes])
+    assert model.classes_.dtype == classes.dtype
+    assert model.classes_.tolist() == model.predict(np.eye(3)).tolist() == classes.tolist()
+
+
+def test_a_blank_label_in_a_long_column():
+    with pytest.raises(ValueError, match="missing label.* at row 1500"):
+        Perceptron().fit(np.ones((1501, 1)), ["a", "b"] * 750 + [" "])
+
+
+def test_exact_numbers_that_float64_holds_or_that_are_not_whole():
+    model = Perceptron(1).learn_one([Decimal(2**53 + 2), Fraction(1, 3)], 1)
+    assert parameters(model) == [2**53 + 2, 1 / 3, 1]
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("raise ImportError('Numba needs NumPy 2.0 or less')", "needs NumPy 2.0 or less"),
+        ("raise AttributeError('_ARRAY_API not found')", "_ARRAY_API not found"),
+        ("import its_own_dependency", "No module named 'its_own_dependency'"),
+    ],
+)
+def test_a_broken_extra_gives_its_cause(source, cause, tmp_path, monkeypatch):
+    (tmp_path / "numba.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "numba", raising=False)
+    with pytest.raises(ImportError, match=f"numba, which is installed but fails.*{cause}"):
+        Perceptron(engine="numba").fit(X, Y)
+
+
 def test_classes_name_the_missing_label():
     model = Perceptron().fit([[1]], ["pass"], classes={"pass", "fail"})
     assert model.predict([[1], [-5]]).tolist() == ["pass", "fail"]
@@ -124,6 +182,12 @@ BAD_TABLES = [
     (with_cell(2**53 + 1), "9007199254740993, which float64 cannot hold, at row 1, column 2"),
     (np.array(with_cell(-(2**53) - 1)), "float64 cannot hold"),
     ([[0.5, 1, 2**53 + 1], *X[1:]], "float64 cannot hold"),
+    (with_cell(Decimal(2**53 + 1)), "9007199254740993, which float64 cannot hold, at row 1"),
+    (with_cell(Fraction(-(2**53) - 1)), "float64 cannot hold"),
+    ([["1.5", "2", "-1e-3"]] * 3, "text '1.5' at row 0, column 0. Convert the text to float"),
+    (np.array(X, bytes), "text b'7' at row 0, column 0. Convert the text to float"),
+    ([["1", ".5", ""]] * 3, "text '' at row 0, column 2. Fill it in"),
+    ("hours.csv", "X is the text 'hours.csv'. Pass the numbers"),
     (with_cell(10**400), "type int at row 1, column 2"),
     (with_cell(datetime.date(2020, 1, 1)), "date or time 2020-01-01 at row 1, column 2"),
     (np.array(X, "datetime64[D]"), "dates or times"),
@@ -147,6 +211,7 @@ BAD_LABELS = [
     ([1, np.inf, 1], "missing label.* at row 1"),
     ([1, None, 0], "missing label.* at row 1"),
     (["pass", np.nan, "fail"], "missing label.* at row 1"),
+    ([b"pass", b" ", b"fail"], "missing label.* at row 1"),
     (["pass", " ", "fail"], "missing label.* at row 1"),
     (pd.Series([1, pd.NA, 0], dtype="Int64"), "missing label.* at row 1"),
     (pd.Series([True, pd.NA, False], dtype="boolean"), "missing label.* at row 1"),
@@ -192,6 +257,7 @@ def test_bad_labels_are_refused_and_change_nothing(y, message):
         (lambda m: m.fit(X, Y, classes=[1, 2]), "label 0 at row 1"),
         (lambda m: m.fit(X, Y, [1, 1]), r"sample_weight has shape \(2,\)"),
         (lambda m: m.fit(X, Y, [1, -1, 1]), "0 or more; got -1.0 at row 1"),
+        (lambda m: m.fit(X, Y, "balanced"), "sample_weight is the text 'balanced'. Pass the"),
         (lambda m: m.fit(X, Y, [0, 0, 0]), "weight of zero"),
         (lambda m: m.score(X, Y, [0, 0, 0]), "Every sample_weight is zero"),
         (lambda m: m.score(X, [1, -1, 1]), r"label -1 at row 1, but the classes are \[0, 1\]"),
@@ -221,6 +287,8 @@ def test_other_refusals(call, message):
         ({"margin": 1, "activation": "sigmoid"}, "needs activation 'step' or 'sign'"),
         ({"random_state": -1}, "random_state must be"),
         ({"initial_weights": [1, 2]}, r"shape \(2,\) but X needs shape \(3,\)"),
+        ({"initial_weights": "random"}, "initial_weights is the text 'random'. Pass the numbers"),
+        ({"initial_weights": [1, "a", 2]}, "text 'a' at position 1. Replace it with a number"),
         ({"initial_bias": np.nan}, "initial_bias must be a finite number"),
         ({"class_weight": "even"}, "None, 'balanced' or a dict"),
         ({"class_weight": {0: -1}}, r"class_weight\[0\] must be"),

@@ -46,8 +46,14 @@ def import_extra(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or say which extra brings it."""
     try:
         return importlib.import_module(module)
-    except ImportError as error:
+    except Exception as error:  # a package built for another NumPy can raise anything
+        package = module.partition(".")[0]
+        if not (isinstance(error, ModuleNotFoundError) and error.name in (module, package)):
+            raise ImportError(
+                f"This needs {package}, which is installed but fails to import "
+                f"({type(error).__name__}: {error}). Upgrade or reinstall it."
+            ) from error
         raise ImportError(
-            f"This needs {module.partition('.')[0]}, which comes with the {extra!r} extra: "
+            f"This needs {package}, which comes with the {extra!r} extra: "
             f'pip install "single-neuron[{extra}]", or pip install ".[{extra}]" in a clone.'
         ) from error

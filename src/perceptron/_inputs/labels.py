@@ -12,6 +12,8 @@ import numpy as np
 from .._types import Array, Data, Floats
 from .numbers import FILL_OR_DROP, as_array, is_missing, read_vector
 
+_FEW_LABELS = 1000  # for which a Python set is quick enough
+
 
 class Labels(NamedTuple):
     """A column of labels, as `classes[codes]`."""
@@ -89,6 +91,27 @@ def require_two(classes: Array) -> None:
         )
 
 
+def doubts(labels: Labels, n_rows: int, classes_were_given: bool) -> list[str]:
+    """Give warnings about labels that can be learnt, but are probably not what was meant."""
+    found, classes = [], labels.classes.tolist()
+    if n_rows > 1 and not classes_were_given and labels.codes.min() == labels.codes.max():
+        found.append(
+            f"y has only one class, {classes[labels.codes[0]]!r}, so there is nothing to tell "
+            f"apart. Check how y was made; if it is meant, pass classes={_listed(labels.classes)}."
+        )
+    spellings: dict[str | bytes, list[str | bytes]] = {}
+    for label in classes:
+        if isinstance(label, str | bytes):
+            folded = label.casefold() if isinstance(label, str) else label.lower()
+            spellings.setdefault(folded.strip(), []).append(label)
+    if alike := [group for group in spellings.values() if len(group) > 1]:
+        found.append(
+            f"The labels {reprlib.repr(alike)[1:-1]} differ only in case or surrounding space, "
+            "but are separate classes. If they mean the same, use label.strip().lower() on each."
+        )
+    return found
+
+
 def read_sample_weight(sample_weight: Data, n_rows: int) -> Floats | None:
     if sample_weight is None:
         return None
@@ -106,7 +129,7 @@ def read_sample_weight(sample_weight: Data, n_rows: int) -> Floats | None:
 
 def accuracy(predicted: Labels, truth: Labels, weights: Floats | None) -> float:
     known, found = predicted.classes.tolist(), truth.classes.tolist()
-    if isinstance(known[0], str) != isinstance(found[0], str):
+    if any(isinstance(known[0], text) != isinstance(found[0], text) for text in (str, bytes)):
         raise ValueError(
             f"y has labels such as {found[0]!r}, but the model's are such as {known[0]!r}. "
             "Use the same kind of label as in training."
@@ -155,11 +178,15 @@ def _encode(column: Array, name: str) -> Labels:
         is_high = column == high
         if np.count_nonzero(is_high) + np.count_nonzero(column == low) == len(column):
             return Labels(np.array([low, high]), is_high.view(np.uint8))
+        if kind in "iu" and int(high) - int(low) < len(column):
+            return _encode_by_counting(column, low)
         return Labels(*np.unique(column, return_inverse=True))
     if kind in "cV":
         raise ValueError(
             f"Complex data not supported: {name} has type {column.dtype}. Use numbers or text."
         )
+    if kind in "US" and len(column) > _FEW_LABELS and (labels := _encode_by_hashing(column)):
+        return labels
     cells = column.tolist()
     try:
         distinct = list(set(cells))
@@ -177,6 +204,31 @@ def _encode(column: Array, name: str) -> Labels:
     return Labels(_as_classes(distinct, column.dtype), codes)
 
 
+def _encode_by_counting(column: Array, low: Any) -> Labels:
+    """Encode integers that lie close together, with no sorting."""
+    wide = np.uint64 if column.dtype.kind == "u" else np.int64
+    offsets = np.subtract(column, low, dtype=wide).astype(np.intp, copy=False)
+    is_used = np.bincount(offsets) > 0
+    classes = np.flatnonzero(is_used).astype(wide) + wide(low)
+    return Labels(classes.astype(column.dtype), (np.cumsum(is_used) - 1)[offsets])
+
+
+def _encode_by_hashing(column: Array) -> Labels | None:
+    """Encode fixed-width text through integers, unless two labels collide or one is blank."""
+    unit = np.uint32 if column.dtype.kind == "U" else np.uint8
+    keys = np.zeros(len(column), np.uint64)
+    for letters in np.ascontiguousarray(column).view(unit).reshape(len(column), -1).T:
+        keys *= np.uint64(1_000_003)
+        keys += letters
+    distinct, groups = np.unique(keys, return_inverse=True)
+    examples = np.empty(len(distinct), np.intp)
+    examples[groups] = np.arange(len(column))
+    classes, ranks = np.unique(column[examples], return_inverse=True)
+    codes = ranks[groups]
+    is_sound = (classes[codes] == column).all() and not any(map(_is_no_label, classes.tolist()))
+    return Labels(classes, codes) if is_sound else None
+
+
 def _as_classes(distinct: list[Any], dtype: np.dtype[Any]) -> Array:
     classes = np.fromiter(map(plain, distinct), object, len(distinct))
     if dtype.kind != "O":
@@ -188,7 +240,7 @@ def _as_classes(distinct: list[Any], dtype: np.dtype[Any]) -> Array:
 
 
 def _is_no_label(cell: Any) -> bool:
-    if isinstance(cell, str):
+    if isinstance(cell, str | bytes):
         return not cell.strip()
     return is_missing(cell) or (isinstance(cell, float | np.floating) and math.isinf(cell))
 

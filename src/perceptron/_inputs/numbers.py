@@ -1,11 +1,11 @@
 """Turn users' cells into real numbers, or say which cell is not one."""
 
 import datetime
-import re
+import math
 import reprlib
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sized
-from typing import Any
+from typing import Any, SupportsInt
 
 import numpy as np
 
@@ -17,8 +17,12 @@ Locate = Callable[[tuple[int, ...]], str]
 
 _LARGEST_SAFE_INTEGER = 2**53
 _DATES_AND_TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
-_PLAIN_NUMBER = re.compile(r"\s*[-+]?\d+\.?\d*\s*")
 FILL_OR_DROP = "Fill it in or drop the row."
+_CONVERT = "Convert the text to float first, as numpy.array(values, dtype=float) does."
+_CLEAN_TABLE = (
+    "Every cell must be a number: drop header and title rows, "
+    "read decimal commas with decimal=',', and encode categories as numbers."
+)
 
 
 def by_position(index: tuple[int, ...]) -> str:
@@ -41,13 +45,18 @@ def read_numbers(data: Data, name: str, locate: Locate = by_position) -> Array:
     """
     if type(data) is np.ndarray and data.dtype == np.float64:
         return data
+    if isinstance(data, str | bytes):
+        raise NotANumberError(
+            f"{name} is the text {reprlib.repr(data)}. "
+            "Pass the numbers themselves, in a list or an array."
+        )
     array = as_array(data, name, locate)
     kind = array.dtype.kind
     if kind in "mM":
         raise ValueError(f"{name} holds dates or times ({array.dtype}). Turn them into numbers.")
     if kind == "V":
         raise ValueError(f"{name} is a structured array. Pass a plain array or a data frame.")
-    was_typed = hasattr(data, "dtype")
+    was_typed = hasattr(data, "__array__")
     if kind in "biuf" and not _may_hold_huge_integers(array, was_typed):
         if array.dtype.itemsize <= 8:
             return array
@@ -100,6 +109,13 @@ def is_missing(cell: Any) -> bool:
     return isinstance(cell, float | np.floating | np.datetime64) and bool(cell != cell)
 
 
+def has_huge_values(array: Array) -> bool:
+    """Whether some value is so large that float64 would skip whole numbers there."""
+    if array.itemsize < 8 or not array.size:
+        return False
+    return bool(array.max() >= _LARGEST_SAFE_INTEGER or array.min() <= -_LARGEST_SAFE_INTEGER)
+
+
 def _first(found: Array) -> tuple[int, ...]:
     return tuple(map(int, np.unravel_index(found.argmax(), found.shape)))
 
@@ -130,10 +146,8 @@ def _has_length(row: Any) -> bool:
 
 def _may_hold_huge_integers(array: Array, was_typed: bool) -> bool:
     # A list of floats and integers has become floats by now.
-    suspect_kinds = "iu" if was_typed else "iuf"
-    if array.dtype.kind not in suspect_kinds or array.itemsize < 8 or not array.size:
-        return False
-    return bool(array.max() >= _LARGEST_SAFE_INTEGER or array.min() <= -_LARGEST_SAFE_INTEGER)
+    is_exact = was_typed and array.dtype.kind == "f" and array.itemsize <= 8
+    return not is_exact and has_huge_values(array)
 
 
 def _read_cells(cells: Array, name: str, locate: Locate) -> Floats:
@@ -141,12 +155,12 @@ def _read_cells(cells: Array, name: str, locate: Locate) -> Floats:
     number_as_text = None
     for index, cell in np.ndenumerate(cells):
         try:
-            numbers[index] = _read_cell(cell)
+            numbers[index] = _read_cell(cell, name)
         except NotANumberError as fault:
             what, remedy = fault.args
             error = NotANumberError(f"{name} has {what} at {locate(index)}. {remedy}")
             # One bad cell turns a whole CSV column into text: look on for that cell.
-            if not (isinstance(cell, str) and _PLAIN_NUMBER.fullmatch(cell)):
+            if remedy != _CONVERT:
                 raise error from None
             number_as_text = number_as_text or error
     if number_as_text:
@@ -154,7 +168,17 @@ def _read_cells(cells: Array, name: str, locate: Locate) -> Floats:
     return numbers
 
 
-def _read_cell(cell: Any) -> float:
+def _remedy_for_text(text: str | bytes, name: str) -> str:
+    if not text.strip():
+        return FILL_OR_DROP
+    try:
+        float(text)
+    except ValueError:
+        return _CLEAN_TABLE if name == "X" else "Replace it with a number."
+    return _CONVERT
+
+
+def _read_cell(cell: Any, name: str) -> float:
     if isinstance(cell, float):
         return cell
     if is_missing(cell):
@@ -168,11 +192,7 @@ def _read_cell(cell: Any) -> float:
         )
     cell = cell.item() if isinstance(cell, np.generic) else cell
     if isinstance(cell, str | bytes):
-        raise NotANumberError(
-            f"the text {reprlib.repr(cell)}",
-            "Every cell must be a number: drop header and title rows, "
-            "read decimal commas with decimal=',', and encode categories as numbers.",
-        )
+        raise NotANumberError(f"the text {reprlib.repr(cell)}", _remedy_for_text(cell, name))
     try:
         if isinstance(cell, np.ndarray) and cell.ndim:
             raise TypeError("it is an array")
@@ -181,9 +201,10 @@ def _read_cell(cell: Any) -> float:
         raise NotANumberError(
             f"a value of type {type(cell).__name__}", f"Replace it with a number ({error})."
         ) from None
-    if isinstance(cell, int) and value != cell:
+    is_huge = _LARGEST_SAFE_INTEGER <= abs(value) < math.inf and isinstance(cell, SupportsInt)
+    if is_huge and cell == int(cell) != int(value):
         raise NotANumberError(
-            f"the integer {cell}, which float64 cannot hold,",
+            f"the integer {int(cell)}, which float64 cannot hold,",
             "Subtract an offset, or convert it to float yourself to accept the rounding.",
         )
     return value
