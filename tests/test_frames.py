@@ -1,10 +1,16 @@
 import datetime
+import sqlite3
+import sys
+from collections import namedtuple
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
-from cases import STUDENTS, parameters
+import scipy.sparse as sp
+from cases import STUDENTS, for_epochs, parameters, peak_bytes
 
 from perceptron import OneVsRest, Perceptron
 
@@ -12,7 +18,7 @@ HOURS = {"study": [7, 2, 4], "play": [3, 5, 3], "sleep": [7, 8, 7]}
 PASSED = STUDENTS[1]
 
 
-@pytest.fixture(params=[pd.DataFrame, pl.DataFrame], ids=["pandas", "polars"])
+@pytest.fixture(params=[pd.DataFrame, pl.DataFrame, pa.table], ids=["pandas", "polars", "arrow"])
 def frame(request):
     return request.param
 
@@ -128,3 +134,146 @@ def test_missing_and_extra_columns_are_named(frame):
         model.predict(frame({"study": [1], "play": [1], "Sleep": [1]}))
     with pytest.raises(ValueError, match=r"training: unexpected \['result'\]"):
         model.predict(frame(HOURS | {"result": PASSED}))
+
+
+class Subclass(pd.DataFrame):
+    pass
+
+
+class NamedArray:
+    def __init__(self, columns):
+        self.columns, self.cells = list(columns), np.array(list(columns.values())).T
+
+    def __array__(self, dtype=None, copy=None):
+        return self.cells
+
+
+class ArrowStream:
+    def __init__(self, columns):
+        self.table = pa.table(columns)
+
+    def __arrow_c_stream__(self, requested_schema=None):
+        return self.table.__arrow_c_stream__(requested_schema)
+
+
+class Interchange:
+    def __init__(self, columns):
+        self.table = pa.table(columns)
+
+    def __dataframe__(self, nan_as_null=False, allow_copy=True):
+        return self.table.__dataframe__()
+
+
+def data_array(columns):
+    return pytest.importorskip("xarray").DataArray(pd.DataFrame(columns))
+
+
+def database_rows(columns):
+    database = sqlite3.connect(":memory:")
+    database.row_factory = sqlite3.Row
+    query = "select " + ", ".join(f"? as {name}" for name in columns)
+    rows = [database.execute(query, row).fetchone() for row in zip(*columns.values(), strict=True)]
+    database.close()
+    return rows
+
+
+TURNED = {name: HOURS[name] for name in ("sleep", "study", "play")}
+RECORDS = {
+    "named tuples": lambda columns: list(pd.DataFrame(columns).itertuples(index=False)),
+    "Series": lambda columns: [row for _, row in pd.DataFrame(columns).iterrows()],
+    "database rows": database_rows,
+    "xarray": data_array,
+}
+TABLES = RECORDS | {
+    "record batch": pa.RecordBatch.from_pydict,
+    "Dask": lambda columns: dd.from_pandas(pd.DataFrame(columns), npartitions=2),
+    "subclass": Subclass,
+    "names and an array": NamedArray,
+    "Arrow stream": ArrowStream,
+    "interchange": Interchange,
+    "sparse": lambda columns: pd.DataFrame(columns).astype(pd.SparseDtype(int, 0)),
+}
+
+
+@pytest.mark.filterwarnings("ignore:.*[Ii]nterchange [Pp]rotocol")
+@pytest.mark.parametrize("kind", TABLES)
+def test_whatever_carries_names_is_matched_by_name(kind):
+    table = TABLES[kind]
+    model = Perceptron().fit(table(HOURS), PASSED)
+    assert str(model.boundary_) == "0.5*study - 0.2*play - 0.1*sleep = 0"
+    assert model.decision_function(table(TURNED)).tolist() == [2.2, -0.8, 0.7]
+    assert np.sign(model.boundary_.signed_distance(table(TURNED))).tolist() == [1, -1, 1]
+    with pytest.raises(ValueError, match=r"missing \['sleep'\]; unexpected \['nap'\]"):
+        model.predict(table({"study": [1], "play": [1], "nap": [1]}))
+
+
+@pytest.mark.parametrize("kind", RECORDS)
+def test_one_record_is_matched_by_name(kind, frame):
+    model = Perceptron().fit(pd.DataFrame(HOURS), PASSED)
+    assert [model.predict_one(record) for record in RECORDS[kind](TURNED)] == PASSED
+    assert model.predict_one(frame(TURNED)[1:2]) == 0
+    assert parameters(model.learn_one(RECORDS[kind](TURNED)[0], 0)) == [-0.2, -0.5, -0.8, -0.1]
+
+
+def test_named_tuples_that_lost_a_name_or_hold_a_fault():
+    table = pd.DataFrame(HOURS).rename(columns={"play": "hours of play"})
+    model = Perceptron().fit(table, PASSED)
+    rows = list(table.iloc[:, ::-1].itertuples(index=False))
+    assert model.decision_function(rows).tolist() == [2.2, -0.8, 0.7]
+    pair = namedtuple("pair", "a b")
+    with pytest.raises(ValueError, match=r"\(None\) at row 1, column 'b'"):
+        model.fit([pair(1, 2), pair(3, None)], [0, 1])
+
+
+def test_a_dict_of_columns_is_not_taken_for_rows():
+    with pytest.raises(ValueError, match="dict of lists.*DataFrame"):
+        Perceptron().fit(pd.DataFrame(HOURS), PASSED).boundary_.signed_distance(HOURS)
+
+
+def test_a_table_that_nothing_loaded_can_read(monkeypatch):
+    table = ArrowStream(HOURS)
+    for library in ("pyarrow", "polars"):
+        monkeypatch.delitem(sys.modules, library)
+    with pytest.raises(ValueError, match="ArrowStream.*Import pyarrow"):
+        Perceptron().fit(table, PASSED)
+
+
+@pytest.mark.parametrize("other", [[1, 2, 3], [0.5, 1, 2], [True, False, True]])
+def test_a_huge_integer_is_found_beside_any_column(frame, other):
+    with pytest.raises(ValueError, match="cannot hold, at row 2, column 'b'"):
+        Perceptron().fit(frame({"a": other, "b": [1, 2, -(2**53) - 1]}), PASSED)
+
+
+def test_a_sparse_frame_stays_sparse(rng):
+    stored = rng.integers(0, 2000, 10_000), rng.integers(0, 5000, 10_000)
+    matrix, y = sp.csr_matrix((np.ones(10_000, int), stored), (2000, 5000)), np.arange(2000) % 2
+    table = pd.DataFrame.sparse.from_spmatrix(matrix, columns=[f"w{i}" for i in range(5000)])
+    model, peer = for_epochs(1, engine="numpy"), for_epochs(1, engine="numpy").fit(matrix, y)
+    assert peak_bytes(model.fit, table, y) < 2000 * 5000 * 8 / 4
+    assert parameters(model) == parameters(peer)
+    z = model.decision_function(table.iloc[:, ::-1])
+    assert z == pytest.approx(matrix @ model.weights_ + model.bias_)
+
+
+@pytest.mark.parametrize("study", [int, "Int64", pd.SparseDtype(int, 7), pd.SparseDtype(float)])
+@pytest.mark.parametrize("fill", [0, 3])
+def test_sparse_columns_beside_others(study, fill):
+    table = pd.DataFrame(HOURS).astype({"study": study, "play": pd.SparseDtype(int, fill)})
+    table["none"] = pd.arrays.SparseArray([False] * 3)
+    assert parameters(Perceptron().fit(table, PASSED)) == [0.5, -0.2, -0.1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("cell", "fill", "message"),
+    [
+        (np.inf, 0, "infinity at row 2, column 'b'"),
+        (np.nan, 0, "missing value.* at row 2, column 'b'"),
+        (np.nan, np.nan, r"missing value.* at row 2, column 'b'.*fillna\(0\)"),
+        (2**53 + 1, 0, "cannot hold, at row 2, column 'b'"),
+    ],
+)
+def test_bad_sparse_columns(cell, fill, message):
+    sparse = pd.arrays.SparseArray
+    table = pd.DataFrame({"a": sparse([0, 1, 0]), "b": sparse([0, 0, cell], fill_value=fill)})
+    with pytest.raises(ValueError, match=message):
+        Perceptron().fit(table, PASSED)

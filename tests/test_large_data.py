@@ -71,3 +71,54 @@ def test_a_memory_map_is_read_in_place(dtype, order, params, engine, rng, tmp_pa
     mapped = np.load(tmp_path / "X.npy", mmap_mode="r")
     assert parameters(model.fit(X, y)) == parameters(model.fit(mapped, y))
     assert peak_bytes(model.fit, mapped, y) < X.size * 8 / 4
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc", "bsr"])
+@pytest.mark.parametrize(
+    ("part", "values"),
+    [
+        ("indptr", [0, 2, 1, 3]),
+        ("indptr", [0, 10**9, 2, 3]),
+        ("indptr", [0, 1, 2, 10**9]),
+        ("indptr", [0, 1, 2, -1]),
+        ("indptr", [-(10**9), 1, 2, 3]),
+        ("indptr", [0, 3]),
+        ("indptr", [0.0, 1, 2, 3]),
+        ("indices", [0, 10**9, 2]),
+        ("indices", [0, -1, 2]),
+        ("indices", [0, 1]),
+        ("indices", [0.0, 1, 2]),
+        ("data", [1.0]),
+    ],
+)
+def test_a_damaged_compressed_matrix(layout, part, values):
+    X = sp.csr_array(np.eye(3)).asformat(layout)
+    model = Perceptron().fit(X, [0, 1, 1])
+    setattr(X, part, np.array(values))
+    for call in (model.predict, lambda X: model.fit(X, [0, 1, 1])):
+        with pytest.raises(ValueError, match=f"damaged {layout.upper()} matrix.*Rebuild it"):
+            call(X)
+
+
+@pytest.mark.parametrize(
+    ("layout", "damage"),
+    [
+        ("coo", lambda X: X.row.fill(10**9)),
+        ("coo", lambda X: X.col.fill(-1)),
+        ("coo", lambda X: setattr(X, "data", np.ones(9))),
+        ("dia", lambda X: setattr(X, "offsets", np.arange(9))),
+        ("lil", lambda X: X.data[0].append(1.0)),
+        ("lil", lambda X: X.rows.fill([7])),
+    ],
+)
+def test_other_damaged_matrices(layout, damage):
+    X = sp.csr_array(np.eye(3)).asformat(layout)
+    damage(X)
+    with pytest.raises(ValueError, match=f"damaged {layout.upper()}|index outside its shape"):
+        Perceptron().fit(X, [0, 1, 1])
+
+
+def test_spare_room_after_the_last_row_is_not_read():
+    X = sp.csr_array(LINE[0], dtype=float)
+    X.data, X.indices = np.append(X.data, np.nan), np.append(X.indices, np.int32(99))
+    assert parameters(Perceptron(1).fit(X, LINE[1])) == [2, -5]

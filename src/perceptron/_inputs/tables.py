@@ -1,18 +1,19 @@
 """Read X, in whatever form it comes, into `Features`."""
 
 import math
-import sys
 from collections.abc import Mapping
 
 import numpy as np
 
 from .._types import ALL, Block, Data, Record
 from .features import Features, record_at
-from .frames import Columns, is_frame, is_from, match_columns, names_of, read_columns, read_frame
-from .numbers import in_sparse, read_numbers
-from .sparse import Sparse
+from .frames import Columns, match_columns, names_of, read_columns, read_frame, read_named_records
+from .matrices import is_matrix, read_matrix
+from .named import fields_of_record, labels_of_table, unwrapped
+from .numbers import read_numbers
 
 _FLOAT64 = np.dtype(np.float64)
+_NAMELESS = {np.ndarray, list, tuple, float, int}  # the usual types, spared the search for names
 
 
 def read_table(
@@ -77,23 +78,41 @@ def read_one_or_many(
 def _read_values(
     X: Data, expected: Columns | None, one_record: bool = False
 ) -> tuple[Block, Columns | None]:
-    if type(X) is not np.ndarray and type(X) is not list:
-        if is_frame(X):
-            return read_frame(X, expected)
-        if _is_sparse(X):
-            return _read_sparse(X, one_record), expected
+    if isinstance(X, (list, tuple)):
+        if X and type(X[0]) not in _NAMELESS and _is_named_row(X[0]):
+            return read_named_records(X, expected)
+    elif type(X) is not np.ndarray:
+        if is_matrix(X):  # the caller refuses the shapes that are not read here
+            is_readable = X.ndim == 2 or (X.ndim == 1 and one_record)
+            return (read_matrix(X) if is_readable else X), expected
+        X = unwrapped(X)
+        if (labels := labels_of_table(X)) is not None:
+            return read_frame(X, labels, expected)
     return read_numbers(X, "X"), expected
+
+
+def _is_named_row(row: Data) -> bool:
+    return not isinstance(row, Mapping) and fields_of_record(row) is not None
 
 
 def _read_one(
     x: Data, n_features: int | None, expected: Columns | None
 ) -> tuple[Block, Columns | None]:
-    """`_read_values`, but a dict or a Series is a record with names."""
-    is_dict = isinstance(x, Mapping) and not _is_sparse(x)  # one sparse format is a dict too
-    if not (is_dict or is_from("pandas", "Series", x)):
+    """`_read_values`, but a record may have names."""
+    if type(x) in _NAMELESS or is_matrix(x):  # one sparse format is a dict too
         return _read_values(x, expected, one_record=True)
+    x = unwrapped(x)
+    if isinstance(x, Mapping):
+        return _read_dict(x, n_features, expected)
+    if not _is_named_row(x):
+        return _read_values(x, expected, one_record=True)
+    values, columns = read_named_records([x], expected)
+    return values[0], columns
+
+
+def _read_dict(x: Data, n_features: int | None, expected: Columns | None) -> tuple[Block, Columns]:
     given = read_columns(x.keys())
-    if expected is None and is_dict:  # equal dicts may differ in order
+    if expected is None:  # equal dicts may differ in order
         if not names_of(given):
             expected = tuple(range(n_features)) if n_features else read_columns(sorted(given))
         elif n_features:
@@ -101,29 +120,13 @@ def _read_one(
                 "x is a dict with names, but the weights have none to match them to. "
                 "Pass a list, or train on a data frame or on dicts."
             )
-    cells = [cell for _, cell in x.items()]
+    cells = list(x.values())
     columns = expected or given
     ordered = [cells[position] for position in match_columns(given, expected)]
-    return read_numbers(ordered, "X", lambda index: f"column {columns[index[0]]!r}"), columns
-
-
-def _is_sparse(X: Data) -> bool:
-    return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(X))
-
-
-def _read_sparse(X: Data, one_record: bool) -> Block:
-    if X.ndim != 2 and not one_record:
-        return X  # the caller refuses its shape
-    matrix = (X if X.ndim == 2 else X.reshape(1, -1)).tocsr()
-    # Compiled code trusts the indices, and SciPy does not check those that it is given.
-    unsigned = matrix.indices.view(f"u{matrix.indices.itemsize}")  # negative ones become huge
-    if matrix.nnz and unsigned.max() >= matrix.shape[1]:
-        raise ValueError(f"X stores a column index outside its shape {matrix.shape}. Rebuild it.")
-    if not matrix.has_canonical_format:
-        matrix = matrix.copy()
-        matrix.sum_duplicates()
-    cells = read_numbers(matrix.data, "X", in_sparse(matrix)).astype(np.float64, "C", copy=False)
-    return Sparse(cells, matrix.indices, matrix.indptr, matrix.shape)
+    values = read_numbers(ordered, "X", lambda index: f"column {columns[index[0]]!r}")
+    if values.ndim > 1:  # its columns would be taken for rows
+        raise ValueError("x is a dict of lists. Make it a table with pandas.DataFrame(x).")
+    return values, columns
 
 
 def _checked(
