@@ -157,6 +157,21 @@ def test_a_broken_extra_gives_its_cause(source, cause, tmp_path, monkeypatch):
         Perceptron(engine="numba").fit(X, Y)
 
 
+def test_one_class_is_doubted_unless_it_is_meant():
+    y = np.array(["5", "3", "5"]) == 5
+    with pytest.warns(UserWarning, match=r"one class, False.*classes=\[False, True\]"):
+        Perceptron().fit(X, y)
+    Perceptron().fit(X, y, classes=[False, True])
+    Perceptron().fit(X[:1], y[:1])
+
+
+@pytest.mark.parametrize("y", [["M", "M\n", "R\n"], ["m", "M", "R"], [b" m", b"M", b"R"]])
+def test_labels_that_look_alike_are_doubted(y):
+    with pytest.warns(UserWarning, match="differ only in case or surrounding space") as caught:
+        OneVsRest().fit(np.eye(3), y)
+    assert repr(sorted(y[:2])) in str(caught[0].message)
+
+
 def test_classes_name_the_missing_label():
     model = Perceptron().fit([[1]], ["pass"], classes={"pass", "fail"})
     assert model.predict([[1], [-5]]).tolist() == ["pass", "fail"]

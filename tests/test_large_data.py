@@ -35,7 +35,7 @@ def test_repeated_entries_add_up_as_scipy_adds_them(dtype):
 @pytest.mark.parametrize("n_rows", [1, 20])
 def test_a_matrix_with_nothing_stored(n_rows, engine):
     X = sp.csr_array((n_rows, 3))
-    model = Perceptron(engine=engine).fit(X, [1] * n_rows)
+    model = Perceptron(engine=engine).fit(X, [1] * n_rows, classes=[0, 1])
     assert parameters(model) == [0, 0, 0, 0.1]
     assert model.decision_function(X).tolist() == [0.1] * n_rows
 

@@ -21,6 +21,7 @@ SAME_RULE = {"learning_rate": 1, "at_zero": "mistake"}
 @pytest.mark.filterwarnings("ignore::perceptron.ConvergenceWarning")
 @pytest.mark.filterwarnings("ignore:Estimator .* does not inherit from")
 @pytest.mark.filterwarnings("ignore:Can't check dok sparse matrix")
+@pytest.mark.filterwarnings("ignore:y has only one class")
 @pytest.mark.parametrize(
     "model",
     [

@@ -12,7 +12,7 @@ from ._classifier import Classifier, SingleRun
 from ._errors import ConvergenceWarning
 from ._inputs.features import Features
 from ._inputs.frames import names_of
-from ._inputs.labels import plain, read_sample_weight
+from ._inputs.labels import doubts, plain, read_sample_weight
 from ._inputs.tables import read_record, read_table, read_values_of_record
 from ._lesson import plan_lesson
 from ._neuron import Neuron
@@ -52,6 +52,8 @@ class LinearClassifier(Classifier):
         labels = self._labels(settings, y, features, classes, None)
         weights = read_sample_weight(sample_weight, features.shape[0])
         lesson = plan_lesson(features, labels, weights, settings.class_weight)
+        for doubt in doubts(labels, features.shape[0], classes is not None):
+            warnings.warn(doubt, stacklevel=2)
         with np.errstate(all="ignore"):  # overflow is caught by looking at the weights
             model, warning = train.fit(settings, lesson, labels.classes)
         self._publish(model)
