@@ -18,6 +18,8 @@ from perceptron import DecisionBoundary, Neuron, OneVsRest, Perceptron, load, se
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::perceptron.ConvergenceWarning"),
+    pytest.mark.filterwarnings("ignore:y has only one class"),
+    pytest.mark.filterwarnings("ignore:The labels .* differ only"),
     pytest.mark.filterwarnings("ignore:A column-vector y"),
     # NumPy says this of `masked` inside a list. The NaN is then refused.
     pytest.mark.filterwarnings("ignore:.*converting a masked element to nan"),

@@ -3,7 +3,7 @@ import pytest
 import scipy.sparse
 from cases import CORNERS, LINE, for_epochs, parameters
 
-from perceptron import ConvergenceWarning, OneVsRest, Perceptron
+from perceptron import ConvergenceWarning, OneVsRest, Perceptron, load
 
 
 def test_three_classes_by_hand():
@@ -78,7 +78,21 @@ def test_one_warning_names_the_classes_that_failed():
     assert "separability(X, y == 'b')" in str(caught[0].message)
 
 
+@pytest.mark.parametrize("form", [np.array, scipy.sparse.csr_array])
+@pytest.mark.parametrize("params", [{"keep": "average"}, {"mode": "batch", "l2": 0.01}])
+def test_threads_give_the_same_bits(form, params, engine, rng, tmp_path):
+    X, y = form(rng.normal(size=(300, 400))), rng.integers(0, 7, 300)
+    neuron = for_epochs(2, shuffle=True, engine=engine, **params)
+    wanted = OneVsRest(neuron).fit(X, y).partial_fit(X, y)
+    for n_jobs in (3, -1):
+        OneVsRest(neuron, n_jobs).fit(X, y).partial_fit(X, y).save(tmp_path / "model")
+        model = load(tmp_path / "model")
+        assert (model.coef_.tobytes(), model.n_jobs) == (wanted.coef_.tobytes(), n_jobs)
+
+
 def test_refusals():
+    with pytest.raises(ValueError, match="n_jobs must be None or a whole number other than 0"):
+        OneVsRest(n_jobs=0).fit(*CORNERS)
     with pytest.raises(ValueError, match="must be a perceptron.Perceptron"):
         OneVsRest(Perceptron).fit(*CORNERS)
     with pytest.raises(ValueError, match="look continuous"):

@@ -57,7 +57,9 @@ class Classifier(ScikitLearnProtocol):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, for `load`. The file is replaced whole or not at all."""
         self._settings()
-        file.write(path, self._kind, self._neuron_params(), self._fitted())
+        file.write(
+            path, self._kind, self._neuron_params(), self._fitted(), vars(self).get("n_jobs")
+        )
 
     @property
     def classes_(self) -> Array:
@@ -116,7 +118,7 @@ class Classifier(ScikitLearnProtocol):
         raise NotImplementedError
 
     def _settings(self) -> Settings:
-        return read_settings(self._neuron_params(), self._kind == "MultiClass")
+        return read_settings(self._neuron_params())
 
     def _fitted(self) -> Model:
         if self._model is None:

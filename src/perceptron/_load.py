@@ -7,8 +7,6 @@ from ._storage.file import read
 from .estimator import Perceptron
 from .wrappers import MultiClass, OneVsRest
 
-_WRAPPERS = {"OneVsRest": OneVsRest, "MultiClass": MultiClass}
-
 
 def load(path: str | os.PathLike[str]) -> Any:
     """Read the model that `save` wrote. Nothing in the file is run as code.
@@ -20,8 +18,14 @@ def load(path: str | os.PathLike[str]) -> Any:
     OSError
         If the file cannot be read.
     """
-    kind, params, model = read(path)
+    kind, params, model, n_jobs = read(path)
     neuron = Perceptron(**params)
-    estimator = neuron if kind == "Perceptron" else _WRAPPERS[kind](neuron)
+    estimator = (
+        neuron
+        if kind == "Perceptron"
+        else MultiClass(neuron)
+        if kind == "MultiClass"
+        else OneVsRest(neuron, n_jobs)
+    )
     estimator._publish(model)
     return estimator

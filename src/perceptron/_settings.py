@@ -48,6 +48,7 @@ class Settings:
     l2: float
     is_standardize_given: bool
     competes: bool  # inside MultiClass
+    threads: int  # inside OneVsRest
 
     @functools.cached_property
     def learning_rule(self) -> Rule:
@@ -115,24 +116,24 @@ class Settings:
         return int.from_bytes(source.bytes(8))
 
 
-PARAMETERS = tuple(field.name for field in fields(Settings))[:-2]
+PARAMETERS = tuple(field.name for field in fields(Settings))[:-3]
 _values_of = operator.itemgetter(*PARAMETERS)
 
 
-def read_settings(params: Mapping[str, Any], competes: bool = False) -> Settings:
+def read_settings(params: Mapping[str, Any], competes: bool = False, threads: int = 1) -> Settings:
     """Check the parameters. `learn_one` asks for each record, so recent answers are remembered."""
     try:
-        return _read_remembering(competes, *_values_of(params))
+        return _read_remembering(competes, threads, *_values_of(params))
     except TypeError:  # a list or a dict, which may have changed since
-        return _read(params, competes)
+        return _read(params, competes, threads)
 
 
 @functools.lru_cache(maxsize=16, typed=True)
-def _read_remembering(competes: bool, *values: Any) -> Settings:
-    return _read(dict(zip(PARAMETERS, values, strict=True)), competes)
+def _read_remembering(competes: bool, threads: int, *values: Any) -> Settings:
+    return _read(dict(zip(PARAMETERS, values, strict=True)), competes, threads)
 
 
-def _read(params: Mapping[str, Any], competes: bool) -> Settings:
+def _read(params: Mapping[str, Any], competes: bool, threads: int) -> Settings:
     if params["tol"] is None:
         raise ValueError(
             "tol must be a number; got None. To run every epoch, use stop_early=False."
@@ -172,6 +173,7 @@ def _read(params: Mapping[str, Any], competes: bool) -> Settings:
         number("l2", params["l2"], at_least=0),
         not _is_auto(standardize),
         competes,
+        threads,
     )
     for fault in _contradictions(settings):
         raise ValueError(fault)

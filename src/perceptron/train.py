@@ -78,7 +78,7 @@ def fit(settings: Settings, given: Lesson, classes: Array) -> tuple[Model, str |
         )
     budget = settings.budget(n_rows)
     certain_visits = n_rows * (budget if settings.runs_whole_budget else 1)
-    engine = choose_engine(settings.engine, certain_visits)
+    engine = choose_engine(settings.engine, certain_visits, settings.threads)
     if settings.standardize:
         lesson, scaler = standardized(given, settings.fit_bias)
     else:
@@ -156,7 +156,7 @@ def partial_fit(
     scaler = model.scaler and model.scaler.of_columns(columns)
     layer = model.layer.copy(columns, lesson.weight_order)
     prepare(settings, layer, float if scaler else lesson.features.grid, lesson.weight_grid)
-    engine = choose_engine(settings.engine, features.shape[0])
+    engine = choose_engine(settings.engine, features.shape[0], settings.threads)
     if scaler:  # the statistics move with each record
         lesson.features.reach()
         size = 1 if tracer else lesson.features.rows_per_block

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from ._classifier import SingleRun
+from ._engines.threads import count_threads
 from ._layer import LABEL
-from ._settings import PARAMETERS
+from ._settings import PARAMETERS, Settings, read_settings
 from .estimator import LinearClassifier, Perceptron
 
 
@@ -42,6 +43,8 @@ class OneVsRest(_Wrapper):
         Gives every neuron its parameters, and is itself left untrained. `initial_weights` and
         `initial_bias` may give a row and a number for each class. A `class_weight` dict weighs
         each record by its own label; `"balanced"` balances each class against the rest.
+    n_jobs : int, optional
+        How many threads share the neurons; -1 is one for each processor. The result is the same.
 
     Examples
     --------
@@ -53,8 +56,9 @@ class OneVsRest(_Wrapper):
 
     _kind = "OneVsRest"
 
-    def __init__(self, estimator: Perceptron | None = None) -> None:
+    def __init__(self, estimator: Perceptron | None = None, n_jobs: int | None = None) -> None:
         self.estimator = estimator
+        self.n_jobs = n_jobs
 
     @property
     def estimators_(self) -> list[Perceptron]:
@@ -63,6 +67,9 @@ class OneVsRest(_Wrapper):
         With two classes, the one neuron has the model's own labels.
         """
         return [self._estimator(n) for n in self._fitted().layer.active]
+
+    def _settings(self) -> Settings:
+        return read_settings(self._neuron_params(), False, count_threads(self.n_jobs))
 
     def _estimator(self, n: int) -> Perceptron:
         model, shared = self._fitted(), self._neuron_params()
@@ -107,3 +114,6 @@ class MultiClass(_Wrapper, SingleRun):
 
     def __init__(self, estimator: Perceptron | None = None) -> None:
         self.estimator = estimator
+
+    def _settings(self) -> Settings:
+        return read_settings(self._neuron_params(), competes=True)

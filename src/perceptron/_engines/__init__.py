@@ -17,6 +17,7 @@ from .._types import EngineName
 from ..rule import Rule
 from . import vectorised
 from .shield import shielded
+from .threads import in_threads
 
 # Of the two layers, the first learns and z comes from the second. Online, they are the same one.
 Engine: TypeAlias = Callable[[Rule, Layer, Layer, Lesson], None]
@@ -58,15 +59,16 @@ class _Automatic:
 _automatic = _Automatic()
 
 
-def choose_engine(name: EngineName, certain_visits: int) -> Engine:
+def choose_engine(name: EngineName, certain_visits: int, threads: int) -> Engine:
     """`certain_visits` is how many records the call will visit, at the least."""
+    engine: Engine = functools.partial(_automatic.run, certain_visits)
     if name == "numpy":
-        return vectorised.run
-    if name == "numba":
+        engine = vectorised.run
+    elif name == "numba":
         if not sys.modules.get("numba"):
             shielded(import_extra, "numba", "fast")
-        return _numba_engine()
-    return functools.partial(_automatic.run, certain_visits)
+        engine = _numba_engine()
+    return in_threads(engine, threads)
 
 
 @functools.cache

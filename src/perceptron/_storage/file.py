@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from .._engines.threads import count_threads
 from .._inputs.numbers import read_numbers
 from .._inputs.options import is_whole, one_of
 from .._model import Model
@@ -24,12 +25,15 @@ KINDS = ("Perceptron", "OneVsRest", "MultiClass")
 MOST_WEIGHTS = 2**28  # zeros take no room in a file, so a small one could claim any number
 
 
-def write(path: str | os.PathLike[str], kind: str, params: Mapping[str, Any], model: Model) -> None:
+def write(
+    path: str | os.PathLike[str], kind: str, params: Mapping[str, Any], model: Model, n_jobs: object
+) -> None:
     document = {
         "format": FORMAT,
         "version": VERSION,
         "kind": kind,
         "params": {name: encode_param(name, params[name]) for name in PARAMETERS},
+        "n_jobs": encode_param("n_jobs", n_jobs),
         "classes": encode_classes(model.classes),
         **encode(model),
     }
@@ -41,8 +45,8 @@ def write(path: str | os.PathLike[str], kind: str, params: Mapping[str, Any], mo
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
 
 
-def read(path: str | os.PathLike[str]) -> tuple[str, dict[str, Any], Model]:
-    """Give the kind of model, its parameters and what it learnt."""
+def read(path: str | os.PathLike[str]) -> tuple[str, dict[str, Any], Model, int | None]:
+    """Give the kind of model, its neurons' parameters, what it learnt, and `n_jobs`."""
     try:
         document = json.loads(Path(path).read_bytes())
     except (ValueError, RecursionError) as error:
@@ -64,7 +68,7 @@ def read(path: str | os.PathLike[str]) -> tuple[str, dict[str, Any], Model]:
         raise ValueError(f"{path} is damaged or inconsistent: {fault}") from None
 
 
-def _decode(document: dict[str, Any]) -> tuple[str, dict[str, Any], Model]:
+def _decode(document: dict[str, Any]) -> tuple[str, dict[str, Any], Model, int | None]:
     require(count("version", document["version"]) > 0, "there is no version 0")
     kind = one_of("kind", document["kind"], KINDS)
     params = {name: decode_param(value) for name, value in dict(document["params"]).items()}
@@ -82,7 +86,8 @@ def _decode(document: dict[str, Any]) -> tuple[str, dict[str, Any], Model]:
     model = decode(document, decode_classes(document["classes"]))
     require(kind != "Perceptron" or len(model.classes) == 2, "a Perceptron has two classes")
     require(model.layer.competes == (kind == "MultiClass"), "only a MultiClass competes")
-    return kind, params, model
+    count_threads(document.get("n_jobs"))
+    return kind, params, model, document.get("n_jobs")
 
 
 def _as_json(value: Any, indent: str = "\n") -> str:
