@@ -18,7 +18,6 @@ from perceptron import DecisionBoundary, Neuron, OneVsRest, Perceptron, load, se
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::perceptron.ConvergenceWarning"),
-    pytest.mark.filterwarnings("ignore:y has only one class"),
     pytest.mark.filterwarnings("ignore:The labels .* differ only"),
     pytest.mark.filterwarnings("ignore:A column-vector y"),
     # NumPy says this of `masked` inside a list. The NaN is then refused.

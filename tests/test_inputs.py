@@ -217,7 +217,6 @@ BAD_TABLES = [
     (np.ones((3, 3, 1)), r"shape \(3, 3, 1\)"),
     ([[], [], []], "0 feature"),
     ({"a": [1, 2, 3]}, "X is a dict.*DataFrame"),
-    ([{"a": 1}] * 3, "X is a list of dicts.*DataFrame"),
     (iter(X), r"X is a list_iterator.*list\(...\)"),
     (pl.LazyFrame(X), "X is a LazyFrame.*collect"),
 ]

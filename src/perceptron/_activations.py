@@ -78,12 +78,18 @@ def probabilities(z: Floats) -> Floats:
     """Give a column for each class, from one sigmoid neuron's z or from one for each class."""
     if z.ndim == 1:
         return np.column_stack([sigmoid(-z), sigmoid(z)])
-    # The sigmoids are scaled to add up to 1. Their logarithms stay apart when they all round to 0.
     with np.errstate(under="ignore"):
-        logs = -np.logaddexp(0.0, -np.nan_to_num(z))
-        shares: Floats = np.exp(logs - logs.max(axis=1, keepdims=True))
-        shares /= shares.sum(axis=1, keepdims=True)
-    return shares
+        return np.exp(log_probabilities(z))
+
+
+def log_probabilities(z: Floats) -> Floats:
+    """The sigmoids are scaled to add up to 1. Their logarithms stay apart when they round to 0."""
+    with np.errstate(under="ignore"):
+        logs = -np.logaddexp(0.0, -np.nan_to_num(np.column_stack([-z, z]) if z.ndim == 1 else z))
+        if z.ndim > 1:
+            logs -= logs.max(axis=1, keepdims=True)
+            logs -= np.log(np.exp(logs).sum(axis=1, keepdims=True))
+    return np.asarray(logs)
 
 
 def _threshold(z: ArrayLike, at_zero: AtZero, low: int) -> Any:

@@ -1,25 +1,29 @@
 """What every estimator has beside training: fitted attributes, scoring, saving and pickling."""
 
 import os
-from collections.abc import Callable
-from typing import Any
+import sys
+from collections.abc import Callable, Mapping
+from types import MethodType
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 
-from ._activations import LOW_TARGET, probabilities
+from ._activations import LOW_TARGET, log_probabilities, probabilities
 from ._errors import not_fitted
+from ._inputs.dicts import is_list_of_dicts, read_open
 from ._inputs.features import Features
-from ._inputs.frames import names_of
 from ._inputs.labels import (
     Labels,
     accuracy,
     infer_classes,
+    plain,
     read_classes,
     read_labels,
     read_sample_weight,
     require_two,
 )
-from ._inputs.tables import read_table
+from ._inputs.matrices import is_matrix
+from ._inputs.tables import read_record, read_table
 from ._layer import CONVERGED, STOP, UPDATES
 from ._model import Model
 from ._settings import Settings, read_settings
@@ -28,26 +32,61 @@ from ._storage import file, pickles
 from ._trace.trace import Trace
 from ._types import Array, Data, Floats, StopReason
 
+_Method = TypeVar("_Method", bound=Callable[..., Any])
+
+
+def _for_a_sigmoid(method: _Method) -> _Method:
+    """Let a method exist only on a sigmoid model, as other libraries ask `hasattr`."""
+
+    def bound(self: "Classifier") -> Any:
+        trained = self._model.activation if self._model else "sigmoid"
+        if self._neuron_params()["activation"] != "sigmoid" or trained != "sigmoid":
+            raise AttributeError(
+                f"{method.__name__} needs a model trained with activation='sigmoid'."
+            )
+        return MethodType(method, self)
+
+    return cast(_Method, property(bound, doc=method.__doc__))
+
+
+class _Shown(property):
+    """A read-only attribute, which Dask-ML may assign the value that it already has."""
+
+    def __set__(self, owner: object, value: Any) -> None:
+        if not np.array_equal(value, self.__get__(owner)):
+            raise AttributeError("Fitted attributes are read-only. Use initial_weights and fit.")
+
+
+if TYPE_CHECKING:
+    _shown = property
+else:
+    _shown = _Shown
+
 
 class Classifier(ScikitLearnProtocol):
     _kind: str  # its name in a saved file
     _model: Model | None = None
 
-    @property
-    def predict_proba(self) -> Callable[[Data], Floats]:
-        """`predict_proba(X)` gives each class's probability, shape (n, classes). Sigmoid only."""
-        trained = self._model.activation if self._model else "sigmoid"
-        if self._neuron_params()["activation"] != "sigmoid" or trained != "sigmoid":
-            raise AttributeError("predict_proba needs a model trained with activation='sigmoid'.")
+    @_for_a_sigmoid
+    def predict_proba(self, X: Data) -> Floats:
+        """Give each class's probability, in an array of shape (n, classes). Sigmoid only."""
+        return probabilities(self._fitted().net_inputs(self._read(X)))
 
-        def predict_proba(X: Data) -> Floats:
-            return probabilities(self._fitted().net_inputs(read_table(X, *self._expected())))
+    @_for_a_sigmoid
+    def predict_log_proba(self, X: Data) -> Floats:
+        """Give the logarithms of `predict_proba`, also where that rounds to 0. Sigmoid only."""
+        return log_probabilities(self._fitted().net_inputs(self._read(X)))
 
-        return predict_proba
+    @_for_a_sigmoid
+    def predict_proba_one(self, x: Data) -> dict[Any, float]:
+        """Give a dict from each label to its probability for one record. Sigmoid only."""
+        model = self._fitted()
+        shares = probabilities(model.net_inputs(self._read_one(x)))[0].tolist()
+        return dict(zip(map(plain, model.classes), shares, strict=True))
 
     def score(self, X: Data, y: Data, sample_weight: Data = None) -> float:
         """Give the share of records whose label is predicted right."""
-        model, features = self._fitted(), read_table(X, *self._expected())
+        model, features = self._fitted(), self._read(X)
         labels = read_labels(y, features.shape)
         if not self._takes_many_classes:  # of many classes, training may have missed a rare one
             labels = labels.among(model.classes)
@@ -61,17 +100,17 @@ class Classifier(ScikitLearnProtocol):
             path, self._kind, self._neuron_params(), self._fitted(), vars(self).get("n_jobs")
         )
 
-    @property
+    @_shown
     def classes_(self) -> Array:
         """The labels, sorted. Of two, the second is the high class."""
         return self._fitted().classes.copy()
 
-    @property
+    @_shown
     def coef_(self) -> Floats:
         """The weights, with a row for each neuron. Read-only."""
         return _read_only(self._fitted().line()[0])
 
-    @property
+    @_shown
     def intercept_(self) -> Floats:
         """The bias of each neuron. Read-only."""
         return _read_only(self._fitted().line()[1])
@@ -96,7 +135,7 @@ class Classifier(ScikitLearnProtocol):
     @property
     def feature_names_in_(self) -> Array:
         """The column names, if the training data had any."""
-        if names := names_of(self._fitted().columns):
+        if names := self._fitted().names():
             return np.array(names, dtype=object)
         raise AttributeError("There is no feature_names_in_, as the training data had no names.")
 
@@ -129,17 +168,36 @@ class Classifier(ScikitLearnProtocol):
         return self._model
 
     def _expected(self) -> tuple[Any, ...]:
-        model = self._model
+        model = self._model and self._model.in_order()
         return (model.n_features, model.columns, type(self).__name__) if model else ()
+
+    def _read(self, X: Data, is_open: bool | None = None) -> Features:
+        """Read records for the model, or for training that will leave it open or not."""
+        model = self._model
+        is_open = self._is_open() if is_open is None else is_open
+        if is_open and is_list_of_dicts(X):
+            return read_open(X, model.key_type if model else None)
+        return read_table(X, *self._expected())
+
+    def _read_one(self, x: Data, is_open: bool | None = None) -> Features:
+        is_open = self._is_open() if is_open is None else is_open
+        if is_open and isinstance(x, Mapping) and not is_matrix(x):
+            return self._read([x], is_open)
+        return read_record(x, *self._expected())
+
+    def _is_open(self) -> bool:
+        return self._model is not None and self._model.vocabulary is not None
 
     def _adopt(self, model: Model) -> None:
         self._model = model
 
     def _publish(self, model: Model) -> None:
-        # Dask-ML copies fitted attributes out of vars(). Here the properties take precedence.
+        """`_adopt`, and put in vars() what Dask-ML copies from there. The properties win."""
         shown = {"classes_": model.classes.copy()}
-        if model.layer.weights.size <= 2**16:  # a call must not cost a wide model's width
+        if "dask_ml" in sys.modules and model.layer.weights.size <= 2**16 and not model.has_grown:
             shown |= zip(["coef_", "intercept_"], map(_read_only, model.line()), strict=True)
+        for name in ("coef_", "intercept_"):
+            vars(self).pop(name, None)
         vars(self).update(shown, _model=model)
 
     def _labels(

@@ -104,6 +104,10 @@ class Layer(NamedTuple):
 
         return Layer(part(self.weights), part(self.lag), self.neurons.copy(), *self[3:])
 
+    def in_feature_order(self) -> "Layer":
+        """Give the layer as it rests, with each feature's weights side by side."""
+        return Layer(np.asfortranarray(self.weights), np.asfortranarray(self.lag), *self[2:])
+
     def write(self, columns: Selection, part: "Layer") -> None:
         """Put back the weights that `copy` took."""
         self.weights[:, columns] = part.weights

@@ -11,6 +11,7 @@ from ._inputs.features import Features, as_index
 from ._inputs.sparse import Sparse
 from ._layer import take_columns
 from ._lesson import Lesson
+from ._settings import Settings
 from ._types import ALL, Block, Floats, Selection
 
 _CELLS_TO_KEEP = 2**24  # a larger table is scaled again in each epoch, to spare the memory
@@ -106,26 +107,27 @@ class Peaks(Scaler):
         return scaled, self._replace(stats=stats, unit=heaviest.item(-1))
 
 
-def blank_scaler(features: Features, centre: bool) -> Scaler:
-    if features.is_sparse:
+def blank_scaler(features: Features, settings: Settings) -> Scaler:
+    if features.is_sparse or settings.open_vocabulary:
         return Peaks(np.zeros((1, features.shape[1])))
-    return Standard(np.zeros((3, features.shape[1])), centre)
+    return Standard(np.zeros((3, features.shape[1])), settings.fit_bias)
 
 
-def standardized(lesson: Lesson, centre: bool) -> tuple[Lesson, Scaler]:
+def standardized(lesson: Lesson, settings: Settings) -> tuple[Lesson, Scaler]:
     """Measure all the records at once, each by its weight, and scale them."""
     features = lesson.features
     features.reach()
     heaviest = 1.0 if lesson.weights is None else float(lesson.weights.max())
     shares = np.ones(features.shape[0]) if lesson.weights is None else lesson.weights / heaviest
-    if features.is_sparse:
-        rows, peaks = features.values, np.zeros(features.shape[1])
+    if features.is_sparse or settings.open_vocabulary:
+        block, peaks = features.take(range(features.shape[0])), np.zeros(features.shape[1])
+        rows = block if features.is_sparse else Sparse.from_dense(block)
         np.maximum.at(peaks, rows.indices, _sizes(rows, shares))
         scaler: Scaler = Peaks(peaks[np.newaxis], unit=heaviest)
         scaled = Features(scaler.apply(rows))
     else:
         stats, total = _moments(lesson, shares)
-        scaler = Standard(stats, centre, heaviest * total, 1.0)
+        scaler = Standard(stats, settings.fit_bias, heaviest * total, 1.0)
         scaled = Features(features.values, features.columns, scaler.apply)
         scaled = scaled.converted() if features.values.size <= _CELLS_TO_KEEP else scaled
     return lesson._replace(features=scaled), scaler

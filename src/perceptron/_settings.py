@@ -46,6 +46,7 @@ class Settings:
     mode: Mode
     rate_decay: float
     l2: float
+    open_vocabulary: bool
     is_standardize_given: bool
     competes: bool  # inside MultiClass
     threads: int  # inside OneVsRest
@@ -117,23 +118,10 @@ class Settings:
 
 
 PARAMETERS = tuple(field.name for field in fields(Settings))[:-3]
-_values_of = operator.itemgetter(*PARAMETERS)
+values_of = operator.itemgetter(*PARAMETERS)
 
 
 def read_settings(params: Mapping[str, Any], competes: bool = False, threads: int = 1) -> Settings:
-    """Check the parameters. `learn_one` asks for each record, so recent answers are remembered."""
-    try:
-        return _read_remembering(competes, threads, *_values_of(params))
-    except TypeError:  # a list or a dict, which may have changed since
-        return _read(params, competes, threads)
-
-
-@functools.lru_cache(maxsize=16, typed=True)
-def _read_remembering(competes: bool, threads: int, *values: Any) -> Settings:
-    return _read(dict(zip(PARAMETERS, values, strict=True)), competes, threads)
-
-
-def _read(params: Mapping[str, Any], competes: bool, threads: int) -> Settings:
     if params["tol"] is None:
         raise ValueError(
             "tol must be a number; got None. To run every epoch, use stop_early=False."
@@ -171,6 +159,7 @@ def _read(params: Mapping[str, Any], competes: bool, threads: int) -> Settings:
         mode,
         decay,
         number("l2", params["l2"], at_least=0),
+        flag("open_vocabulary", params["open_vocabulary"]),
         not _is_auto(standardize),
         competes,
         threads,
@@ -204,6 +193,11 @@ def _contradictions(settings: Settings) -> Iterator[str]:
             )
         if not rule.rests_when_right:
             yield f"{option} cannot go with rule={settings.rule!r}, which updates on every record."
+    if settings.open_vocabulary and settings.initial_weights is not None:
+        yield (
+            "initial_weights cannot go with open_vocabulary=True, where each name starts at 0. "
+            "Leave one of them out."
+        )
     if rule.rate * rule.l2 > 1 + 1e-12:
         yield (
             f"l2={rule.l2} is too large for this learning_rate: 1 - rate * l2 would turn the "

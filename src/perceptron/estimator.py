@@ -6,19 +6,19 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from . import train
+from . import _one_record, train
 from ._boundary import DecisionBoundary
 from ._classifier import Classifier, SingleRun
 from ._errors import ConvergenceWarning
+from ._inputs.dicts import is_list_of_dicts, read_open
 from ._inputs.features import Features
-from ._inputs.frames import names_of
 from ._inputs.labels import doubts, plain, read_sample_weight
-from ._inputs.tables import read_record, read_table, read_values_of_record
+from ._inputs.tables import read_table
 from ._lesson import plan_lesson
+from ._model import Model
 from ._neuron import Neuron
+from ._settings import Settings
 from ._types import Activation, Array, AtZero, Data, EngineName, Floats, Keep, Mode
-
-_PLAIN_LABELS = (int, float, str, np.integer, np.bool_)
 
 
 class LinearClassifier(Classifier):
@@ -48,7 +48,9 @@ class LinearClassifier(Classifier):
         ConvergenceWarning
             If training stops before it converges.
         """
-        settings, features = self._settings(), read_table(X)
+        settings = self._settings()
+        is_open = settings.open_vocabulary and is_list_of_dicts(X)
+        features = read_open(X, None) if is_open else read_table(X)
         labels = self._labels(settings, y, features, classes, None)
         weights = read_sample_weight(sample_weight, features.shape[0])
         lesson = plan_lesson(features, labels, weights, settings.class_weight)
@@ -68,43 +70,56 @@ class LinearClassifier(Classifier):
 
         The arguments are those of `fit`. Give `classes` if the first chunk may lack a label.
         """
-        return self._learn_chunk(read_table(X, *self._expected()), y, classes, sample_weight)
+        settings = self._settings()
+        return self._learn(
+            settings, self._read(X, settings.open_vocabulary), y, classes, sample_weight
+        )
 
-    def learn_one(self, x: Data, y: Any, *, classes: Data = None) -> Self:
+    def learn_one(
+        self, x: Data, y: Any, *, classes: Data = None, sample_weight: float | None = None
+    ) -> Self:
         """Learn from one record: a flat list or array, a sparse row, a dict or a pandas Series."""
-        settings, model = self._settings(), self._model
-        known = model.classes.tolist() if model else []
-        is_plain = classes is None and settings.class_weight is None and not settings.trace
-        if model and is_plain and isinstance(y, _PLAIN_LABELS) and y in known:
-            record = read_values_of_record(x, *self._expected())
-            with np.errstate(all="ignore"):
-                if train.learn_one(settings, model, record, known.index(y), self._adopt):
-                    return self
-        return self._learn_chunk(read_record(x, *self._expected()), [y], classes, None)
+        model = self._model
+        goes_on = model and model.stream and model.stream.goes_on(self._neuron_params(), classes)
+        if goes_on and model and model.stream.learn(model, x, y, sample_weight, self._adopt):
+            return self
+        settings, weights = self._settings(), None if sample_weight is None else [sample_weight]
+        return self._learn(
+            settings, self._read_one(x, settings.open_vocabulary), [y], classes, weights
+        )
 
     def predict(self, X: Data) -> Array:
         """Give each record's label, in an array of shape (n,)."""
         model = self._fitted()
-        return model.classes.take(model.codes(read_table(X, *self._expected())))
+        return model.classes.take(model.codes(self._read(X)))
 
     def predict_one(self, x: Data) -> Any:
         """Give one record's label."""
         model = self._fitted()
-        return plain(model.classes[model.code(read_values_of_record(x, *self._expected()))])
+        record = _one_record.read(model, x, learning=False)
+        code = _one_record.predict(model, record) if record else model.codes(self._read_one(x))[0]
+        return plain(model.classes[code])
 
     def decision_function(self, X: Data) -> Floats:
         """Give z = w·x + b: shape (n,), or (n, classes) for three or more classes."""
-        return self._fitted().net_inputs(read_table(X, *self._expected()))
+        return self._fitted().net_inputs(self._read(X))
 
-    def _learn_chunk(self, features: Features, y: Data, classes: Data, sample_weight: Data) -> Self:
-        settings, model = self._settings(), self._model
+    def _learn(
+        self, settings: Settings, features: Features, y: Data, classes: Data, sample_weight: Data
+    ) -> Self:
+        model = self._model
         if model and not features.shape[0] and np.shape(y) == (0,):
             return self
         labels = self._labels(settings, y, features, classes, model.classes if model else None)
         weights = read_sample_weight(sample_weight, features.shape[0])
         lesson = plan_lesson(features, labels, weights, settings.class_weight)
+        stream = _one_record.Stream(settings, self._neuron_params(), labels.classes)
+
+        def adopt(result: Model) -> None:
+            self._publish(result.but(stream=stream))
+
         with np.errstate(all="ignore"):
-            train.partial_fit(settings, model, lesson, labels.classes, self._publish)
+            train.partial_fit(settings, model, lesson, labels.classes, adopt)
         return self
 
 
@@ -193,6 +208,7 @@ class Perceptron(LinearClassifier, SingleRun):
         mode: Mode = "online",
         rate_decay: float = 0.0,
         l2: float = 0.0,
+        open_vocabulary: bool = False,
     ) -> None:
         self.learning_rate = learning_rate
         self.max_epochs = max_epochs
@@ -216,6 +232,7 @@ class Perceptron(LinearClassifier, SingleRun):
         self.mode = mode
         self.rate_decay = rate_decay
         self.l2 = l2
+        self.open_vocabulary = open_vocabulary
 
     @property
     def weights_(self) -> Floats:
@@ -235,7 +252,7 @@ class Perceptron(LinearClassifier, SingleRun):
     @property
     def boundary_(self) -> DecisionBoundary:
         """The decision boundary, with the columns' names."""
-        return DecisionBoundary(self.weights_, self.bias_, names_of(self._fitted().columns))
+        return DecisionBoundary(self.weights_, self.bias_, self._fitted().names())
 
     def _neuron_params(self) -> dict[str, Any]:
         return vars(self)

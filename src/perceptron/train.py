@@ -4,15 +4,13 @@ Each call trains a copy of the weights that it can touch, and the model takes th
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from ._advice import verdict
-from ._engines import Engine, choose_engine, readable
+from ._engines import Engine, choose_engine
 from ._engines.tracing import Tracer
 from ._errors import diverged
-from ._exact.grids import grid_of
 from ._inputs.features import Rows
 from ._judge import Judge, loudness
 from ._layer import (
@@ -31,8 +29,8 @@ from ._scaling import scaled_in_turn, standardized
 from ._settings import Settings
 from ._start import balance, first_layer, prepare
 from ._stopping import Run, conclude
-from ._stream import Adopt, first_model, ready_to_stream, stays_narrow, swap
-from ._types import ALL, Array, Record, Selection
+from ._stream import Adopt, first_model, focus_on, ready_to_stream, swap, widened
+from ._types import ALL, Array
 from .rule import Rule, decayed_rate, shrink
 
 
@@ -70,6 +68,16 @@ def train(
 
 def fit(settings: Settings, given: Lesson, classes: Array) -> tuple[Model, str | None]:
     """Train from the start. Give the model, and a warning if one is due."""
+    whole = given.features
+    may_narrow = settings.initial_weights is None and not settings.trace
+    features, columns = whole.narrowed() if may_narrow else (whole, ALL)
+    model, warning = _fit(settings, given._replace(features=features), classes)
+    if columns is not ALL:
+        model = widened(model, columns, whole.shape[1]).but(columns=whole.columns)
+    return model.opened() if settings.open_vocabulary else model, warning
+
+
+def _fit(settings: Settings, given: Lesson, classes: Array) -> tuple[Model, str | None]:
     rule, features, n_rows = settings.learning_rule, given.features, len(given.rows)
     if not n_rows:
         raise ValueError(
@@ -80,7 +88,7 @@ def fit(settings: Settings, given: Lesson, classes: Array) -> tuple[Model, str |
     certain_visits = n_rows * (budget if settings.runs_whole_budget else 1)
     engine = choose_engine(settings.engine, certain_visits, settings.threads)
     if settings.standardize:
-        lesson, scaler = standardized(given, settings.fit_bias)
+        lesson, scaler = standardized(given, settings)
     else:
         lesson = given = given._replace(features=features.converted())
         scaler = None
@@ -126,7 +134,7 @@ def fit(settings: Settings, given: Lesson, classes: Array) -> tuple[Model, str |
     model = Model(
         classes,
         features.columns,
-        layer.copy(),
+        layer.in_feature_order(),
         settings.activation,
         settings.at_zero,
         tuple(
@@ -143,24 +151,21 @@ def partial_fit(
     settings: Settings, model: Model | None, lesson: Lesson, classes: Array, adopt: Adopt
 ) -> None:
     """Make one pass over the records, in their order. A stream is one epoch, however it is cut."""
-    features, rule = lesson.features, settings.learning_rule
-    model = ready_to_stream(settings, model or first_model(settings, features, classes))
-    columns: Selection = ALL
-    tracer = None
+    rule, n_records = settings.learning_rule, lesson.features.shape[0]
+    model = ready_to_stream(settings, model or first_model(settings, lesson.features, classes))
+    focus, features = focus_on(settings, model, lesson.features)
+    lesson, model, tracer = lesson._replace(features=features), focus.model, None
     if settings.trace:
         tracer = Tracer(settings, features, classes, None, model)
         tracer.start_epoch(1, len(lesson.rows))
-    elif stays_narrow(rule, model, len(lesson.rows)):
-        narrow, columns = features.narrowed()
-        lesson = lesson._replace(features=narrow)
-    scaler = model.scaler and model.scaler.of_columns(columns)
-    layer = model.layer.copy(columns, lesson.weight_order)
+    scaler = model.scaler and model.scaler.of_columns(focus.columns)
+    layer = model.layer.copy(focus.columns, lesson.weight_order)
     prepare(settings, layer, float if scaler else lesson.features.grid, lesson.weight_grid)
-    engine = choose_engine(settings.engine, features.shape[0], settings.threads)
+    engine = choose_engine(settings.engine, n_records, settings.threads)
     if scaler:  # the statistics move with each record
         lesson.features.reach()
         size = 1 if tracer else lesson.features.rows_per_block
-        for part in lesson.parts(size=size if rule.online else features.shape[0]):
+        for part in lesson.parts(size=size if rule.online else n_records):
             scaled, scaler = scaled_in_turn(part, scaler, rule.online)
             if tracer:
                 tracer.scale_with(scaler, part.rows)
@@ -171,28 +176,4 @@ def partial_fit(
     if len(lesson.rows):
         fits = not (rule.smooth or rule.l2) and Judge(settings, engine, lesson, scaler).fits(layer)
         layer.neurons[layer.active, STOP] = np.where(fits, CONVERGED, MAX_EPOCHS)
-    histories = tuple(
-        each._replace(steps=[*(each.steps or ()), *tracer.steps[n]] if tracer else None)
-        for n, each in enumerate(model.histories)
-    )
-    swap(replace(model, histories=histories), layer, scaler, columns, features.shape[0], adopt)
-
-
-def learn_one(settings: Settings, model: Model, record: Record, label: int, adopt: Adopt) -> bool:
-    """`partial_fit` for one record, without the tables that would cost more than learning it."""
-    rule, (values, columns) = settings.learning_rule, record
-    model = ready_to_stream(settings, model)
-    if model.scaler or rule.linear or not (rule.online and stays_narrow(rule, model, 1)):
-        return False
-    layer = model.layer.copy(columns)
-    prepare(settings, layer, lambda: grid_of([values]), 1.0)
-    visit = readable.visit_to(rule, layer, (values, ALL), 1.0, 0)
-    for n in layer.active.tolist():
-        *_, weight, step = readable.teach(rule, layer, layer, n, visit, label)
-        layer.neurons[n, SEEN] += weight
-        if step or layer.averages or rule.l2:
-            layer.neurons[n, STOP] = MAX_EPOCHS
-    layer.neurons[:, TIME] += 1
-    layer.require_finite()
-    swap(model, layer, None, columns, 1, adopt)
-    return True
+    swap(focus, layer, scaler, n_records, adopt, tracer.steps if tracer else ())

@@ -72,7 +72,7 @@ class OneVsRest(_Wrapper):
         return read_settings(self._neuron_params(), False, count_threads(self.n_jobs))
 
     def _estimator(self, n: int) -> Perceptron:
-        model, shared = self._fitted(), self._neuron_params()
+        model, shared = self._fitted().in_order(), self._neuron_params()
         params = {name: shared[name] for name in PARAMETERS}
         for name, ndim in (("initial_weights", 1), ("initial_bias", 0)):
             if np.ndim(params[name]) > ndim:

@@ -20,7 +20,7 @@ Scores = Callable[[int, int], Floats]  # of the rows from a start to a stop
 
 
 def run(rule: Rule, layer: Layer, seen: Layer, lesson: Lesson) -> None:
-    if not rule.passive or len(lesson.rows) < _FEW_RECORDS:
+    if not rule.passive or len(lesson.rows) < _FEW_RECORDS or not layer.weights.size:
         readable.run(rule, layer, seen, lesson)
         return
     features, elapsed = lesson.features, 0

@@ -25,6 +25,8 @@ class Features:
     NaN and infinity are refused by `blocks` and `reach`, while the data is being read anyway.
     """
 
+    is_open = False  # its columns are only the names that some dicts happen to use
+
     def __init__(
         self,
         values: Block,
@@ -60,15 +62,29 @@ class Features:
             return self
         return Features(self.take(range(self.shape[0])), self.columns)
 
+    @property
+    def is_sliver(self) -> bool:
+        """Whether the table is so wide and sparse that any work on all columns would dominate."""
+        return self.is_sparse and 32 * len(self.values.data) < self.shape[1]
+
     def narrowed(self) -> tuple["Features", Selection]:
         """Drop the columns that wide sparse rows do not use, and tell which are left."""
-        if not self.is_sparse or not 0 < len(self.values.data) < self.shape[1]:
+        if not self.is_sparse or len(self.values.data) >= self.shape[1]:
             return self, ALL
         self.reach()  # while a message can still name the user's column
-        used, indices = np.unique(self.values.indices, return_inverse=True)
-        indices = indices.astype(self.values.indices.dtype)
-        narrow = self.values._replace(indices=indices, shape=(self.shape[0], len(used)))
-        return Features(narrow), used
+        indices = self.values.indices
+        if self.is_sliver:
+            used, places = np.unique(indices, return_inverse=True)
+        else:
+            is_used, numbers = np.zeros(self.shape[1], bool), np.empty(self.shape[1], indices.dtype)
+            is_used[indices] = True
+            used = np.flatnonzero(is_used)
+            numbers[used] = np.arange(len(used))
+            places = numbers[indices]
+        shape = self.shape[0], len(used)
+        return Features(
+            self.values._replace(indices=places.astype(indices.dtype), shape=shape)
+        ), used
 
     def take(self, rows: Rows) -> Block:
         """Give some rows as C-ordered float64, or as `Sparse`."""

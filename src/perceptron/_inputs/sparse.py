@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._types import Array, Floats, Indices
+from .._types import Array, Bools, Floats, Indices
 
 
 class Sparse(NamedTuple):
@@ -42,9 +42,17 @@ class Sparse(NamedTuple):
         shape = len(starts) - 1, self.shape[1]
         return Sparse(self.data[cells], self.indices[cells], starts, shape)
 
+    def of_columns(self, wanted: Bools) -> "Sparse":
+        if wanted.all():
+            return self
+        kept = wanted[self.indices]
+        starts, places = np.append(0, np.cumsum(kept))[self.indptr], np.cumsum(wanted) - 1
+        shape = self.shape[0], int(places[-1]) + 1
+        return Sparse(self.data[kept], places[self.indices[kept]], starts, shape)
+
     def dot(self, matrix: Floats) -> Floats:
         """Multiply by a dense matrix, adding up each row from the left."""
-        if "scipy.sparse" in sys.modules:  # several times as fast
+        if "scipy.sparse" in sys.modules and len(self.data):  # several times as fast
             return np.asarray(self.to_scipy() @ matrix)
         owners, sums = self.owners(), np.empty((self.shape[0], matrix.shape[1]))
         for n, column in enumerate(matrix.T):

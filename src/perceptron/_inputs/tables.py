@@ -1,18 +1,17 @@
 """Read X, in whatever form it comes, into `Features`."""
 
-import math
 from collections.abc import Mapping
 
 import numpy as np
 
-from .._types import ALL, Block, Data, Record
-from .features import Features, record_at
-from .frames import Columns, match_columns, names_of, read_columns, read_frame, read_named_records
+from .._types import Block, Data
+from .dicts import is_list_of_dicts, read_strict
+from .features import Features
+from .frames import Columns, read_frame, read_named_records
 from .matrices import is_matrix, read_matrix
 from .named import fields_of_record, labels_of_table, unwrapped
 from .numbers import read_numbers
 
-_FLOAT64 = np.dtype(np.float64)
 _NAMELESS = {np.ndarray, list, tuple, float, int}  # the usual types, spared the search for names
 
 
@@ -20,7 +19,7 @@ def read_table(
     X: Data, n_features: int | None = None, columns: Columns | None = None, owner: str = ""
 ) -> Features:
     """Read many records. `n_features` and `columns` say what `owner` expects, if anything."""
-    return _as_table(*_read_values(X, columns), n_features, owner)
+    return _as_table(*_read_values(X, n_features, columns), n_features, owner)
 
 
 def _as_table(
@@ -53,15 +52,6 @@ def read_record(
     return _checked(values, columns, n_features, owner)
 
 
-def read_values_of_record(x: Data, n_features: int, columns: Columns | None, owner: str) -> Record:
-    """`read_record` without the table, which would cost more than learning the record does."""
-    is_ready = type(x) is np.ndarray and x.dtype is _FLOAT64 and x.shape == (n_features,)
-    if is_ready and math.isfinite(np.vdot(x, x)):
-        return x, ALL
-    ((_, block, _),) = read_record(x, n_features, columns, owner).blocks()
-    return record_at(block, 0)
-
-
 def read_one_or_many(
     x: Data, n_features: int, columns: Columns | None, owner: str
 ) -> tuple[Features, bool]:
@@ -76,8 +66,10 @@ def read_one_or_many(
 
 
 def _read_values(
-    X: Data, expected: Columns | None, one_record: bool = False
+    X: Data, n_features: int | None, expected: Columns | None, one_record: bool = False
 ) -> tuple[Block, Columns | None]:
+    if is_list_of_dicts(X):
+        return read_strict(X, n_features, expected, sort=True)
     if isinstance(X, (list, tuple)):
         if X and type(X[0]) not in _NAMELESS and _is_named_row(X[0]):
             return read_named_records(X, expected)
@@ -100,33 +92,15 @@ def _read_one(
 ) -> tuple[Block, Columns | None]:
     """`_read_values`, but a record may have names."""
     if type(x) in _NAMELESS or is_matrix(x):  # one sparse format is a dict too
-        return _read_values(x, expected, one_record=True)
+        return _read_values(x, n_features, expected, one_record=True)
     x = unwrapped(x)
     if isinstance(x, Mapping):
-        return _read_dict(x, n_features, expected)
+        values, columns = read_strict([x], n_features, expected, sort=False)
+        return values[0], columns
     if not _is_named_row(x):
-        return _read_values(x, expected, one_record=True)
+        return _read_values(x, n_features, expected, one_record=True)
     values, columns = read_named_records([x], expected)
     return values[0], columns
-
-
-def _read_dict(x: Data, n_features: int | None, expected: Columns | None) -> tuple[Block, Columns]:
-    given = read_columns(x.keys())
-    if expected is None:  # equal dicts may differ in order
-        if not names_of(given):
-            expected = tuple(range(n_features)) if n_features else read_columns(sorted(given))
-        elif n_features:
-            raise ValueError(
-                "x is a dict with names, but the weights have none to match them to. "
-                "Pass a list, or train on a data frame or on dicts."
-            )
-    cells = list(x.values())
-    columns = expected or given
-    ordered = [cells[position] for position in match_columns(given, expected)]
-    values = read_numbers(ordered, "X", lambda index: f"column {columns[index[0]]!r}")
-    if values.ndim > 1:  # its columns would be taken for rows
-        raise ValueError("x is a dict of lists. Make it a table with pandas.DataFrame(x).")
-    return values, columns
 
 
 def _checked(

@@ -43,10 +43,12 @@ _SCALERS = {"standard": (Standard, 3), "peaks": (Peaks, 1), "unknown": (Scaler, 
 
 
 def encode(model: Model) -> dict[str, Any]:
+    model = model.in_order()
     scaler = model.scaler
     return {
-        "columns": model.columns and list(model.columns),
+        "columns": list(model.columns) if model.columns else None,
         "n_features": model.n_features,
+        "open": model.vocabulary is not None,
         "activation": model.activation,
         "at_zero": model.at_zero,
         "competes": model.layer.competes,
@@ -64,7 +66,8 @@ def decode(document: dict[str, Any], classes: Array) -> Model:
     competes = flag("competes", document["competes"])
     n_neurons = 1 if len(classes) == 2 and not competes else len(classes)
     require(len(stored) == n_neurons, f"{len(stored)} neurons do not fit {len(classes)} classes")
-    require(n_features > 0, "there are no features")
+    is_open = flag("open", document["open"])
+    require(n_features or is_open, "there are no features")
     layer = Layer.blank(len(classes), n_features, competes)
     layer = layer.averaging(flag("averages", document["averages"]))
     layer = layer.shrinking(flag("shrinks", document["shrinks"]))
@@ -73,7 +76,7 @@ def decode(document: dict[str, Any], classes: Array) -> Model:
     require(
         not layer.averages or visits.min() == visits.max() >= 0, "the averages differ in length"
     )
-    return Model(
+    model = Model(
         classes,
         _decode_columns(document["columns"], n_features),
         layer,
@@ -84,6 +87,8 @@ def decode(document: dict[str, Any], classes: Array) -> Model:
         flag("balanced", document["balanced"]),
         count("streamed", document["streamed"]),
     )
+    require(model.narrows or not is_open, "a model that centres cannot be open")
+    return model.opened() if is_open else model
 
 
 def _encode_neuron(model: Model, n: int) -> dict[str, Any]:

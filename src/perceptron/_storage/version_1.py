@@ -15,7 +15,7 @@ DEFAULTS = {
     **{"initial_weights": None, "initial_bias": 0.0, "fit_bias": True, "class_weight": None},
     **{"shuffle": False, "random_state": 0, "standardize": False},
     **{"trace": False, "progress": False, "engine": "auto"},
-    **{"rule": "delta", "mode": "online", "rate_decay": 0.0, "l2": 0.0},
+    **{"rule": "delta", "mode": "online", "rate_decay": 0.0, "l2": 0.0, "open_vocabulary": False},
 }
 
 
@@ -28,8 +28,7 @@ def migrated(document: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]
     scaler = {"kind": "unknown", "centre": False, "unit": 0, "total": 0}
     return document | {
         **{name: first[name] for name in ("activation", "at_zero", "streamed")},
-        "competes": False,
-        "shrinks": False,
+        **dict.fromkeys(["competes", "shrinks", "open"], False),
         "averages": first["average"] is not None,
         "balanced": first["balance"] is not None,
         "scaler": scaler if params["standardize"] and not first["streamed"] else None,

@@ -1,0 +1,190 @@
+"""Lists of dicts, the open vocabulary, and calls that cost only their records."""
+
+import copy
+import itertools
+import json
+import pickle
+
+import numpy as np
+import pytest
+import scipy.sparse
+from cases import for_epochs, is_interrupted, parameters, peak_bytes, seeds
+from hypothesis import given, settings
+from sklearn.feature_extraction import DictVectorizer
+
+from perceptron import MultiClass, OneVsRest, Perceptron, load
+
+OPTIONS = [
+    {},
+    {"keep": "average", "margin": 1},
+    {"rule": "passive_aggressive"},
+    {"l2": 0.9, "learning_rate": 1, "keep": "average"},
+    {"class_weight": {0: 0.3}, "rate_decay": 0.5},
+    {"standardize": True},
+]
+MODELS = [
+    *((lambda neuron: neuron, params) for params in [*OPTIONS, {"activation": "sigmoid"}]),
+    *((OneVsRest, params) for params in [*OPTIONS[:2], {"activation": "linear"}]),
+    *((MultiClass, params) for params in OPTIONS),
+]
+
+
+def messages(rng, count=25):
+    words = [f"w{i}" for i in range(30)]
+    sizes = rng.integers(0, 6, count)
+    return [{str(w): rng.integers(1, 30) / 10 for w in rng.permutation(words)[:n]} for n in sizes]
+
+
+@pytest.mark.parametrize(("wrap", "params"), MODELS)
+@settings(max_examples=settings.default.max_examples // 5)
+@given(seeds)
+def test_the_model_is_that_of_dict_vectorizers_matrix(wrap, params, seed):
+    rng = np.random.default_rng(seed)
+    classes = [0, 1, 2] if isinstance(wrap, type) else [0, 1]
+    records, unseen = [*messages(rng), {"w0": 1}], [m | {"new": 1} for m in messages(rng, 5)]
+    y, weights = rng.choice(classes, 26).tolist(), rng.choice([0.5, 1, 3], 26).tolist()
+    vectorizer = DictVectorizer().fit(records)
+    X, neuron = vectorizer.transform(records), for_epochs(2, engine="numpy", **params)
+    wanted = wrap(neuron).partial_fit(X, y, classes, weights)
+
+    model, start = wrap(for_epochs(2, open_vocabulary=True, **params)), 0
+    while start < 26:
+        stop = start + rng.choice([1, 1, 1, 4])
+        if stop == start + 1:
+            model.learn_one(records[start], y[start], classes=classes, sample_weight=weights[start])
+        else:
+            model.partial_fit(records[start:stop], y[start:stop], classes, weights[start:stop])
+        model, start = pickle.loads(pickle.dumps(model)) if rng.random() < 0.1 else model, stop
+    assert model.feature_names_in_.tolist() == vectorizer.feature_names_
+    assert model.coef_.tolist() == wanted.coef_.tolist()
+    z = wanted.decision_function(vectorizer.transform(unseen))
+    assert model.decision_function(unseen) == pytest.approx(z, abs=1e-12)
+    assert model.decision_function(X).tolist() == wanted.decision_function(X).tolist()
+    labels = wanted.predict(vectorizer.transform(unseen)).tolist()
+    assert model.predict(unseen).tolist() == list(map(model.predict_one, unseen)) == labels
+    for each, table in ((model, records), (wanted, X)):
+        each.fit(table, y, classes=classes)
+    assert model.coef_.tolist() == wanted.coef_.tolist()
+
+
+def test_words_come_and_go(tmp_path):
+    model = Perceptron(1, open_vocabulary=True).learn_one({}, 0).learn_one({"ok": 1, "go": 2}, 1)
+    model.learn_one({"at": 1, "go": 1}, 0).save(tmp_path / "model.json")
+    model = load(tmp_path / "model.json").learn_one({("pair", 1): 1}, 1)
+    assert str(model.boundary_) == "('pair', 1) - at + go + ok + 1 = 0"
+    assert (model.predict_one({"at": 2, "never": 9}), model.n_features_in_) == (0, 4)
+    assert model.predict([{}, {"never": 1}]).tolist() == [1, 1]
+
+
+def test_strict_lists_of_dicts():
+    records = [{"b": 1, "a": 2}, {"a": 1, "b": 3}, {"a": 4, "b": 1}]
+    model = Perceptron(1).fit(records, [1, 0, 1])
+    assert str(model.boundary_) == "4*a - 3*b + 1 = 0"
+    assert model.predict(records).tolist() == [1, 0, 1]
+    with pytest.raises(ValueError, match=r"Row 1: .*missing \['b'\].*open_vocabulary=True"):
+        model.partial_fit([{"a": 1, "b": 1}, {"a": 1}], [0, 0])
+    with pytest.raises(ValueError, match=r"unexpected \['ok'\].*open_vocabulary=True"):
+        Perceptron().learn_one({"go": 1}, 0).learn_one({"ok": 1}, 1)
+    assert parameters(model.set_params(open_vocabulary=True).learn_one({"c": 2}, 0)) == [
+        4,
+        -3,
+        -2,
+        0,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("record", "label", "message"),
+    [
+        ({"new": "the"}, 0, r"text 'the' at .*column 'new'.*\{'new=the': 1\}"),
+        ({"new": "1"}, 0, "text '1'"),
+        ({"new": None}, 0, "missing value.*column 'new'"),
+        ({"new": np.nan}, 0, "missing value.*column 'new'"),
+        ({"new": [1]}, 0, "a list at .*column 'new'"),
+        ({"new": 2**53 + 1}, 0, "cannot hold"),
+        ({"new": 1, 1: 1, "1": 1}, 0, "repeated"),
+        ({"new": 1}, 2, "label 2"),
+        ({"new": 1e15}, 0, "diverged"),
+    ],
+)
+def test_a_refused_record_adds_no_names(record, label, message):
+    model = Perceptron(1e300, open_vocabulary=True).learn_one({"go": 1}, 1).learn_one({"on": 1}, 1)
+    before = pickle.dumps(model)
+    with pytest.raises(ValueError, match=message):
+        model.learn_one(record, label)
+    with pytest.raises(ValueError, match=message):
+        model.partial_fit([{"fine": 0}, record], [1, label])
+    assert pickle.dumps(model) == before
+
+
+@pytest.mark.parametrize("label", [0, 1])
+@pytest.mark.parametrize("trace", [False, True])
+def test_ctrl_c_adds_no_names(label, trace):
+    model = Perceptron(1, open_vocabulary=True, keep="average", trace=trace).learn_one({"a": 1}, 1)
+    before = pickle.dumps(model.learn_one({"b": 1, "c": 1, "d": 1}, 1))
+    for moment in itertools.count(1):
+        if not is_interrupted(lambda: model.learn_one({"a": 1, "e": 1}, label), moment):
+            break
+        assert pickle.dumps(model) == before
+    assert (moment > 5, model.n_features_in_) == (True, 5)
+
+
+def test_a_copy_has_its_own_vocabulary():
+    model = OneVsRest(Perceptron(open_vocabulary=True)).learn_one({"go": 1}, 1)
+    others = copy.copy(model), model.estimators_[0]
+    model.learn_one({"ok": 1}, 0)
+    assert [each.n_features_in_ for each in (model, *others)] == [2, 1, 1]
+
+
+def test_probabilities_of_one_record_and_their_logarithms():
+    model = Perceptron(2, activation="sigmoid", open_vocabulary=True)
+    model.learn_one({"go": 1}, "yes", classes=["no", "yes"])  # w = b = 1
+    assert model.predict_proba_one({"go": 1}) == pytest.approx({"no": 0.1192029, "yes": 0.8807971})
+    assert model.predict_log_proba([{"go": 999}]).tolist() == [[-1000, 0]]
+    many = OneVsRest(Perceptron(activation="sigmoid")).fit(np.eye(3), list("abc"))
+    assert np.exp(many.predict_log_proba([[1, 0, 0]])).sum() == pytest.approx(1)
+    for name in ("predict_proba_one", "predict_log_proba"):
+        assert not hasattr(Perceptron(), name)
+        assert not hasattr(MultiClass(), name)
+
+
+def test_a_stream_notices_new_parameters():
+    weights = {0: 1}
+    model = Perceptron(1, class_weight=weights).learn_one([1], 1).learn_one([1], 1)
+    weights[0] = 0.1
+    assert parameters(model.learn_one([1], 0, sample_weight=3)) == [0.7, 0.7]
+    model.learning_rate = 2
+    assert parameters(model.learn_one([1], 0)) == [0.5, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("wrap", "params"),
+    [each for each in MODELS if "l2" not in each[1]]
+    + [
+        (MultiClass, {"l2": 0.01, "keep": "average"}),
+        (OneVsRest, {"open_vocabulary": True, "mode": "batch"}),
+    ],
+)
+def test_no_call_on_a_few_records_allocates_the_models_width(wrap, params):
+    X = scipy.sparse.csr_array(([1.0, 2, 3], [7, 99, 7], [0, 2, 3]), shape=(2, 2**20))
+    classes = [0, 1, 2] if isinstance(wrap, type) else [0, 1]
+    model, row = wrap(Perceptron(engine="numpy", **params)).partial_fit(X, [0, 1], classes), X[[0]]
+
+    def calls():
+        model.partial_fit(X, [1, 0], classes).predict(X)
+        model.learn_one(row, 0, classes=classes).predict_one(row)
+        model.learn_one(row, 1, sample_weight=2).decision_function(X)
+
+    assert peak_bytes(calls) < 2**17
+
+
+def test_a_file_is_in_proportion_to_what_was_learnt(tmp_path, rng):
+    columns, path = rng.permutation(2**20)[:2000], tmp_path / "model.json"
+    X = scipy.sparse.csr_array((np.ones(2000), columns, np.arange(2001)), (2000, 2**20))
+    model = MultiClass(for_epochs(1, keep="average")).fit(X, np.arange(2000) % 3)
+    model.save(path)
+    assert path.stat().st_size < 40 * np.count_nonzero(model.coef_)
+    assert np.array_equal(load(path).coef_, model.coef_)
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"n_features": 10**12}))
+    with pytest.raises(ValueError, match="3,000,000,000,000 weights.*limit is 268,435,456"):
+        load(path)
