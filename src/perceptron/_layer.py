@@ -1,10 +1,11 @@
 """All that the rule changes as it runs: one or more neurons, as plain arrays."""
 
+import math
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from ._exact.bounds import require_finite_weights
+from ._exact.bounds import length_bound, require_finite_weights
 from ._exact.grids import WEIGHT_LIMIT
 from ._types import ALL, Floats, Indices, Selection, StopReason
 
@@ -70,8 +71,8 @@ class Layer(NamedTuple):
     @property
     def visits(self) -> int:
         """How many visits the average is over."""
-        neuron = self.neurons[0]
-        return int(neuron[TIME] - neuron[START]) if len(self.lag) else 0
+        number = self.neurons.item
+        return int(number(0, TIME) - number(0, START)) if len(self.lag) else 0
 
     def averaging(self, wanted: bool) -> "Layer":
         """Give the same weights with the average going on, started afresh or dropped."""
@@ -96,13 +97,8 @@ class Layer(NamedTuple):
 
     def copy(self, columns: Selection = ALL, order: Literal["C", "F"] = "F") -> "Layer":
         """Copy all the weights, or only those of some features."""
-
-        def part(values: Floats) -> Floats:
-            if isinstance(columns, slice) or not len(values):
-                return np.array(values, order=order)
-            return np.asarray(take_columns(values, columns), order=order)
-
-        return Layer(part(self.weights), part(self.lag), self.neurons.copy(), *self[3:])
+        weights, lag = _copy(self.weights, columns, order), _copy(self.lag, columns, order)
+        return Layer(weights, lag, self.neurons.copy(), self.active, self.competes)
 
     def in_feature_order(self) -> "Layer":
         """Give the layer as it rests, with each feature's weights side by side."""
@@ -143,7 +139,7 @@ class Layer(NamedTuple):
 
         A mean is seldom a short decimal, but the sum behind it is one, which keeps ties exact.
         """
-        grids, visits = self.neurons[:, GRID].tolist(), self.visits
+        grids, visits = self.neurons[: 1 if self.competes else None, GRID].tolist(), self.visits
         grid = max(grids) if min(grids) else 0.0
         if not (grid and visits):
             return *self.kept(), 1, grid
@@ -151,12 +147,22 @@ class Layer(NamedTuple):
         return _total(self.weights, self.lag, visits, grid), biases, visits, grid
 
     def require_finite(self) -> None:
-        neurons = self.neurons
-        require_finite_weights(self.weights, self.lag, neurons[:, BIAS], neurons[:, BIAS_LAG])
+        if not math.isfinite(length_bound(self.weights) + length_bound(self.neurons)):
+            require_finite_weights(self.weights, self.neurons[:, [BIAS, BIAS_LAG, GRADIENTS]])
+        if len(self.lag):
+            require_finite_weights(self.lag)
 
 
 def take_columns(values: Floats, columns: Selection) -> Floats:
     return values[:, columns] if isinstance(columns, slice) else values.T.take(columns, axis=0).T
+
+
+def _copy(values: Floats, columns: Selection, order: Literal["C", "F"]) -> Floats:
+    if not len(values):
+        return values
+    if isinstance(columns, slice):
+        return values.copy(order)
+    return np.asarray(values.T.take(columns, axis=0).T, order=order)
 
 
 def _total(last: Floats, lag: Floats, visits: int, grid: float) -> Floats:

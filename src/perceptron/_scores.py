@@ -23,7 +23,7 @@ class Scorer:
     ) -> None:
         self.weights, self.biases, self.divisor = weights, biases, divisor
         if grid is not None:
-            self._grid = grid
+            self.grid = grid
 
     def net_inputs(self, features: Features) -> Floats:
         """Give each z: for short decimals the float nearest its decimal, and 0 only at a tie."""
@@ -88,14 +88,14 @@ class Scorer:
     def _of_block(self, block: Block, reach: float) -> Floats:
         doubt = self._doubt(reach)
         z_grid = _grid_beyond(np.array(doubt))
-        x_grid = float(z_grid / self._grid) if self._grid else 0.0
+        x_grid = float(z_grid / self.grid) if self.grid else 0.0
         cells = block.data if isinstance(block, Sparse) else block
         if x_grid >= 1 and _is_on_grid(cells, x_grid).all():
             z: Floats = block.dot(self.weights.T) + self.biases
             return np.rint(z * z_grid) / z_grid + 0.0
         z = _row_by_row(block, self.weights) + self.biases
         unsure = ~(np.abs(z) > doubt)
-        if self._grid:
+        if self.grid:
             sizes = _row_by_row(_absolute(block), np.abs(self.weights)) + np.abs(self.biases)
             unsure[self._snap(block, z, sizes)] = False
         rows, neurons = np.nonzero(unsure)
@@ -108,7 +108,7 @@ class Scorer:
         is_sparse = isinstance(block, Sparse)
         terms = np.diff(block.indptr) if is_sparse else block.shape[1]
         z_grid = _grid_beyond(rounding_bound(terms, sizes.max(axis=1)))
-        x_grid = z_grid / self._grid
+        x_grid = z_grid / self.grid
         short: Bools
         if is_sparse:
             owners = block.owners()
@@ -143,7 +143,7 @@ class Scorer:
             differing += factors
         z = z if rough is None else rough
         unsure = ~(np.abs(z) > rounding_bound(np.diff(rows.indptr), size))
-        if self._grid:
+        if self.grid:
             unsure &= ~self._snap(rows, z[:, np.newaxis], size[:, np.newaxis])
         # A row that meets no weight is common in text. The biases alone decide it.
         bare = np.bincount(owners, differing != 0, count) == 0
@@ -161,7 +161,7 @@ class Scorer:
         return length_bound(self.weights)
 
     @cached_property
-    def _grid(self) -> float:
+    def grid(self) -> float:
         return grid_of([self.biases, self.weights], WEIGHT_DIGITS)
 
 

@@ -181,39 +181,23 @@ def swap(
             scaler = scaler._replace(stats=model.scaler.stats)
     logs = [(each.steps, len(each.steps)) for each in model.histories if each.steps is not None]
     undo = [(target, take_columns(target, columns)) for target, _ in writes]
+    vocabulary = model.vocabulary if model.vocabulary is not None else {}
+    grown = model.has_grown or bool(new_names)
+    result = model.but(
+        layer=layer, scaler=scaler, streamed=model.streamed + n_records, has_grown=grown
+    )
     try:
         for target, values in writes:
-            target[:, columns] = values
+            target.T[columns] = values.T
         for (log, _), more in zip(logs, steps, strict=False):
             log += more
-        hand_over(model, layer, scaler, n_records, new_names, adopt)
+        vocabulary.update(zip(new_names, itertools.count(len(vocabulary))))
+        adopt(result)
     except BaseException:  # such as Ctrl-C
         for target, values in undo:
             target[:, columns] = values
         for log, length in logs:
             del log[length:]
-        raise
-
-
-def hand_over(
-    model: Model,
-    layer: Layer,
-    scaler: Scaler | None,
-    n_records: int,
-    new_names: Sequence[Any],
-    adopt: Adopt,
-) -> None:
-    """Add the new names, and let the estimator take the result."""
-    grown, vocabulary = model.has_grown or bool(new_names), model.vocabulary
-    result = model.but(
-        layer=layer, scaler=scaler, streamed=model.streamed + n_records, has_grown=grown
-    )
-    if vocabulary is None or not new_names:
-        return adopt(result)
-    try:
-        vocabulary.update(zip(new_names, itertools.count(len(vocabulary))))
-        adopt(result)
-    except BaseException:
         for name in new_names:
             vocabulary.pop(name, None)
         raise

@@ -12,7 +12,7 @@ from ._classifier import Classifier, SingleRun
 from ._errors import ConvergenceWarning
 from ._inputs.dicts import is_list_of_dicts, read_open
 from ._inputs.features import Features
-from ._inputs.labels import doubts, plain, read_sample_weight
+from ._inputs.labels import doubts, read_sample_weight
 from ._inputs.tables import read_table
 from ._lesson import plan_lesson
 from ._model import Model
@@ -96,9 +96,9 @@ class LinearClassifier(Classifier):
     def predict_one(self, x: Data) -> Any:
         """Give one record's label."""
         model = self._fitted()
-        record = _one_record.read(model, x, learning=False)
-        code = _one_record.predict(model, record) if record else model.codes(self._read_one(x))[0]
-        return plain(model.classes[code])
+        code = _one_record.predict(model, x)
+        code = model.codes(self._read_one(x))[0] if code is None else code
+        return model.classes[code] if model.classes.dtype.kind in "mM" else model.classes.item(code)
 
     def decision_function(self, X: Data) -> Floats:
         """Give z = w·x + b: shape (n,), or (n, classes) for three or more classes."""

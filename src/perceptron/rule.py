@@ -225,15 +225,18 @@ def contest(
     """Give the best rival of class n, and n's lead over it. Each z may be off by `doubt`."""
     top, rival = -math.inf, -1
     for other in range(len(z)):
-        if other != n and z[other] > top:
+        if z[other] > top and other != n:
             top = z[other]
+    top -= 2 * doubt
     for other in range(len(z)):
-        if other != n and not z[other] < top - 2 * doubt:
+        if not z[other] < top and other != n:
             ahead = 1.0 if rival < 0 else lead(layer, other, rival, x, 0.0) if exact else 0.0
             if math.isnan(ahead):  # compiled code cannot settle every tie
                 return rival, ahead
             rival = other if ahead > 0 else rival
-    return rival, lead(layer, n, rival, x, layer.neurons[n, MARGIN]) if exact else z[n] - z[rival]
+    ahead, margin = z[n] - z[rival], layer.neurons[n, MARGIN]
+    is_open = exact and not abs(ahead - margin) > 3 * doubt
+    return rival, lead(layer, n, rival, x, margin) if is_open else ahead
 
 
 def lead(layer: Layer, n: int, rival: int, x: Record, threshold: float) -> float:

@@ -7,6 +7,8 @@ import time
 import numpy as np
 import scipy.sparse
 
+CLOCK = time.perf_counter
+
 
 def race(contenders, rounds):
     """Time the contenders in turn, after a warm-up, and give each one's median seconds."""
@@ -14,10 +16,10 @@ def race(contenders, rounds):
     for lap in range(rounds + 1):
         for name, run in contenders.items():
             gc.collect()
-            started = time.perf_counter()
+            started = CLOCK()
             run()
             if lap:
-                times[name].append(time.perf_counter() - started)
+                times[name].append(CLOCK() - started)
     return {name: statistics.median(seconds) for name, seconds in times.items()}
 
 

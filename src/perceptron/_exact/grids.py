@@ -29,11 +29,11 @@ def grid_of(arrays: Iterable[Floats], digits: int = DATA_DIGITS) -> float:
     for values in arrays:
         if not values.size:
             continue
-        largest = max(float(np.abs(values).max()), largest)  # in this order, NaN wins
+        largest = max(float(values.max()), -float(values.min()), largest)  # so that NaN wins
         while True:
             if not 0 <= largest * grid < GRIDS[digits] or not grid:
                 return 0.0
-            off_grid = np.rint(values * grid) / grid != values
+            off_grid = (np.rint(values) if grid == 1 else np.rint(values * grid) / grid) != values
             first = off_grid.argmax()
             if not off_grid.item(first):
                 break

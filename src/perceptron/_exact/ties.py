@@ -45,8 +45,8 @@ def settle(
 
 def dot_and_size(x: Record, weights: Floats) -> tuple[float, float]:
     """Give the sum of the products, and that of their absolute values."""
-    products = x[0] * weights[x[1]]
-    return float(np.add.reduce(products)), float(np.add.reduce(np.abs(products)))
+    met = weights[x[1]]
+    return float(x[0].dot(met)), float(np.abs(x[0]).dot(np.abs(met)))
 
 
 def exact_gap(

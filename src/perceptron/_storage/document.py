@@ -2,6 +2,7 @@
 
 import math
 import reprlib
+import sys
 from typing import Any
 
 import numpy as np
@@ -96,7 +97,7 @@ def _encode_neuron(model: Model, n: int) -> dict[str, Any]:
     neuron = unit.neurons[0].tolist()
     return {
         **_encode_rows(dict(zip(["weights", "lag"], [*unit.weights, *unit.lag], strict=False))),
-        **{name: neuron[field] for name, (field, _) in _NUMBERS.items()},
+        **{name: min(neuron[field], sys.float_info.max) for name, (field, _) in _NUMBERS.items()},
         **{name: int(neuron[field]) for name, field in _COUNTS.items()},
         "mistakes": list(history.mistakes),
         "losses": [loss if math.isfinite(loss) else None for loss in history.losses],
