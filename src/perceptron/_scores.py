@@ -7,10 +7,11 @@ import numpy as np
 
 from ._exact.bounds import length_bound, rounding_bound
 from ._exact.grids import GRIDS, WEIGHT_DIGITS, grid_of
+from ._exact.rows import exact_sums
 from ._exact.ties import exact_gap
 from ._inputs.features import Features, record_at
 from ._inputs.sparse import Sparse
-from ._types import Block, Bools, Floats, Indices
+from ._types import Array, Block, Bools, Floats, Indices
 
 _GRIDS = np.array([*GRIDS, 0.0])  # so that -1 places give no grid
 
@@ -90,7 +91,8 @@ class Scorer:
         z_grid = _grid_beyond(np.array(doubt))
         x_grid = float(z_grid / self.grid) if self.grid else 0.0
         cells = block.data if isinstance(block, Sparse) else block
-        if x_grid >= 1 and _is_on_grid(cells, x_grid).all():
+        # A glance at a few cells spares general floats the whole test.
+        if x_grid >= 1 and all(_is_on_grid(part, x_grid).all() for part in (cells[:1], cells)):
             z: Floats = block.dot(self.weights.T) + self.biases
             return np.rint(z * z_grid) / z_grid + 0.0
         z = _row_by_row(block, self.weights) + self.biases
@@ -134,26 +136,35 @@ class Scorer:
         """
         rows = block if isinstance(block, Sparse) else Sparse.from_dense(block)
         owners, count = rows.owners(), len(neurons)
-        z, size, differing = np.zeros(count), np.zeros(count), np.zeros(len(owners))
-        for sign, chosen in [(1, neurons)] + ([] if rivals is None else [(-1, rivals)]):
-            factors = sign * self.weights[chosen[owners], rows.indices]
-            products = rows.data * factors
-            z += np.bincount(owners, products, count) + sign * self.biases[chosen]
-            size += np.bincount(owners, np.abs(products), count) + np.abs(self.biases[chosen])
-            differing += factors
-        z = z if rough is None else rough
+        # The bias is the weight on one more input, of 1. What both neurons share cancels.
+        owners, values = np.append(owners, np.arange(count)), np.append(rows.data, np.ones(count))
+        factors = [
+            sign
+            * np.append(self.weights[chosen[owners[:-count]], rows.indices], self.biases[chosen])
+            for sign, chosen in ((1, neurons), (-1, rivals))
+            if chosen is not None
+        ]
+        products = [values * each for each in factors]
+        z: Array = np.bincount(owners, sum(products), count) if rough is None else rough
+        size: Array = np.bincount(owners, sum(map(np.abs, products)), count)
         unsure = ~(np.abs(z) > rounding_bound(np.diff(rows.indptr), size))
         if self.grid:
             unsure &= ~self._snap(rows, z[:, np.newaxis], size[:, np.newaxis])
-        # A row that meets no weight is common in text. The biases alone decide it.
-        bare = np.bincount(owners, differing != 0, count) == 0
-        z[bare] = (self.biases[neurons] - (0 if rivals is None else self.biases[rivals]))[bare]
-        for row in np.flatnonzero(unsure & ~bare).tolist():
+        used = (sum(factors) != 0) & (values != 0) & unsure[owners]
+        z[unsure] = 0.0  # unless it has a term
+        unsure = np.bincount(owners, used, count) > 0
+        if unsure.any():
+            inputs, whose = (np.tile(each[used], len(factors)) for each in (values, owners))
+            sums = exact_sums(
+                inputs, np.concatenate([each[used] for each in factors]), whose, count
+            )
+            z[unsure] = sums[unsure]
+        for row in np.flatnonzero(np.isnan(z)).tolist():
             pair = [neurons[row]] if rivals is None else [neurons[row], rivals[row]]
-            terms: list[Any] = [
+            sides: list[Any] = [
                 each for n in pair for each in (self.weights[n], self.biases.item(n))
             ]
-            z[row] = exact_gap(record_at(rows, row), *terms)
+            z[row] = exact_gap(record_at(rows, row), *sides)
         return z
 
     @cached_property

@@ -1,28 +1,36 @@
-"""Run every benchmark, or those named: `python tests/benchmarks/run.py [fits memory ...]`."""
+"""Run every benchmark, or those named: `python tests/benchmarks/run.py FOLDER [corners ...]`.
+
+FOLDER holds the data sets that docs/performance.md lists.
+"""
 
 import platform
 import sys
 from importlib.metadata import version
+from pathlib import Path
 
+import jobs
 import quality
 import scale
-import skipping
 import speed
+import streams
 import threadpoolctl
 
 BENCHMARKS = {
     function.__name__: function
     for function in (
-        *(speed.fits, speed.other_calls, speed.import_time, skipping.long_runs),
+        *(jobs.many_classes, jobs.sigmoid_speed, jobs.corners, jobs.whole_script, speed.fits),
+        *(streams.single_records, streams.tagger, streams.width),
         *(scale.memory, scale.growth, scale.proofs),
-        *(quality.accuracy, quality.log_loss),
+        *(quality.accuracy, quality.self_tuning, quality.drifting_stream, jobs.mnist_quality),
     )
 }
 
 if __name__ == "__main__":
-    packages = ["numpy", "numba", "scikit-learn", "mlpack", "river"]
+    if len(sys.argv) < 2:
+        sys.exit(f"{__doc__}\nThe benchmarks are {', '.join(BENCHMARKS)}.")
+    packages = ["numpy", "numba", "scikit-learn", "mlpack", "river", "nltk"]
     print(f"Python {platform.python_version()},", ", ".join(f"{p} {version(p)}" for p in packages))
     print("BLAS kernels:", {pool.get("architecture") for pool in threadpoolctl.threadpool_info()})
     with threadpoolctl.threadpool_limits(1):
-        for name in sys.argv[1:] or BENCHMARKS:
-            BENCHMARKS[name]()
+        for name in sys.argv[2:] or BENCHMARKS:
+            BENCHMARKS[name](Path(sys.argv[1]))

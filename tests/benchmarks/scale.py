@@ -18,7 +18,7 @@ def peak_bytes(model, X, y):
     return peak
 
 
-def memory():
+def memory(folder):
     X, y = gaussian(100_000, 100, flipped=0.1)
     wide, labels = sparse(100_000, 1_048_576, 50)
     stored = wide.data.nbytes + wide.indices.nbytes
@@ -33,7 +33,7 @@ def memory():
     table(["engine", "float64, on top of X", "float32, on top of X", "sparse, with X"], rows())
 
 
-def growth():
+def growth(folder):
     sizes = {"small": gaussian(100_000, 100, flipped=0.1)}
     sizes["large"] = gaussian(1_000_000, 100, flipped=0.1)
 
@@ -46,7 +46,7 @@ def growth():
     table(["ten times the rows", "time", "memory"], [row("numba", 10), row("numpy", 2)])
 
 
-def proofs():
+def proofs(folder):
     def row(flipped):
         X, y = gaussian(10_000, 50, flipped=flipped)
         seconds = race({"ours": lambda: separability(X, y)}, 3)["ours"]

@@ -1,10 +1,6 @@
-"""Speed against other libraries. Each figure is a ratio of times measured in the same run."""
+"""Two classes of Gaussian data, beside other libraries."""
 
-import os
 import statistics
-import subprocess
-import sys
-import tempfile
 
 import mlpack
 import numpy as np
@@ -12,7 +8,7 @@ import river.linear_model
 import sklearn.linear_model
 from timing import gaussian, race, sparse, table
 
-from perceptron import OneVsRest, Perceptron
+from perceptron import Perceptron
 
 EPOCHS = 10
 ROUNDS = 9
@@ -90,7 +86,7 @@ def time_fit(X, y):
     return times["scikit-learn"], ratios
 
 
-def fits():
+def fits(folder):
     names = ["Numba", "NumPy", "mlpack", "river", "plain loop", "reading"]
     dense = []
 
@@ -106,71 +102,3 @@ def fits():
 
     table(["workload", "scikit-learn", *names, "NumPy / plain loop"], rows())
     print(f"\nNumba on dense data, geometric mean: {statistics.geometric_mean(dense):.2f}x")
-
-
-def other_calls():
-    def compare(title, peer_name, run, peer, rounds=ROUNDS):
-        times = race({"ours": run, "peer": peer}, rounds)
-        return [title, peer_name, f"{times['peer'] / times['ours']:.2f}x"]
-
-    def compare_fit(title, model, peer, X, y, rounds=ROUNDS):
-        return compare(
-            title, "scikit-learn", lambda: model.fit(X, y), lambda: peer.fit(X, y), rounds
-        )
-
-    def rows():
-        X, y = gaussian(100_000, 100, flipped=0.1)
-        shuffled = ours("numba", shuffle=True), theirs(shuffle=True)
-        yield compare_fit("shuffled `fit`, 100,000 x 100, flipped", *shuffled, X, y)
-        model, peer = ours("numba").fit(X, y), theirs().fit(X, y)
-        yield compare(
-            "`predict`, 100,000 x 100",
-            "scikit-learn",
-            lambda: model.predict(X),
-            lambda: peer.predict(X),
-            51,
-        )
-
-        stream, labels = list(X[:5000]), (y[:5000] == 1).tolist()
-        records = as_dicts(X[:5000])
-
-        def learn_stream():
-            model = Perceptron()
-            for x, label in zip(stream, labels, strict=True):
-                model.learn_one(x, label)
-
-        yield compare(
-            "`learn_one`, 100 floats", "river", learn_stream, lambda: river_pass(records, labels)
-        )
-
-        hours, passed = [[7, 3, 7], [2, 5, 8], [4, 3, 7]], [1, 0, 1]
-        yield compare(
-            "`fit`, the student table, defaults",
-            "scikit-learn",
-            lambda: [Perceptron().fit(hours, passed) for _ in range(200)],
-            lambda: [sklearn.linear_model.Perceptron().fit(hours, passed) for _ in range(200)],
-        )
-
-        wide, _ = gaussian(20_000, 784)
-        digit = (wide @ np.random.default_rng(1).normal(size=(784, 10))).argmax(axis=1)
-        many = OneVsRest(ours("numba")), theirs()
-        yield compare_fit("`OneVsRest`, 10 classes, 20,000 x 784", *many, wide, digit, 5)
-
-    table(["call", "peer", "our speed"], rows())
-
-
-def import_time():
-    with tempfile.TemporaryDirectory() as cache:
-        # Installed packages have their bytecode, so give both imports theirs.
-        env = os.environ | {"PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
-
-        # Both are timed in one process, so that the machine's noise touches them alike.
-        code = (
-            "from time import perf_counter as now; start = now(); import numpy; middle = now(); "
-            "import perceptron; print((now() - start) / (middle - start))"
-        )
-        command = [sys.executable, "-c", code]
-        ratio = statistics.median(
-            float(subprocess.check_output(command, env=env)) for _ in range(21)
-        )
-    print(f"\nimport perceptron takes {ratio:.2f}x the time of import numpy")

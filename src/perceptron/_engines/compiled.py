@@ -14,7 +14,7 @@ from numba.extending import overload_method
 
 from .. import _layer
 from .. import rule as rules
-from .._exact import bounds, grids, ties
+from .._exact import bounds, grids, products, ties
 from .._exact.bounds import length_bound, rounding_bound
 from .._inputs.features import record_at
 from .._layer import BIAS, LABEL, MARGIN, SCALE, Layer
@@ -28,9 +28,10 @@ from .shield import shielded
 _cache_has_failed: set[tuple[bool, ...]] = set()
 _NO_WEIGHTS, _IN_ORDER = np.empty(0), np.empty(0, np.intp)
 
-for _, function in inspect.getmembers(rules, inspect.isfunction):
-    if function.__module__ == rules.__name__:
-        compilable(function)
+for module in (rules, products):
+    for _, function in inspect.getmembers(module, inspect.isfunction):
+        if function.__module__ == module.__name__:
+            compilable(function)
 for helper in (ties.settle, grids.snap_number, bounds.rounding_bound):
     compilable(helper)
 
@@ -56,7 +57,13 @@ def run(rule: Rule, layer: Layer, seen: Layer, lesson: Lesson) -> None:
     labels, weights = labels.astype(np.intp), _NO_WEIGHTS if weights is None else weights
     if not rule.exact:
         features.reach()
-    kind = rule.exact, rule.exact and rule.passive, len(layer.neurons) == 1, layer.competes
+    kind = (
+        rule.exact,
+        rule.exact and rule.passive,
+        len(layer.neurons) == 1,
+        features.is_sparse,
+        layer.competes,
+    )
     summed = np.arange(len(layer.neurons)) if layer.competes else layer.active
     arguments = (
         rule,
@@ -101,8 +108,10 @@ def _call(kind: tuple[bool, ...], arguments: tuple[Any, ...], done: int, peak: f
 
 
 @functools.cache
-def _kernel(exact: bool, filters: bool, single: bool, competes: bool, cached: bool) -> Any:
-    sums = loops.sums_for(exact, single)
+def _kernel(
+    exact: bool, filters: bool, single: bool, sparse: bool, competes: bool, cached: bool
+) -> Any:
+    sums = loops.sums_for(exact, single, sparse)
 
     def visit_all(
         rule: Rule,
@@ -168,7 +177,7 @@ def _kernel(exact: bool, filters: bool, single: bool, competes: bool, cached: bo
 
     # Numba's cache watches only this file, so the name tells it of edits to the others.
     visit_all.__qualname__ = (
-        f"visit_all_{exact:d}{filters:d}{single:d}{competes:d}_{_digest_of_sources()}"
+        f"visit_all_{exact:d}{filters:d}{single:d}{sparse:d}{competes:d}_{_digest_of_sources()}"
     )
     dispatcher = numba.njit(nogil=True, **OPTIONS)(visit_all)
     if cached:
@@ -187,7 +196,7 @@ def _start_of(starts: Array | None, row: int, width: int) -> Any:
 
 
 def _digest_of_sources() -> str:
-    sources = map(inspect.getsource, (rules, _layer, bounds, grids, ties, loops))
+    sources = map(inspect.getsource, (rules, _layer, bounds, grids, products, ties, loops))
     return hashlib.sha256("".join(sources).encode()).hexdigest()[:16]
 
 

@@ -77,9 +77,8 @@ def exact_gap(
 
 def as_written(values: list[float]) -> list[Decimal]:
     """Read floats as the decimals typed, if all have at most 15 digits; otherwise as stored."""
-    texts = [f"{value:.15g}" for value in values]
-    if list(map(float, texts)) == values:
-        return list(map(Decimal, texts))
+    if all(float(f"{value:.15g}") == value for value in values):
+        return [Decimal(f"{value:.15g}") for value in values]
     return list(map(Decimal.from_float, values))
 
 

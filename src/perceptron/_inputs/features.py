@@ -16,6 +16,8 @@ from .sparse import Sparse
 
 BLOCK_CELLS = 2**16  # half a megabyte, which stays in the processor's cache between two uses
 
+_NATIVE = (np.float64, np.float32, np.uint8, np.int8, np.uint16, np.int16)
+
 Rows: TypeAlias = range | Indices
 
 
@@ -48,7 +50,7 @@ class Features:
         """Whether compiled code can read the values where they lie."""
         return self.is_sparse or (
             self.transform is None
-            and self.values.dtype in (np.float64, np.float32)
+            and self.values.dtype in _NATIVE
             and self.values.flags.c_contiguous
             and self.values.flags.aligned
         )
@@ -103,17 +105,26 @@ class Features:
 
     def reach(self) -> float:
         """Check every value, and give a bound on the length of any row."""
+        if self._is_small_integers():
+            return 2**16 * math.sqrt(self.shape[1])
         if self._reach is None:
             self._reach = max([length for _, _, length in self.blocks()], default=0.0)
         return self._reach
 
     def grid(self) -> float:
         """Give the decimal grid of the data."""
+        if self._is_small_integers():
+            return 1.0
         if self.is_sparse:
             cells = self.values.data
             return grid_of(cells[i : i + BLOCK_CELLS] for i in range(0, len(cells), BLOCK_CELLS))
         size = self.rows_per_block
         return grid_of(self.take(range(i, i + size)) for i in range(0, self.shape[0], size))
+
+    def _is_small_integers(self) -> bool:
+        """Such as pixels, which need no pass to check them."""
+        is_plain = not (self.is_sparse or self.transform)
+        return is_plain and self.values.dtype.kind in "biu" and self.values.itemsize <= 2
 
     def _check(self, cells: Floats, first_row: int) -> float:
         length = length_bound(cells)
