@@ -15,8 +15,8 @@ from perceptron import Perceptron, plot, separability
 LAYERS = """
     _types _errors _text _exact _inputs _layer _vectors rule _activations _scores _value _boundary
     _neuron _trace _lesson _settings _scaling _model _start _stream _engines _judge _stopping
-    _progress _probe _review _advice _one_record train _storage _sklearn _classifier estimator
-    wrappers _load _separability plot __init__
+    _progress _probe _review _advice _one_record train _kernel dual _storage _sklearn _classifier
+    estimator kernel wrappers _load _separability plot __init__
 """.split()  # noqa: SIM905
 
 

@@ -10,6 +10,7 @@ from ._separability.verdict import Separability, separability
 from ._trace.step import Step
 from ._trace.trace import Epoch, Trace
 from .estimator import Perceptron
+from .kernel import KernelPerceptron
 from .wrappers import MultiClass, OneVsRest
 
 __version__ = "0.1.0"
@@ -18,6 +19,7 @@ __all__ = [
     "ConvergenceWarning",
     "DecisionBoundary",
     "Epoch",
+    "KernelPerceptron",
     "MultiClass",
     "Neuron",
     "NotFittedError",

@@ -161,10 +161,8 @@ class Classifier(ScikitLearnProtocol):
 
     def _fitted(self) -> Model:
         if self._model is None:
-            raise not_fitted(
-                f"This {type(self).__name__} is not fitted yet. "
-                "Call fit, partial_fit or learn_one first."
-            )
+            calls = "fit, partial_fit or learn_one" if hasattr(self, "partial_fit") else "fit"
+            raise not_fitted(f"This {type(self).__name__} is not fitted yet. Call {calls} first.")
         return self._model
 
     def _expected(self) -> tuple[Any, ...]:

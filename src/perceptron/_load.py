@@ -3,8 +3,10 @@
 import os
 from typing import Any
 
-from ._storage.file import read
+from ._model import Model
+from ._storage.file import KERNEL_KINDS, read
 from .estimator import Perceptron
+from .kernel import KernelPerceptron
 from .wrappers import MultiClass, OneVsRest
 
 
@@ -18,14 +20,18 @@ def load(path: str | os.PathLike[str]) -> Any:
     OSError
         If the file cannot be read.
     """
-    kind, params, model, n_jobs = read(path)
-    neuron = Perceptron(**params)
+    return read(path, _build)
+
+
+def _build(kind: str, params: dict[str, Any], model: Model, n_jobs: int | None) -> Any:
+    neuron: Any = (KernelPerceptron if kind in KERNEL_KINDS else Perceptron)().set_params(**params)
     estimator = (
-        neuron
-        if kind == "Perceptron"
+        OneVsRest(neuron, n_jobs)
+        if kind.endswith("OneVsRest")
         else MultiClass(neuron)
         if kind == "MultiClass"
-        else OneVsRest(neuron, n_jobs)
+        else neuron
     )
+    estimator._settings()
     estimator._publish(model)
     return estimator

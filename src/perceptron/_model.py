@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -49,9 +49,9 @@ class Model:
     stream: Any = None  # what the quick path for one record has checked already
     cache: dict[str, Any] = field(default_factory=dict, init=False)
 
-    def but(self, **changes: Any) -> "Model":
+    def but(self, **changes: Any) -> Self:
         """`dataclasses.replace`, at a cost that a single record can bear."""
-        model = object.__new__(Model)
+        model = object.__new__(type(self))
         vars(model).update(vars(self), cache={}, **changes)
         return model
 

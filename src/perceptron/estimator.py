@@ -14,7 +14,7 @@ from ._inputs.dicts import is_list_of_dicts, read_open
 from ._inputs.features import Features
 from ._inputs.labels import doubts, read_sample_weight
 from ._inputs.tables import read_table
-from ._lesson import plan_lesson
+from ._lesson import Lesson, plan_lesson
 from ._model import Model
 from ._neuron import Neuron
 from ._settings import Settings
@@ -56,8 +56,13 @@ class LinearClassifier(Classifier):
         lesson = plan_lesson(features, labels, weights, settings.class_weight)
         for doubt in doubts(labels, features.shape[0], classes is not None):
             warnings.warn(doubt, stacklevel=2)
+        if not len(lesson.rows):
+            raise ValueError(
+                "Every record has a weight of zero, so there is nothing to learn from. "
+                "Give at least one a sample_weight and class_weight above zero."
+            )
         with np.errstate(all="ignore"):  # overflow is caught by looking at the weights
-            model, warning = train.fit(settings, lesson, labels.classes)
+            model, warning = self._train(settings, lesson, labels.classes)
         self._publish(model)
         if warning:
             warnings.warn(warning, ConvergenceWarning, stacklevel=2)
@@ -103,6 +108,11 @@ class LinearClassifier(Classifier):
     def decision_function(self, X: Data) -> Floats:
         """Give z = w·x + b: shape (n,), or (n, classes) for three or more classes."""
         return self._fitted().net_inputs(self._read(X))
+
+    def _train(
+        self, settings: Settings, lesson: Lesson, classes: Array
+    ) -> tuple[Model, str | None]:
+        return train.fit(settings, lesson, classes)
 
     def _learn(
         self, settings: Settings, features: Features, y: Data, classes: Data, sample_weight: Data

@@ -79,11 +79,6 @@ def fit(settings: Settings, given: Lesson, classes: Array) -> tuple[Model, str |
 
 def _fit(settings: Settings, given: Lesson, classes: Array) -> tuple[Model, str | None]:
     rule, features, n_rows = settings.learning_rule, given.features, len(given.rows)
-    if not n_rows:
-        raise ValueError(
-            "Every record has a weight of zero, so there is nothing to learn from. "
-            "Give at least one a sample_weight and class_weight above zero."
-        )
     budget = settings.budget(n_rows)
     certain_visits = n_rows * (budget if settings.runs_whole_budget else 1)
     engine = choose_engine(settings.engine, certain_visits, settings.threads)

@@ -1,50 +1,52 @@
 """Rows of neurons, for any number of classes: `OneVsRest` and `MultiClass`."""
 
 import copy
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ._classifier import SingleRun
 from ._engines.threads import count_threads
+from ._kernel.model import KernelModel
 from ._layer import LABEL
 from ._settings import PARAMETERS, Settings, read_settings
 from .estimator import LinearClassifier, Perceptron
+from .kernel import KernelClassifier, KernelPerceptron
 
 
 class _Wrapper(LinearClassifier):
     """A layer whose neurons take their parameters from `estimator`."""
 
     _takes_many_classes = True
-    estimator: Perceptron | None
+    estimator: Perceptron | KernelPerceptron | None
 
     def _stand_ins(self) -> dict[str, Any]:
         return {"estimator": Perceptron()}
 
     def _neuron_params(self) -> dict[str, Any]:
         estimator: object = Perceptron() if self.estimator is None else self.estimator
-        if not isinstance(estimator, Perceptron):
+        if not isinstance(estimator, Perceptron | KernelPerceptron):
             raise ValueError(
                 f"estimator must be a perceptron.Perceptron, as in {self._kind}(Perceptron()); "
                 f"got {estimator!r}."
             )
-        return vars(estimator)
+        return estimator._neuron_params()
 
 
-class OneVsRest(_Wrapper):
+class OneVsRest(_Wrapper, KernelClassifier):
     """Trains a neuron for each class against all the others. The highest z wins.
 
     A tie goes to the class that sorts first. Two classes need only one neuron.
 
     Parameters
     ----------
-    estimator : Perceptron, optional
+    estimator : Perceptron or KernelPerceptron, optional
         Gives every neuron its parameters, and is itself left untrained. `initial_weights` and
         `initial_bias` may give a row and a number for each class. A `class_weight` dict weighs
         each record by its own label; `"balanced"` balances each class against the rest.
     n_jobs : int, optional
         How many threads share the neurons; -1 is one for each processor. The result is the same.
+        Kernel neurons share their kernel values instead, in one thread.
 
     Examples
     --------
@@ -56,23 +58,29 @@ class OneVsRest(_Wrapper):
 
     _kind = "OneVsRest"
 
-    def __init__(self, estimator: Perceptron | None = None, n_jobs: int | None = None) -> None:
+    def __init__(
+        self, estimator: Perceptron | KernelPerceptron | None = None, n_jobs: int | None = None
+    ) -> None:
         self.estimator = estimator
         self.n_jobs = n_jobs
 
     @property
-    def estimators_(self) -> list[Perceptron]:
-        """A copy of each neuron, as a `Perceptron` that gives 1 for its class and 0 for the rest.
+    def estimators_(self) -> list[Any]:
+        """A copy of each neuron, as an estimator that gives 1 for its class and 0 for the rest.
 
         With two classes, the one neuron has the model's own labels.
         """
         return [self._estimator(n) for n in self._fitted().layer.active]
 
     def _settings(self) -> Settings:
+        self._check_kernel()
         return read_settings(self._neuron_params(), False, count_threads(self.n_jobs))
 
-    def _estimator(self, n: int) -> Perceptron:
-        model, shared = self._fitted().in_order(), self._neuron_params()
+    def _dual(self) -> KernelPerceptron | None:
+        return self.estimator if isinstance(self.estimator, KernelPerceptron) else None
+
+    def _estimator(self, n: int) -> LinearClassifier:
+        model, shared = self._matching_model().in_order(), self._neuron_params()
         params = {name: shared[name] for name in PARAMETERS}
         for name, ndim in (("initial_weights", 1), ("initial_bias", 0)):
             if np.ndim(params[name]) > ndim:
@@ -84,8 +92,9 @@ class OneVsRest(_Wrapper):
                 params["class_weight"] = None
         layer, histories = model.layer.view(n).copy(), model.histories[n : n + 1]
         layer.neurons[:, LABEL] = 1
-        estimator = Perceptron(**params)
-        estimator._adopt(replace(model, classes=classes, layer=layer, histories=histories))
+        model, dual = model.but(classes=classes, layer=layer, histories=histories), self._dual()
+        estimator = KernelPerceptron(**dual.get_params()) if dual else Perceptron(**params)
+        estimator._adopt(model.trimmed(n) if isinstance(model, KernelModel) else model)
         return copy.copy(estimator)  # which shares nothing that a stream writes into
 
 
@@ -116,4 +125,8 @@ class MultiClass(_Wrapper, SingleRun):
         self.estimator = estimator
 
     def _settings(self) -> Settings:
+        if isinstance(self.estimator, KernelPerceptron):
+            raise ValueError(
+                "MultiClass cannot take a KernelPerceptron. Use OneVsRest(KernelPerceptron())."
+            )
         return read_settings(self._neuron_params(), competes=True)

@@ -79,7 +79,7 @@ def decode(document: dict[str, Any], classes: Array) -> Model:
     )
     model = Model(
         classes,
-        _decode_columns(document["columns"], n_features),
+        decode_columns(document["columns"], n_features),
         layer,
         one_of("activation", document["activation"], ACTIVATIONS),
         one_of("at_zero", document["at_zero"], TIE_RULES),
@@ -170,7 +170,7 @@ def _decode_rows(stored: dict[str, Any], names: list[str], width: int) -> tuple[
     return at, np.array(rows).reshape(len(names), width)
 
 
-def _decode_columns(stored: Any, n_features: int) -> Columns | None:
+def decode_columns(stored: Any, n_features: int) -> Columns | None:
     if stored is None:
         return None
     columns = read_columns(stored)

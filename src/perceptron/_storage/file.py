@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,22 +17,25 @@ from .._inputs.options import is_whole, one_of
 from .._model import Model
 from .._settings import PARAMETERS, read_settings
 from . import version_1
-from .document import VERSION, count, decode, encode, require
+from .document import VERSION, count, require
+from .kernel import decode, encode, width
 from .values import decode_classes, decode_param, encode_classes, encode_param
 
 FORMAT = "single-neuron model"
-KINDS = ("Perceptron", "OneVsRest", "MultiClass")
+KERNEL_KINDS = ("KernelPerceptron", "KernelOneVsRest")
+KINDS = ("Perceptron", "OneVsRest", "MultiClass", *KERNEL_KINDS)
 MOST_WEIGHTS = 2**28  # zeros take no room in a file, so a small one could claim any number
 
 
 def write(
     path: str | os.PathLike[str], kind: str, params: Mapping[str, Any], model: Model, n_jobs: object
 ) -> None:
+    names = params if kind in KERNEL_KINDS else PARAMETERS
     document = {
         "format": FORMAT,
         "version": VERSION,
         "kind": kind,
-        "params": {name: encode_param(name, params[name]) for name in PARAMETERS},
+        "params": {name: encode_param(name, params[name]) for name in names},
         "n_jobs": encode_param("n_jobs", n_jobs),
         "classes": encode_classes(model.classes),
         **encode(model),
@@ -45,8 +48,10 @@ def write(
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
 
 
-def read(path: str | os.PathLike[str]) -> tuple[str, dict[str, Any], Model, int | None]:
-    """Give the kind of model, its neurons' parameters, what it learnt, and `n_jobs`."""
+def read(
+    path: str | os.PathLike[str], build: Callable[[str, dict[str, Any], Model, int | None], Any]
+) -> Any:
+    """Call `build` with the kind of model, its neurons' parameters, what it learnt and `n_jobs`."""
     try:
         document = json.loads(Path(path).read_bytes())
     except (ValueError, RecursionError) as error:
@@ -62,7 +67,7 @@ def read(path: str | os.PathLike[str]) -> tuple[str, dict[str, Any], Model, int 
             f"({VERSION}). Upgrade single-neuron."
         )
     try:
-        return _decode(document)
+        return build(*_decode(document))
     except (LookupError, TypeError, ValueError, OverflowError, RecursionError) as error:
         fault = f"{error} is missing." if isinstance(error, KeyError) else error
         raise ValueError(f"{path} is damaged or inconsistent: {fault}") from None
@@ -72,19 +77,21 @@ def _decode(document: dict[str, Any]) -> tuple[str, dict[str, Any], Model, int |
     require(count("version", document["version"]) > 0, "there is no version 0")
     kind = one_of("kind", document["kind"], KINDS)
     params = {name: decode_param(value) for name, value in dict(document["params"]).items()}
-    params = version_1.DEFAULTS | params
-    require(len(params) == len(PARAMETERS), "params has an unknown name")
-    read_settings(params, kind == "MultiClass")
-    if params["initial_weights"] is not None:
-        read_numbers(params["initial_weights"], "initial_weights")
+    require(("kernel" in document) == (kind in KERNEL_KINDS), f"kernel does not fit kind {kind}")
+    if kind not in KERNEL_KINDS:
+        params = version_1.DEFAULTS | params
+        require(len(params) == len(PARAMETERS), "params has an unknown name")
+        read_settings(params, kind == "MultiClass")
+        if params["initial_weights"] is not None:
+            read_numbers(params["initial_weights"], "initial_weights")
     if document["version"] == 1:
         document = version_1.migrated(document, params)
-    size = count("n_features", document["n_features"]) * len(document["neurons"])
+    size = width(document) * len(document["neurons"])
     require(
         size <= MOST_WEIGHTS, f"it has {size:,} weights, and a file's limit is {MOST_WEIGHTS:,}"
     )
     model = decode(document, decode_classes(document["classes"]))
-    require(kind != "Perceptron" or len(model.classes) == 2, "a Perceptron has two classes")
+    require(not kind.endswith("Perceptron") or len(model.classes) == 2, f"a {kind} has two classes")
     require(model.layer.competes == (kind == "MultiClass"), "only a MultiClass competes")
     count_threads(document.get("n_jobs"))
     return kind, params, model, document.get("n_jobs")

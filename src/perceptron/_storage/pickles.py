@@ -5,7 +5,8 @@ from typing import Any
 
 from .._model import Model
 from . import version_1
-from .document import VERSION, decode, encode
+from .document import VERSION
+from .kernel import decode, encode
 
 
 def pack(attributes: dict[str, Any]) -> dict[str, Any]:

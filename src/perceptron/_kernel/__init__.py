@@ -1,0 +1,1 @@
+"""What `KernelPerceptron` needs beside its rule, which is in `dual.py`."""

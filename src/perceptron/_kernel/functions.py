@@ -1,0 +1,133 @@
+"""The kernels, as scikit-learn defines them, and how far their floats can be from the truth."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+
+import numpy as np
+
+from .._exact.bounds import rounding_bound
+from .._exact.grids import grid_of_number, grid_of_product, grid_of_sum
+from .._inputs.features import Features, Rows
+from .._inputs.options import is_whole, number, one_of
+from .._inputs.sparse import Sparse
+from .._types import Block, Floats
+
+KernelName: TypeAlias = Literal["linear", "poly", "rbf"]
+MOST_CELLS = 2**20  # in a table of kernel values
+
+
+class Points(NamedTuple):
+    """Some records, and their squared lengths."""
+
+    block: Block
+    squares: Floats
+
+    @classmethod
+    def of(cls, block: Block) -> "Points":
+        """Add up from the left, so that dense and sparse records give the same bits."""
+        if isinstance(block, Sparse):
+            squares = np.bincount(block.owners(), block.data**2, block.shape[0])
+            return cls(block, squares.astype(float))
+        return cls(block, np.cumsum(block**2, axis=1)[:, -1].copy())
+
+
+class Kernel(NamedTuple):
+    """exp(-gamma * |x - x'|²), or (gamma * x·x' + coef0) ** degree, of which "linear" is one."""
+
+    kernel: KernelName
+    degree: int
+    gamma: float
+    coef0: float
+
+    def __call__(self, some: Points, others: Points) -> Floats:
+        """Give a row of values for each of `some`, and a column for each of `others`."""
+        values = _dot(some.block, others.block)
+        if self.kernel == "rbf":
+            values *= 2
+            values -= some.squares[:, np.newaxis] + others.squares
+            return np.exp(self.gamma * np.minimum(values, 0, out=values), out=values)
+        values *= self.gamma
+        values += self.coef0
+        power = values
+        for bit in f"{self.degree:b}"[1:]:  # squaring is many times as fast as **
+            power = power * power * values if bit == "1" else power * power
+        return power
+
+    def doubt(self, squares: Floats, longest: float, width: int, terms: int = 0) -> Floats:
+        """Bound the error of K for records of these squared lengths, with any up to `longest`.
+
+        With `terms`, this also covers a value's share of the error in a sum of that many.
+        """
+        if self.kernel == "rbf":
+            size = 1 + 2 * self.gamma * (squares + longest)
+        else:
+            reach = np.sqrt(squares) * np.sqrt(longest)
+            size = (self.gamma * reach + abs(self.coef0)) ** self.degree
+        return np.asarray(rounding_bound(terms + self.degree * (width + 4), size))
+
+    def grid(self, *grids: float) -> float:
+        """Give the decimal grid of the values, for two records on these grids."""
+        base = grid_of_product(grid_of_number(self.gamma), *grids)
+        base = grid_of_sum(base, grid_of_number(self.coef0))
+        return 0.0 if self.kernel == "rbf" else grid_of_product(*[base] * self.degree)
+
+
+def read_kernel(params: Mapping[str, Any], data: tuple[Features, Rows] | None = None) -> Kernel:
+    """Check a kernel's parameters. The training data gives a named `gamma` its value."""
+    name: KernelName = one_of("kernel", params["kernel"], get_args(KernelName))
+    degree, gamma, coef0 = params["degree"], params["gamma"], number("coef0", params["coef0"])
+    if not is_whole(degree, 1) or degree > 1000:
+        raise ValueError(f"degree must be a whole number from 1 to 1000; got {degree!r}.")
+    if not isinstance(gamma, str):
+        gamma = number("gamma", gamma, above=0)
+    elif gamma not in ("scale", "auto"):
+        raise ValueError(f"gamma must be 'scale', 'auto' or a number above 0; got {gamma!r}.")
+    elif not data or name == "linear":
+        gamma = 1.0
+    else:
+        gamma = 1 / data[0].shape[1] if gamma == "auto" else _scale(*data)
+    return (
+        Kernel(name, 1, 1.0, 0.0) if name == "linear" else Kernel(name, int(degree), gamma, coef0)
+    )
+
+
+def require_in_range(values: Any) -> None:
+    if not np.isfinite(values).all():
+        raise ValueError(
+            "The kernel's values are beyond the range of float64. "
+            "Scale the features to about 1, or use a smaller degree or gamma."
+        )
+
+
+def _scale(features: Features, rows: Rows) -> float:
+    """Give 1 / (d * X.var()), from the non-zeros, so that dense and sparse data agree."""
+
+    def cells(start: int) -> Any:
+        block = features.take(rows[start : start + 256])
+        values = block.data if features.is_sparse else block
+        return values[values != 0]
+
+    starts, size = range(0, len(rows), 256), len(rows) * features.shape[1]
+    total, stored = np.sum([(each.sum(), len(each)) for each in map(cells, starts)], axis=0)
+    mean = total / size
+    spread = sum(np.sum((cells(i) - mean) ** 2) for i in starts) + (size - stored) * mean**2
+    gamma = len(rows) / spread if spread else 1.0
+    require_in_range([spread, gamma])
+    return float(gamma)
+
+
+def _dot(some: Block, others: Block) -> Floats:
+    """Give every x·x'. If `some` is sparse, each sum runs from the left, whatever is beside it."""
+    if not isinstance(others, Sparse):
+        return np.asarray(some.dot(others.T))
+    used, places = np.unique(others.indices, return_inverse=True)
+    count = others.shape[0]
+    if count > 1 and len(used) * count > 4 * MOST_CELLS:
+        halves = range(count // 2), range(count // 2, count)
+        return np.hstack([_dot(some, others.take(half)) for half in halves])
+    # Only the columns in use are made dense. A last row of zeros stands for the rest.
+    dense = np.zeros((len(used) + 1, count))
+    dense[places, others.owners()] = others.data
+    at = np.searchsorted(used, some.indices)
+    at[np.append(used, -1)[at] != some.indices] = len(used)
+    return Sparse(some.data, at, some.indptr, (some.shape[0], len(dense))).dot(dense)
