@@ -49,7 +49,7 @@ def verdict(settings: Settings, model: KernelModel, lesson: Lesson, z: Floats) -
         if is_cycle
         else "A larger max_epochs helps only if this kernel separates the classes.",
         _STRONGER[model.support.kernel.kernel],
-        "Give the features like scales, and look for equal records with different labels.",
+        "Standardize the features, and look for equal records with different labels.",
     ]
     is_on = {
         "fit_bias=True": settings.fit_bias,
