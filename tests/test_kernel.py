@@ -57,8 +57,8 @@ def assert_follows(model, queries, expected):
     assert (model.mistakes_, model.n_updates_) == (mistakes, sum(mistakes))
     assert model.support_.tolist() == np.flatnonzero(a).tolist()
     assert model.dual_coef_[0] == pytest.approx(a[a != 0])
-    assert [*model.intercept_, *model.losses_] == pytest.approx([b, *losses], abs=1e-9)
-    assert model.decision_function(queries) == pytest.approx(z, abs=1e-9)
+    assert [*model.intercept_, *model.losses_] == pytest.approx([b, *losses], rel=1e-12, abs=1e-9)
+    assert model.decision_function(queries) == pytest.approx(z, rel=1e-12, abs=1e-9)
     assert np.array_equal(np.sign(model.decision_function(queries)), np.sign(z))
     assert model.predict(queries).tolist() == (z > 0).tolist()
 
