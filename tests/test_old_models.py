@@ -69,6 +69,9 @@ def test_a_pickled_trace_goes_on():
     assert "w[study] = 0.7 + 0.1*(-1)*2 = 0.5" in trace[1].explain()
     assert unpickled("epochs").to_records()[1]["predictions"] == ("pass", "fail", "pass")
     assert "w1 = 0 + 1*1*(2 - 4)/2^2 = -0.5" in unpickled("standardized_trace").explain()
+    assert str(unpickled("epochs")).split()[-3:] == ["pass,", "fail,", "pass"]
+    assert "y*z = (-1)*8.6 = -8.6" in trace.signed().explain()
+    assert unpickled("standardized_trace").updates().check({"w1": [-0.5]}).ok
 
 
 def test_other_pickled_values():
@@ -86,7 +89,7 @@ def test_a_pickled_pipeline():
 
 
 def test_a_new_pickle_names_no_private_class():
-    model = OneVsRest(Perceptron(standardize=True)).fit(*CORNERS)
+    model = OneVsRest(Perceptron(standardize=True, trace=True)).fit(*CORNERS)
     words = [word for _, word, _ in pickletools.genops(pickle.dumps(model))]
     modules = {word for word in words if isinstance(word, str) and word.startswith("perceptron")}
     assert modules == {"perceptron.estimator", "perceptron.wrappers"}

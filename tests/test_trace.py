@@ -1,4 +1,5 @@
 import html
+import pickle
 import re
 import shutil
 import subprocess
@@ -10,7 +11,7 @@ import scipy.sparse
 from cases import AWKWARD_NAMES, LINE, STUDENTS, XOR, for_epochs, noisy, parameters
 from markdown_it import MarkdownIt
 
-from perceptron import OneVsRest, Perceptron, Trace
+from perceptron import MultiClass, OneVsRest, Perceptron, Trace
 
 NAMES = [*AWKWARD_NAMES, r"\x{~^#", "*a* `b` [c](d)", "größe β 年", "&amp;"]
 LABELS = ["<i>no</i>", "yes | 100%"]
@@ -29,12 +30,13 @@ def cells_of(page):
 
 @pytest.fixture
 def awkward():
-    return traced(pd.DataFrame(np.eye(2, len(NAMES)), columns=NAMES), LABELS)
+    return traced(pd.DataFrame(np.eye(2, len(NAMES)), NAMES[3:5], NAMES), LABELS)
 
 
 def test_text():
     assert str(traced(*STUDENTS)).splitlines() == [
         "epoch  row  x1  x2  x3  target    z  output  error   w1    w2    w3  bias",
+        "start                                                 0     0     0     0",
         "    1    0   7   3   7       1    0       0      1  0.7   0.3   0.7   0.1",
         "    1    1   2   5   8       0  8.6       1     -1  0.5  -0.2  -0.1     0",
         "    1    2   4   3   7       1  0.7       1      0  0.5  -0.2  -0.1     0",
@@ -49,7 +51,7 @@ def test_exports():
     assert list(pd.DataFrame(trace.to_records())) == header
     rendered = MarkdownIt().enable("table").render(trace.to_markdown())
     for page in (trace.to_html(), trace._repr_html_(), rendered):
-        assert cells_of(page) == [header, list(map(str, values))]
+        assert cells_of(page) == [header, ["start", *[""] * 6, "0", "0"], list(map(str, values))]
     assert r"$1$ & $0$ & $-2$ & $1$ & $0$ & $0$ & $1$ & $-0.2$ & $0.1$ \\" in trace.to_latex()
 
 
@@ -67,8 +69,9 @@ def test_by_epoch():
         (1, 1, (3,), 1, tuple("bbbb")),
         (2, 3, (3,), 0, tuple("bbbb")),
     ]
-    assert str(epochs).splitlines()[:2] == [
+    assert str(epochs).splitlines()[:3] == [
         "epoch  updates  w1  bias  predictions",
+        "start            0     0",
         "    1        1   3     1   b, b, b, b",
     ]
     assert epochs.to_records()[1]["predictions"] == tuple("bbbb")
@@ -141,18 +144,18 @@ def test_streams_sparse_rows_and_many_classes_are_traced():
 def test_long_traces_elide_on_screen_and_export_whole(rng):
     trace = traced(*noisy(rng, 100, 30))
     lines = str(trace).splitlines()
-    assert (len(lines), set(lines[21].split()), lines[-2].split()[1]) == (43, {"..."}, "99")
-    assert len(cells_of(trace._repr_html_())) == 42
-    assert np.shape(cells_of(trace.to_html())) == (101, 67)
-    assert len(trace.to_text().splitlines()) == len(trace.to_markdown().splitlines()) - 1 == 101
+    assert (len(lines), set(lines[22].split()), lines[-2].split()[1]) == (44, {"..."}, "99")
+    assert len(cells_of(trace._repr_html_())) == 43
+    assert np.shape(cells_of(trace.to_html())) == (102, 67)
+    assert len(trace.to_text().splitlines()) == len(trace.to_markdown().splitlines()) - 1 == 102
 
 
 def test_names_and_labels_stay_text(awkward):
     rendered = MarkdownIt().enable("table").render(awkward.to_markdown())
     for page in (awkward.to_html(), awkward._repr_html_(), rendered):
-        header, *rows = cells_of(page)
+        header, _, *rows = cells_of(page)
         assert header[2:10] == NAMES
-        assert [row[10] for row in rows] == LABELS
+        assert [(row[1], row[10]) for row in rows] == list(zip(NAMES[3:5], LABELS, strict=True))
     assert r"\$x\$" in awkward.to_markdown()
 
 
@@ -165,11 +168,98 @@ def test_a_feature_named_like_a_column_of_the_table_is_not_lost():
 def test_latex_compiles(awkward, tmp_path):
     equation = Perceptron(1e-30).fit(pd.DataFrame([range(1, 9)], columns=NAMES), [1]).boundary_
     body = [awkward.to_latex(), awkward.by_epoch().to_latex(), f"${equation.latex()}$"]
+    many = MultiClass(for_epochs(1, trace=True)).fit(np.eye(len(NAMES)), NAMES).trace_
+    compiled([*body, awkward.signed().worksheet().to_latex(), many.to_latex()], tmp_path)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_a_long_latex_table_breaks_across_pages(tmp_path):
+    table = traced(*XOR, 30).to_latex()
+    assert table.count(r"\\") - table.count("epoch") == 121
+    log = compiled([table], tmp_path)
+    assert "(3 pages" in log
+    assert "Overfull" not in log
+    compiled([rf"\begin{{table}}\centering\textbf{{{table}}}\end{{table}}"], tmp_path)
+    assert traced(*XOR, 10).to_latex().count(r"\begin{tabular}") == 1
+
+
+def compiled(body, tmp_path):
     page = [r"\documentclass{article}\begin{document}", *body, r"\end{document}"]
     (tmp_path / "page.tex").write_text("\n\n".join(page), encoding="utf-8")
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "page.tex"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True)
     assert result.returncode == 0, result.stdout.decode(errors="replace")
+    return result.stdout.decode(errors="replace")
+
+
+def test_a_slice_starts_from_the_weights_before_it():
+    assert cells_of(traced(*STUDENTS)[1:].to_html())[1][-4:] == ["0.7", "0.3", "0.7", "0.1"]
+    assert cells_of(traced(*STUDENTS, 2).by_epoch()[1:].to_html())[1][2:5] == [
+        "0.5",
+        "-0.2",
+        "-0.1",
+    ]
+
+
+def test_a_frame_names_its_rows():
+    frame = pd.DataFrame(STUDENTS[0], index=["Ann", "Bo", "Cy"])
+    trace = traced(frame, STUDENTS[1])
+    assert [row[1] for row in cells_of(trace.to_html())] == ["row", "", "Ann", "Bo", "Cy"]
+    assert trace[1].explain().startswith("Epoch 1, row Bo: ")
+    assert [record["row"] for record in trace.to_records()] == [0, 1, 2]
+    plain = pd.DataFrame(STUDENTS[0])
+    model = Perceptron(trace=True).partial_fit(plain, STUDENTS[1]).partial_fit(plain, STUDENTS[1])
+    model.partial_fit(plain[::2], [1, 1]).partial_fit(frame.set_index([0, 1], drop=False), [1] * 3)
+    assert [row[1] for row in cells_of(model.trace_.to_html())[5:11]] == [*"34502", "7, 3"]
+
+
+def test_a_row_keeps_to_one_precision():
+    X, y = [[1, 1], [1, -1], [-1, 1], [-1, -1]], [1, 1, 1, -1]
+    start = {"initial_weights": [0.1, 0.1], "initial_bias": 0.1}
+    trace = traced(X, y, 4, learning_rate=0.1, activation="linear", **start)
+    digits = re.findall(r"[1-9]\d*", f"{trace}\n{trace.explain()}".replace(".", ""))
+    assert max(map(len, digits)) == 6
+    assert "123456.789" in str(traced([[1234567.89]], [1]))
+
+
+def test_signed():
+    trace = traced([[2, 1], [1, 3], [4, 1]], [1, -1, 1], learning_rate=1, at_zero="mistake")
+    assert str(trace.signed()).splitlines() == [
+        "epoch  row  x1  x2   y  z  y·z  update  w1  w2  bias",
+        "start                                    0   0     0",
+        "    1    0   2   1   1  0    0     yes   2   1     1",
+        "    1    1   1   3  -1  6   -6     yes   1  -2     0",
+        "    1    2   4   1   1  2    2      no   1  -2     0",
+    ]
+    assert trace.signed()[1].explain().splitlines() == [
+        "Epoch 1, row 1: x = (1, 3), y = -1",
+        "  z = 2*1 + 1*3 + 1 = 6",
+        "  y*z = (-1)*6 = -6",
+        "  y*z <= 0: a mistake",
+        "  w1 = 2 + 1*(-1)*1 = 1",
+        "  w2 = 1 + 1*(-1)*3 = -2",
+        "  b = 1 + 1*(-1) = 0",
+    ]
+    assert trace[1:].signed() == trace.signed()[1:]
+    assert "w1 = 0 + 0.1*2*1*2 = 0.4" in traced([[2]], [1], activation="sign").signed().explain()
+    with pytest.raises(ValueError, match="signed.. is for one neuron with activation 'step'"):
+        traced(*STUDENTS, activation="sigmoid").signed()
+
+
+def test_a_worksheet_gives_no_answer_away():
+    trace = traced([[2], [3]], ["yes", "no"], initial_weights=[0.25], initial_bias=-7)
+    sheet = trace.worksheet()
+    rendered = MarkdownIt().enable("table").render(sheet.to_markdown())
+    for page in (sheet.to_html(), sheet._repr_html_(), rendered):
+        assert cells_of(page)[1:] == [
+            ["start", *[""] * 7, "0.25", "-7"],
+            ["1", "0", "2", "yes", "1", *[""] * 5],
+            ["1", "1", "3", "no", "0", *[""] * 5],
+        ]
+    assert "$1$ & $1$ & $3$ & no & $0$ &  &  &  &  &  \\\\" in sheet.to_latex()
+    assert list(sheet.to_records()[0].values()) == [1, 0, 2, "yes", 1, *[None] * 5]
+    assert sheet[:1].signed() == trace.signed().worksheet()[:1] != trace.signed()[:1]
+    assert str(pickle.loads(pickle.dumps(sheet))) == str(sheet)
 
 
 def test_it_is_off_by_default():

@@ -34,6 +34,11 @@ def number(value: float) -> str:
     return f"{Decimal(text):f}" if 1e-10 <= abs(value) < 1e15 else text
 
 
+def rounded(value: float) -> float:
+    """Give the six significant digits that are printed of a number that is no short decimal."""
+    return float(f"{value:.6g}") if isinstance(value, float) else value
+
+
 def factor(value: float) -> str:
     """Write a number to follow a sign, with brackets if it is negative."""
     return f"({number(value)})" if value < 0 else number(value)
@@ -51,6 +56,17 @@ def signed_sum(terms: Iterable[tuple[float, str]]) -> str:
 
 def input_names(names: tuple[str, ...] | None, count: int) -> tuple[str, ...]:
     return names or tuple(f"x{i}" for i in range(1, count + 1))
+
+
+def weight_names(names: tuple[str, ...] | None, count: int) -> list[str]:
+    return [f"w[{name}]" for name in names] if names else [f"w{i + 1}" for i in range(count)]
+
+
+class Text(str):
+    """A string that a notebook or a prompt shows as it prints."""
+
+    def __repr__(self) -> str:
+        return str(self)
 
 
 def one_line(text: str) -> str:

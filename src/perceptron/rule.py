@@ -102,6 +102,7 @@ class Constants(NamedTuple):
 class Rule(Constants):
     """Each subclass is a rule: it gives the step, and declares where it differs from these."""
 
+    formula: str  # `step` in words, for a trace to fill in
     activations: tuple[str, ...] = ("step", "sign", "sigmoid", "linear")
     default_margin = 0.0
     squares_the_error = False
@@ -139,6 +140,8 @@ class Rule(Constants):
 class Delta(Rule):
     """Rosenblatt (1958) with a step, Widrow and Hoff (1960) with no activation."""
 
+    formula = "rate*error"
+
     def step(
         self, rate: float, error: float, output: float, y: float, shortfall: float, q: float
     ) -> float:
@@ -148,6 +151,7 @@ class Delta(Rule):
 class Hebb(Rule):
     """Hebb (1949): add every record, right or wrong."""
 
+    formula = "rate*y"
     activations = ("step", "sign")
     rests_when_right = False
 
@@ -160,6 +164,7 @@ class Hebb(Rule):
 class Gradient(Rule):
     """The squared error, descended through the sigmoid."""
 
+    formula = "rate*error*output*(1 - output)"
     activations = ("sigmoid",)
     squares_the_error = True
 
@@ -172,6 +177,7 @@ class Gradient(Rule):
 class PassiveAggressive(Rule):
     """PA-I of Crammer and others (2006): the least step that meets the margin, up to the rate."""
 
+    formula = "y*min(rate, shortfall/q)"
     activations = ("step", "sign")
     default_margin = 1.0
     reads_only_the_side = False

@@ -1,19 +1,21 @@
 """`trace=True`: the readable engine, writing down each step."""
 
+from typing import Any
+
 import numpy as np
 
 from .._exact.bounds import require_finite_weights
 from .._exact.ties import as_written, exact_gap
 from .._inputs.features import Features, Rows, record_at
 from .._inputs.frames import names_of
-from .._layer import BIAS, LABEL, Layer
+from .._layer import BIAS, GRADIENTS, LABEL, MARGIN, TIME, Layer
 from .._lesson import Lesson
 from .._model import History, Model
 from .._scaling import Scaler
 from .._settings import Settings
-from .._trace.step import Numbers, Setting, Step
+from .._trace.step import Numbers, Setting, Step, Working, split
 from .._types import Array
-from ..rule import Rule
+from ..rule import Rule, Visit, is_high, wins_ties
 from . import readable
 
 MAX_NUMBERS = 3_000_000
@@ -30,18 +32,28 @@ class Tracer:
         scaler: Scaler | None,
         earlier: Model | None = None,
     ) -> None:
+        rule, competes, columns = settings.learning_rule, settings.competes, features.columns or ()
+        # Numbers that come and go as keys are names, since their places change.
+        is_keyed = settings.open_vocabulary and columns != tuple(range(len(columns)))
         self._setting = Setting(
             settings.activation,
             settings.at_zero,
             settings.fit_bias,
-            tuple(classes.tolist()) if len(classes) == 2 else (0, 1),
-            names_of(features.columns),
+            tuple(classes.tolist()) if len(classes) == 2 or competes else (0, 1),
+            tuple(map(str, columns)) if is_keyed else names_of(columns),
             None,
+            rule.formula,
+            rule.exact and not rule.decay,
+            competes,
+            settings.learning_rate,
+            rule.decay,
         )
-        self.steps: list[list[Step]] = [[] for _ in range(len(classes) if len(classes) > 2 else 1)]
-        self._features = features
+        n_runs = 1 if len(classes) == 2 or competes else len(classes)
+        self._histories = earlier.histories if earlier else (History(),) * n_runs
+        self.steps: list[list[Step]] = [[] for _ in self._histories]
+        self._features, self._draws = features, settings.mode == "random_mistake"
+        self._seen: Layer | None = None
         self.scale_with(scaler)
-        self._histories = earlier.histories if earlier else (History(),) * len(self.steps)
         self._first_row, self._epoch = earlier.streamed if earlier else 0, 0
         self._inputs: dict[int, Numbers] = {}  # each record is stored once
 
@@ -50,64 +62,73 @@ class Tracer:
         self._scaler, self._rows = scaler, rows
         if scaler:
             shift, scale = (tuple(each.tolist()) for each in scaler.shift_and_scale())
-            self._setting = self._setting._replace(standardized=(shift, scale))
+            self._setting = self._setting._replace(
+                standardized=(shift, scale), rescales=rows is not None
+            )
 
     def start_epoch(self, epoch: int, certain_steps: int) -> None:
         """`certain_steps` is how many steps this call will have taken, at the least."""
         self._epoch = epoch
         n_steps = len(self._histories[0].steps or ()) + certain_steps
-        n_features = self._features.shape[1]
-        numbers = n_steps * (2 * n_features + 7)
+        n_rows, n_features = self._features.shape
+        n_neurons = len(self._setting.classes) if self._setting.competes else 1
+        numbers = n_steps * (n_features + 5 + n_neurons * (n_features + 2))
+        numbers += self._draws * n_rows * n_features
         if numbers > MAX_NUMBERS:
             raise ValueError(
                 f"The trace would hold at least {numbers:,} numbers ({n_steps:,} steps with "
                 f"{n_features:,} features); the limit is {MAX_NUMBERS:,}. "
                 "Use fewer rows or a smaller max_epochs, or set trace=False and do not animate."
             )
+        if self._draws and not self._setting.records:
+            self._setting = self._setting._replace(records=tuple(map(self._input, range(n_rows))))
 
     def __call__(self, rule: Rule, layer: Layer, seen: Layer, lesson: Lesson) -> None:
-        rows = lesson.rows if self._rows is None else self._rows
+        begins, self._seen = seen is not self._seen, seen  # a batch may come in several lessons
         for n in layer.active.tolist():
-            neuron, after = layer.neurons[n], self._parameters(layer, n)
-            weights_after = after[:-1]
-            for row, (visit, label) in zip(rows, readable.visits(rule, layer, lesson), strict=True):
-                before, exact_z = after, None
-                if rule.exact:
-                    exact_z = exact_gap(visit.x, seen.weights[n], seen.neurons.item(n, BIAS))
-                z, output, error, rate, weight, moved = readable.teach(
-                    rule, layer, seen, n, visit, label
-                )
-                target = 1 if label == neuron[LABEL] else int(rule.low)
-                if moved or rule.l2:
+            # A batch has shrunk the layer by now, which its first step is to show.
+            start = self._parameters(seen, n)
+            after = start if begins else self._parameters(layer, n)
+            weights, bias = split(after, self._features.shape[1], layer.competes)
+            visits = zip(lesson.rows, readable.visits(rule, layer, lesson), strict=True)
+            for place, (visit, label) in visits:
+                row = int(place if self._rows is None else self._rows[place])
+                target, z, output, error, working = _teach(rule, layer, seen, n, visit, label)
+                if not (rule.online or (begins and not visit.elapsed)):
+                    working = working._replace(batch_start=start, l2=0.0)
+                before = after
+                if working.multiple or working.l2:
                     after = self._parameters(layer, n)
-                    weights_after = after[:-1]
-                if exact_z is not None:
-                    z, output, error = exact_z, int(output), int(error)
-                    is_right = rule.zero_is_high == (target == 1) and not rule.zero_is_mistake
-                    if (z > 0) == (target == 1) if z else is_right:
-                        output = target  # if only by less than the margin
+                    weights, bias = split(after, self._features.shape[1], layer.competes)
                 step = Step(
                     epoch=len(self._histories[n].mistakes) + self._epoch,
-                    row=self._first_row + int(row),
-                    x=self._input(int(row)),
+                    row=self._first_row + row,
+                    x=self._input(row),
                     target=target,
-                    z=float(z) + 0.0,
+                    z=z,
                     output=output,
                     error=error,
-                    weights=weights_after,
-                    bias=after[-1],
-                    rate=_product(float(rate), float(weight)),
+                    weights=weights,
+                    bias=bias,
+                    rate=_product(working.rate, working.weight),
                     _before=before,
                     _setting=self._setting,
+                    _working=working,
+                    _name=self._name(row),
                 )
                 self.steps[n].append(step)
 
     def _parameters(self, layer: Layer, n: int) -> Numbers:
-        weights, bias = layer.row(n).last()
+        weights, biases = layer.view(n).last()
         if self._scaler:
-            weights, bias = self._scaler.to_user(weights, bias)
-        require_finite_weights(weights, bias)
-        return (*(weights[0] + 0.0).tolist(), bias.item() + 0.0)
+            weights, biases = self._scaler.to_user(weights, biases)
+        require_finite_weights(weights, biases)
+        return tuple((np.column_stack([weights, biases]) + 0.0).ravel().tolist())
+
+    def _name(self, row: int) -> str | None:
+        if (names := self._features.row_names) is None:
+            return None
+        return ", ".join(map(str, name)) if isinstance(name := names[row], tuple) else str(name)
 
     def _input(self, row: int) -> Numbers:
         if row not in self._inputs:
@@ -116,6 +137,41 @@ class Tracer:
             x[columns] += values
             self._inputs[row] = tuple(x.tolist())
         return self._inputs[row]
+
+
+def _teach(
+    rule: Rule, layer: Layer, seen: Layer, n: int, visit: Visit, label: int
+) -> tuple[int, Any, float, float, Working]:
+    """`readable.teach`, giving the step's target, z, output, error and working."""
+    neuron, x = layer.neurons[label if layer.competes else n], visit.x
+    time = neuron[TIME] + visit.elapsed * rule.online + 1
+    clock = float(neuron[GRADIENTS] if rule.tunes else time)
+    # The rule needs only the side of the margin that z is on; a table needs its every digit.
+    z = tuple(
+        exact_gap(x, seen.weights[each], seen.neurons.item(each, BIAS))
+        if rule.exact
+        else readable.float_net_input(seen, each, x) + 0.0
+        for each in (range(len(seen.neurons)) if layer.competes else [n])
+    )
+    y = 1 if layer.competes or label == neuron[LABEL] else -1
+    rival, lead = readable.rival_and_lead(rule, seen, x, label) if layer.competes else (0, y * z[0])
+    _, output, error, rate, weight, multiple = map(
+        float, readable.teach(rule, layer, seen, n, visit, label)
+    )
+    margin, target = neuron.item(MARGIN), 1 if y > 0 else int(rule.low)
+    wrong = 1 + rule.low - target
+    if_wrong = 0.0 if lead else weight * rule.step(rate, target - wrong, wrong, y, margin, visit.q)
+    working = Working(
+        multiple, rate, weight, margin, visit.q, clock, rule.l2, None, rival, float(lead), if_wrong
+    )
+    # The rule's output is wrong inside the margin, where the user's is right.
+    if layer.competes:
+        wins = is_high(lead, wins_ties(rule, label, rival))
+        return label, z, label if wins else rival, int(error), working
+    if not rule.smooth:
+        is_right = lead > 0 if lead else rule.zero_is_high == (y > 0) and not rule.zero_is_mistake
+        output, error = target if is_right else int(output), int(error)
+    return target, z[0], output, error, working
 
 
 def _product(rate: float, weight: float) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._exact.bounds import length_bound
 from .._exact.grids import grid_of
-from .._types import ALL, Block, Floats, Indices, Record, Selection
+from .._types import ALL, Block, Data, Floats, Indices, Record, Selection
 from .frames import Columns
 from .numbers import Locate, in_sparse, require_finite
 from .sparse import Sparse
@@ -27,6 +27,7 @@ class Features:
     NaN and infinity are refused by `blocks` and `reach`, while the data is being read anyway.
     """
 
+    row_names: Data = None  # a pandas index, unless it is the default one
     is_open = False  # its columns are only the names that some dicts happen to use
 
     def __init__(

@@ -9,7 +9,7 @@ from .dicts import is_list_of_dicts, read_strict
 from .features import Features
 from .frames import Columns, read_frame, read_named_records
 from .matrices import is_matrix, read_matrix
-from .named import fields_of_record, labels_of_table, unwrapped
+from .named import fields_of_record, is_from, labels_of_table, unwrapped
 from .numbers import read_numbers
 
 _NAMELESS = {np.ndarray, list, tuple, float, int}  # the usual types, spared the search for names
@@ -19,7 +19,11 @@ def read_table(
     X: Data, n_features: int | None = None, columns: Columns | None = None, owner: str = ""
 ) -> Features:
     """Read many records. `n_features` and `columns` say what `owner` expects, if anything."""
-    return _as_table(*_read_values(X, n_features, columns), n_features, owner)
+    features = _as_table(*_read_values(X, n_features, columns), n_features, owner)
+    if is_from("pandas", "DataFrame", X):
+        is_default = is_from("pandas", "RangeIndex", X.index) and X.index.start == 0
+        features.row_names = None if is_default and X.index.step == 1 else X.index
+    return features
 
 
 def _as_table(

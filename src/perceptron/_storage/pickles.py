@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from .._model import Model
+from .._trace.step import as_plain, from_plain
 from . import version_1
 from .document import VERSION
 from .kernel import decode, encode
@@ -15,7 +16,7 @@ def pack(attributes: dict[str, Any]) -> dict[str, Any]:
     learnt = model and {
         **encode(model),
         "classes": model.classes,
-        "steps": [each.steps for each in model.histories],
+        "steps": [as_plain(each.steps) for each in model.histories],
     }
     return {"version": VERSION, "attributes": kept, "model": learnt}
 
@@ -30,5 +31,5 @@ def unpack(state: dict[str, Any]) -> tuple[dict[str, Any], Model | None]:
         return state["attributes"], None
     model = decode(learnt, learnt["classes"])
     pairs = zip(model.histories, learnt["steps"], strict=True)
-    histories = tuple(history._replace(steps=steps and list(steps)) for history, steps in pairs)
+    histories = tuple(history._replace(steps=from_plain(steps)) for history, steps in pairs)
     return state["attributes"], replace(model, histories=histories)

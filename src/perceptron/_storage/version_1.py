@@ -6,6 +6,7 @@ from types import ModuleType
 from typing import Any
 
 from .._exact.grids import GRIDS
+from .._trace.step import as_plain
 from .document import count, require
 
 # For a parameter that a file or a pickle lacks: the value that gives the behaviour of 0.1.0.
@@ -96,7 +97,7 @@ def read_pickle(attributes: dict[str, Any]) -> dict[str, Any]:
             "columns": columns and list(columns),
             "n_features": len(results[0].state.weights),
             "neurons": list(map(_neuron, results)),
-            "steps": [result.trace for result in results],
+            "steps": [as_plain(result.trace) for result in results],
         }
         learnt = migrated(
             learnt, vars(kept["estimator"]) if kept.get("estimator") else DEFAULTS | kept

@@ -1,16 +1,18 @@
-"""One visit to one record, and its arithmetic in words."""
+"""One visit to one record, as data."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from .._activations import LOW_TARGET, SMOOTH
-from .._text import factor, input_names, number, one_line
+from .._activations import SMOOTH
+from .._text import Text, one_line, rounded
 from .._types import Activation, AtZero
+from .arithmetic import written_out
 
 Numbers = tuple[float, ...]
 
 
+# Pickles hold the fields of these two by position, so a new one goes last, with a default.
 class Setting(NamedTuple):
     """What the steps of one call have in common."""
 
@@ -20,18 +22,42 @@ class Setting(NamedTuple):
     classes: tuple[Any, ...]
     names: tuple[str, ...] | None
     standardized: tuple[Numbers, Numbers] | None  # each feature's mean and scale
+    formula: str = "rate*error"
+    exact: bool = True  # the rule keeps short decimals short
+    competes: bool = False
+    rate: float | None = 0.0  # before any decay; None where the neuron sets its own
+    decay: float = 0.0
+    rescales: bool = False  # the statistics have just moved, and the weights in user's units too
+    records: tuple[Numbers, ...] = ()  # all of X, where an epoch does not visit it all
+    signed: bool = False
+
+    @property
+    def smooth(self) -> bool:
+        return self.activation in SMOOTH
 
 
-class Text(str):
-    """A string that a notebook or a prompt shows as it prints."""
+class Working(NamedTuple):
+    """The numbers on the way from a step's z to its weights."""
 
-    def __repr__(self) -> str:
-        return str(self)
+    multiple: float  # of x, as added to the weights
+    rate: float  # without the record's weight
+    weight: float = 1.0
+    margin: float = 0.0
+    q: float = 0.0
+    clock: float = 0.0  # what the rate came from: t of a decay, or the earlier G of self-tuning
+    l2: float = 0.0  # if this step shrinks the weights
+    batch_start: Numbers | None = None  # what gave z, after the first step of a batch
+    rival: int = 0
+    lead: float = 0.0  # y*z, or the true class's lead over its rival
+    if_wrong: float = 0.0  # the multiple for a tie that counts as a mistake
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Step:
     """One visit to one record.
+
+    In a `MultiClass`, `z`, `weights` and `bias` have an entry for each class, `target` and `output`
+    are the places in `classes_` of the true class and the winner, and `error` is 1 for a mistake.
 
     Attributes
     ----------
@@ -48,106 +74,133 @@ class Step:
     output : float
         The activation's output.
     error : float
-        What the update is scaled by: `target - output`, except inside a margin.
+        `target - output`, except inside a margin.
     weights : tuple of float
-        The weights after the step.
+        The weights after the step. In a batch, they hold its updates so far.
     bias : float
         The bias after the step.
     rate : float
-        The learning rate, times the record's weight if it has one.
+        The learning rate of this step, times the record's weight if it has one.
     """
 
     epoch: int
     row: int
     x: Numbers
     target: int
-    z: float
+    z: Any
     output: float
     error: float
-    weights: Numbers
-    bias: float
+    weights: Any
+    bias: Any
     rate: float = field(repr=False)
-    _before: Numbers = field(repr=False)  # the weights, then the bias
+    _before: Numbers = field(repr=False)  # the weights, then the bias, of each neuron in turn
     _setting: Setting = field(repr=False)
+    _working: Working = field(repr=False)
+    _name: str | None = field(default=None, repr=False)  # the row's, in a frame
+
+    def __setstate__(self, state: list[Any] | dict[str, Any]) -> None:
+        is_old = isinstance(state, list)  # from release 0.1.0, which had only the delta rule
+        vars(self).update(zip(self.__match_args__, state, strict=False) if is_old else state)
+        if is_old:
+            working = Working(self.rate * self.error, self.rate, lead=self._y * self.z)
+            vars(self).update(_working=working)
 
     @property
     def label(self) -> Any:
         """The record's label as the user gave it."""
-        return self._setting.classes[self.target == 1]
+        return self._setting.classes[self.target if self._setting.competes else self.target == 1]
 
     def explain(self) -> str:
         """Write out this step's arithmetic."""
-        inputs = ", ".join(map(number, self.x))
-        label = "" if self.label == self.target else f" ({one_line(str(self.label))})"
-        heading = f"Epoch {self.epoch}, row {self.row}: x = ({inputs}), target = {self.target}"
-        return Text("\n  ".join([heading + label, *self._working()]))
+        return Text("\n  ".join(map(one_line, written_out(self))))
 
-    def _shown(self) -> tuple[float, float, float, Numbers, Numbers]:
-        """Give z, output, error and the parameters before and after, ready to print."""
-        results, after = (self.z, self.output, self.error), (*self.weights, self.bias)
-        if self._setting.activation not in SMOOTH and not self._setting.standardized:
-            return *results, self._before, after
-        # These runs use plain floats, which leave 1e-17 where paper has 0.
-        sizes = [abs(value) for value in (*self.x, 1.0)]
-        terms = [abs(w) * size for w, size in zip(self._before, sizes, strict=True)]
-        noise = 1e-14 * max(terms)
+    @property
+    def _y(self) -> int:
+        return 1 if self.target == 1 or self._setting.competes else -1
 
-        def tidy(values: Numbers, scales: list[float]) -> Numbers:
-            pairs = zip(values, scales, strict=True)
-            return tuple(0.0 if abs(v) < 1e-14 and abs(v) * s < noise else v for v, s in pairs)
+    @property
+    def _z(self) -> Numbers:
+        return tuple(self.z) if self._setting.competes else (self.z,)
 
-        z, output, error = tidy(results, [1.0] * 3)
-        sizes = [max(size, 1.0) for size in sizes]
-        return z, output, error, tidy(self._before, sizes), tidy(after, sizes)
+    @property
+    def _after(self) -> Numbers:
+        if not self._setting.competes:
+            return (*self.weights, self.bias)
+        return tuple(v for row, b in zip(self.weights, self.bias, strict=True) for v in (*row, b))
 
-    def _working(self) -> Iterator[str]:
-        z, output, error, before, after = self._shown()
-        products = [f"{factor(w)}*{factor(x)}" for w, x in zip(before, self.x, strict=False)]
-        yield f"z = {' + '.join([*products, factor(before[-1])])} = {number(z)}"
-        yield from self._judgement(z, output, error)
-        if self.error:
-            yield from self._updates(f"{number(self.rate)}*{factor(error)}", before, after)
-        else:
-            yield "no update"
+    @property
+    def _signs(self) -> list[int]:
+        """For each neuron, whether an update is added to it, taken from it, or neither."""
+        if not self._setting.competes:
+            return [1]
+        return [(n == self.target) - (n == self._working.rival) for n in range(len(self.z))]
 
-    def _judgement(self, z: float, output: float, error: float) -> Iterator[str]:
+    @property
+    def _is_exact(self) -> bool:
+        """Whether its numbers are the short decimals that paper gives."""
         setting = self._setting
-        is_tie = setting.activation not in SMOOTH and z == 0
-        if is_tie and setting.at_zero == "mistake":
-            yield f"z = 0 counts as a mistake, so output = {number(output)}"
-        else:
-            note = f" (z = 0 counts as {setting.at_zero})" if is_tie else ""
-            yield f"output = {setting.activation}({number(z)}) = {number(output)}{note}"
-        if self.error and self.output == self.target:
-            wrong = 1 + LOW_TARGET[setting.activation] - self.target
-            yield f"right by less than the margin, which counts as output = {wrong}"
-            output = wrong
-        yield f"error = {self.target} - {factor(output)} = {number(error)}"
+        if setting.smooth or setting.standardized or not setting.exact:
+            return False
+        return all(float(f"{v:.13g}") == v for v in (*self._z, *self._after))
 
-    def _updates(self, step: str, before: Numbers, after: Numbers) -> Iterator[str]:
-        setting = self._setting
-        inputs, shift = list(map(factor, self.x)), ""
-        if setting.standardized:
-            # The rule ran on (x - mean) / scale. This is the same update in the user's units.
-            means, scales = setting.standardized
-            inputs = [
-                f"({number(x)} - {factor(mean)})/{number(scale)}^2"
-                for x, mean, scale in zip(self.x, means, scales, strict=True)
-            ]
-            shift = "".join(
-                f" - {factor(new - old)}*{factor(mean)}"
-                for old, new, mean in zip(before, after, means, strict=False)
-            )
-        names = weight_names(setting.names, len(self.x))
-        for name, old, x, new in zip(names, before, inputs, after, strict=False):
-            yield f"{one_line(name)} = {number(old)} + {step}*{x} = {number(new)}"
-        if setting.fit_bias:
-            yield f"b = {number(before[-1])} + {step}{shift} = {number(after[-1])}"
-        else:
-            yield f"b stays {number(after[-1])}"
+    def _shown(self) -> "Step":
+        """Give the step as it is printed: all in full, or all to six digits."""
+        if self._is_exact:
+            return self
+        # Plain floats leave 1e-17 where paper has 0.
+        sizes = [abs(value) for value in (*self.x, 1.0)] * len(self._z)
+        noise = 1e-14 * max(abs(w) * size for w, size in zip(self._before, sizes, strict=True))
+
+        def tidy(value: float, size: float = 1.0) -> float:
+            is_noise = abs(value) < 1e-14 and abs(value) * max(size, 1.0) < noise
+            return 0 if is_noise else rounded(value)
+
+        start, competes = self._working.batch_start, self._setting.competes
+        weights, bias = split(tuple(map(tidy, self._after, sizes)), len(self.x), competes)
+        return replace(
+            self,
+            z=tuple(map(tidy, self.z)) if competes else tidy(self.z),
+            output=tidy(self.output),
+            error=tidy(self.error),
+            weights=weights,
+            bias=bias,
+            rate=rounded(self.rate),
+            _before=tuple(map(tidy, self._before, sizes)),
+            _working=self._working._replace(batch_start=start and tuple(map(tidy, start, sizes))),
+        )
+
+    def _rows(self, parameters: Numbers) -> list[Numbers]:
+        return _rows(parameters, len(self.x))
 
 
-def weight_names(names: tuple[str, ...] | None, count: int) -> list[str]:
-    if names:
-        return [f"w[{name}]" for name in names]
-    return [name.replace("x", "w") for name in input_names(None, count)]
+def split(parameters: Numbers, n_features: int, competes: bool) -> tuple[Any, Any]:
+    """Give a step's `weights` and `bias`."""
+    rows = _rows(parameters, n_features)
+    weights, biases = tuple(row[:-1] for row in rows), tuple(row[-1] for row in rows)
+    return (weights, biases) if competes else (weights[0], biases[0])
+
+
+def _rows(parameters: Numbers, n_features: int) -> list[Numbers]:
+    return [parameters[i : i + n_features + 1] for i in range(0, len(parameters), n_features + 1)]
+
+
+def as_plain(steps: Iterable[Step] | None) -> list[dict[str, Any]] | None:
+    """Give steps in built-in types, so that a pickle of them names no class of ours."""
+    return None if steps is None else _converted(map(vars, steps), tuple, tuple)
+
+
+def from_plain(steps: Iterable[dict[str, Any]] | None) -> list[Step] | None:
+    states = _converted(steps or (), lambda each: Setting(*each), lambda each: Working(*each))
+    return None if steps is None else [Step(**state) for state in states]
+
+
+def _converted(states: Iterable[dict[str, Any]], setting: Any, working: Any) -> list[Any]:
+    shared: dict[int, Any] = {}  # a call's steps keep sharing their setting
+    return [
+        {
+            **state,
+            "_setting": shared.setdefault(id(state["_setting"]), setting(state["_setting"])),
+            "_working": working(state["_working"]),
+        }
+        for state in states
+    ]

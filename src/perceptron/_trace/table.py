@@ -1,17 +1,18 @@
 """A sequence of rows that shows itself as text, Markdown, LaTeX and HTML."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
+from types import EllipsisType
 from typing import Any, Self, TypeVar, overload
 
-from .._text import for_html, for_latex, for_markdown, latex_number, number, one_line
-from .step import Text
+from .._text import Text, for_html, for_latex, for_markdown, latex_number, number, one_line
 
 Row = TypeVar("Row")
 _Item = TypeVar("_Item")
 
 SCREEN_ROWS = 40
 SCREEN_COLUMNS = 24
-_GAP = "..."
+PAGE_ROWS = 40  # a longer table for LaTeX is cut into pieces, two of which fill a page
 
 
 class Table(Sequence[Row]):
@@ -34,7 +35,10 @@ class Table(Sequence[Row]):
         return self._rows[index]
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Table) and self._rows == other._rows
+        return type(other) is type(self) and self._rows == other._rows
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._rows, self._whole)  # without what is cached
 
     def __repr__(self) -> str:
         return _as_text(self._grid(on_screen=True)) + self._note("\n{}")
@@ -53,12 +57,19 @@ class Table(Sequence[Row]):
         return Text("\n".join(f"| {' | '.join(cells)} |" for cells in [header, rule, *body]))
 
     def to_latex(self) -> str:
-        """Give the whole table as a LaTeX `tabular`, which needs no package."""
+        """Give the whole table as a LaTeX `tabular`, or several if long. It needs no package."""
         grid = self._grid(escape=for_latex, wrap=lambda text: f"${latex_number(text)}$")
+        for i, title in enumerate(grid[0]):
+            if not grid[-1][i] and len(title) < 3:  # leave room for handwriting
+                grid[0][i] = rf"\quad {title}"
         header, *body = (" & ".join(cells) + r" \\" for cells in grid)
-        begin = rf"\begin{{tabular}}{{{'r' * len(grid[0])}}}"
-        lines = [begin, r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}"]
-        return Text("\n".join(lines))
+        top = [rf"\begin{{tabular}}{{{'r' * len(grid[0])}}}", r"\hline", header, r"\hline"]
+        size = PAGE_ROWS + 1 if len(self) <= PAGE_ROWS else PAGE_ROWS // 2
+        cuts = [0, *range(size + 1, len(body), size), None]  # the first piece has the start too
+        pieces = ([*top, *body[a:b], r"\hline", r"\end{tabular}"] for a, b in pairwise(cuts))
+        # Unlike \par or an empty line, \endgraf is allowed in any command's argument.
+        text = "\n\\endgraf\\medskip\\noindent\n".join(map("\n".join, pieces))
+        return Text(text if len(self) <= PAGE_ROWS else f"\\noindent\n{text}")
 
     def to_html(self) -> str:
         """Give the whole table in HTML."""
@@ -75,6 +86,10 @@ class Table(Sequence[Row]):
     def _cells(self, row: Row, to_print: bool) -> list[Any]:
         raise NotImplementedError
 
+    def _start(self) -> Sequence[float | None]:
+        """Give the last cells of a row that is printed above the first, if there is one."""
+        raise NotImplementedError
+
     def _note(self, template: str) -> str:
         if len(self) <= SCREEN_ROWS and len(self._header()) <= SCREEN_COLUMNS:
             return ""
@@ -86,23 +101,25 @@ class Table(Sequence[Row]):
         escape: Callable[[str], str] = one_line,
         wrap: Callable[[str], str] = str,
     ) -> list[list[str]]:
-        def fit(items: Sequence[_Item], most: int) -> Sequence[_Item | None]:
+        def fit(items: Sequence[_Item], most: int) -> Sequence[_Item | EllipsisType]:
             if not on_screen or len(items) <= most:
                 return items
-            return [*items[: most // 2], None, *items[-most // 2 :]]
+            return [*items[: most // 2], ..., *items[-most // 2 :]]
 
         def write(cell: Any) -> str:
             if isinstance(cell, tuple):
                 return ", ".join(map(write, fit(cell, SCREEN_COLUMNS // 2)))
             if isinstance(cell, float) or type(cell) is int:
                 return wrap(number(cell) if isinstance(cell, float) else str(cell))
-            return _GAP if cell is None else escape(str(cell))
+            return "" if cell is None else "..." if cell is ... else escape(str(cell))
 
         header = self._header()
         rows = [
-            [None] * len(header) if row is None else self._cells(row, True)
+            [...] * len(header) if row is ... else self._cells(row, True)
             for row in fit(self._rows, SCREEN_ROWS)
         ]
+        if start := self._start():
+            rows.insert(0, ["start", *[None] * (len(header) - len(start) - 1), *start])
         return [list(map(write, fit(cells, SCREEN_COLUMNS))) for cells in [header, *rows]]
 
 
@@ -112,7 +129,7 @@ def _padded(grid: list[list[str]], at_least: int = 0) -> list[list[str]]:
 
 
 def _as_text(grid: list[list[str]]) -> str:
-    return "\n".join("  ".join(cells) for cells in _padded(grid))
+    return "\n".join("  ".join(cells).rstrip() for cells in _padded(grid))
 
 
 def _as_html(grid: list[list[str]]) -> str:

@@ -1,14 +1,20 @@
-"""The table of a run's steps, and its summary by epoch."""
+"""The table of a run's steps, its worksheet, and its summary by epoch."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
-from typing import Any
+from typing import Any, Self
 
-from .._activations import LOW_TARGET
-from .._neuron import Neuron
-from .._text import input_names
-from .step import Numbers, Step, Text, weight_names
+import numpy as np
+
+from .._inputs.features import Features
+from .._scores import Scorer
+from .._text import Text
+from .._types import Data
+from ..rule import is_high
+from .layout import Layout, spread
+from .marking import Mark, mark
+from .step import Step
 from .table import Table
 
 
@@ -21,34 +27,41 @@ class Epoch:
     epoch : int
         Counted from 1.
     updates : int
-        How many updates it made.
+        How many updates it made. A batch is one.
     weights : tuple of float
         The weights at its end.
     bias : float
         The bias at its end.
     predictions : tuple
-        The label that those give each record visited, in the order of X.
+        The label that those give each record, in the order of X.
     """
 
     epoch: int
     updates: int
-    weights: Numbers
-    bias: float
+    weights: Any
+    bias: Any
     predictions: tuple[Any, ...]
     _last_step: Step = field(repr=False)
+    _first_step: Step | None = field(default=None, repr=False)  # release 0.1.0 kept none
 
 
 class Epochs(Table[Epoch]):
     """A sequence of `Epoch`, with the same exports as `Trace`."""
 
+    @cached_property
+    def _layout(self) -> Layout:
+        return Layout([epoch._last_step for epoch in self._whole])
+
     def _header(self) -> list[str]:
-        first = self._whole[0]._last_step if self._whole else None
-        weights = weight_names(first._setting.names, len(first.x)) if first else []
-        return ["epoch", "updates", *weights, "bias", "predictions"]
+        return ["epoch", "updates", *self._layout.parameter_titles, "predictions"]
 
     def _cells(self, row: Epoch, to_print: bool) -> list[Any]:
-        after = row._last_step._shown()[-1] if to_print else (*row.weights, row.bias)
-        return [row.epoch, row.updates, *after, row.predictions]
+        step = row._last_step._shown() if to_print else row._last_step
+        return [row.epoch, row.updates, *self._layout.spread(step, step._after), row.predictions]
+
+    def _start(self) -> list[float | None]:
+        first = self._rows[0]._first_step if self._rows else None
+        return [*self._layout.start(first), None] if first else []
 
 
 class Trace(Table[Step]):
@@ -60,12 +73,13 @@ class Trace(Table[Step]):
     >>> trace = Perceptron(trace=True).fit([[2], [-1]], [1, 0]).trace_
     >>> trace.updates()
     epoch  row  x1  target  z  output  error   w1  bias
+    start                                       0     0
         1    0   2       1  0       0      1  0.2   0.1
     """
 
-    def updates(self) -> "Trace":
-        """Keep the steps that made an update."""
-        return Trace([step for step in self._rows if step.error], self._whole)
+    def updates(self) -> Self:
+        """Keep the steps that made an update. To shrink under `l2` is not one."""
+        return type(self)([step for step in self._rows if step._working.multiple], self._whole)
 
     def by_epoch(self) -> Epochs:
         """Give the weights, bias and predictions at the end of each epoch."""
@@ -77,35 +91,77 @@ class Trace(Table[Step]):
         """Write out the arithmetic of each step."""
         return Text("\n\n".join(step.explain() for step in self._rows))
 
+    def signed(self) -> Self:
+        """Give the same steps as books with y = ±1 write them: y, y·z and `w + rate*y*x`."""
+        if any(step._setting.smooth or step._setting.competes for step in self._whole):
+            raise ValueError(
+                "signed() is for one neuron with activation 'step' or 'sign', whose updates go by "
+                "y*z. Use this trace as it is."
+            )
+        steps = {
+            id(step): replace(step, _setting=step._setting._replace(signed=True))
+            for step in self._whole
+        }
+        return type(self)([steps[id(step)] for step in self._rows], list(steps.values()))
+
+    def worksheet(self) -> "Trace":
+        """Give the same table with the inputs, targets and start kept, and the answers blank."""
+        return Worksheet(self._rows, self._whole)
+
+    def check(self, table: Data, places: int = 3) -> Mark:
+        """Mark a table that was worked by hand.
+
+        Parameters
+        ----------
+        table : data frame, list of dicts, or dict of columns
+            Any of this table's columns, with a row for each step, in order. Blank cells are
+            passed over, and it may stop early.
+        places : int
+            How many decimal places must be right in a number that is no short decimal.
+
+        Returns
+        -------
+        Mark
+            `ok`, and for the first slip `step` (its index in this trace), `column`, `expected`
+            and `got`. It prints as a sentence, followed by that step's arithmetic.
+        """
+        return mark(self._rows, self._layout, table, places)
+
     @cached_property
-    def _has_labels(self) -> bool:
-        """Whether the user's labels say more than the targets do."""
-        settings = [step._setting for step in self._whole[:1]]
-        return any(each.classes != (LOW_TARGET[each.activation], 1) for each in settings)
+    def _layout(self) -> Layout:
+        return Layout(self._whole)
 
     def _header(self) -> list[str]:
-        names, count = None, 0
-        if self._whole:
-            names, count = self._whole[0]._setting.names, len(self._whole[0].x)
-        inputs = list(input_names(names, count))
-        rest = ["label"] * self._has_labels + ["target", "z", "output", "error"]
-        rest += [*weight_names(names, count), "bias"]
-        if not {"epoch", "row", *rest}.isdisjoint(inputs):
-            inputs = [f"x[{name}]" for name in inputs]
-        return ["epoch", "row", *inputs, *rest]
+        return self._layout.titles
 
     def _cells(self, row: Step, to_print: bool) -> list[Any]:
-        z, output, error, after = row.z, row.output, row.error, (*row.weights, row.bias)
-        if to_print:
-            z, output, error, _, after = row._shown()
-        label = [row.label] * self._has_labels
-        return [row.epoch, row.row, *row.x, *label, row.target, z, output, error, *after]
+        return self._layout.cells(row, to_print)
+
+    def _start(self) -> list[float]:
+        return self._layout.start(self._rows[0]) if self._rows else []
+
+
+class Worksheet(Trace):
+    """A `Trace` that shows and exports only what a student is given."""
+
+    def _cells(self, row: Step, to_print: bool) -> list[Any]:
+        cells, given = super()._cells(row, to_print), self._layout.n_given
+        return cells[:given] + [None] * (len(cells) - given)
 
 
 def _summary(steps: list[Step]) -> Epoch:
-    last = steps[-1]
-    neuron = Neuron(last.weights, last.bias, at_zero=last._setting.at_zero)
-    records = [step.x for step in sorted(steps, key=lambda step: step.row)]
-    predictions = tuple(last._setting.classes[high] for high in neuron.predict(records).tolist())
-    updates = sum(step.error != 0 for step in steps)
-    return Epoch(last.epoch, updates, last.weights, last.bias, predictions, last)
+    last, setting = steps[-1], steps[-1]._setting
+    visited = (spread(step, step.x, last) for step in sorted(steps, key=lambda step: step.row))
+    features = Features(np.array(setting.records or list(visited)))
+    scorer = Scorer(np.atleast_2d(last.weights), np.atleast_1d(last.bias))
+    if setting.competes:
+        codes = scorer.winners(features)
+    else:
+        codes = is_high(scorer.signs(features), setting.at_zero == "positive")
+    predictions = tuple(setting.classes[code] for code in codes.tolist())
+    updates, first = set(), 0
+    for i, step in enumerate(steps):  # the steps of a batch share one update
+        first = first if step._working.batch_start else i
+        if step._working.multiple:
+            updates.add(first)
+    return Epoch(last.epoch, len(updates), last.weights, last.bias, predictions, last, steps[0])

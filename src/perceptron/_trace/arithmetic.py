@@ -1,0 +1,187 @@
+"""A step's arithmetic in words. Each result is the run's own; none is worked out again."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from .._activations import LOW_TARGET
+from .._text import factor, number, rounded, weight_names
+
+if TYPE_CHECKING:
+    from .step import Numbers, Step
+
+
+def written_out(unrounded: "Step") -> Iterator[str]:
+    step = unrounded._shown()
+    setting, working = step._setting, step._working
+    yield f"{place_of(step)}: x = {_listed(step.x)}, {_wanted(step)}"
+    if setting.rescales and setting.standardized and not working.batch_start:
+        means, scales = map(_listed, setting.standardized)
+        yield f"the means are now {means} and the scales {scales}, which restates the weights"
+    if working.batch_start:
+        yield "z is from the weights that the batch began with"
+    rows = step._rows(working.batch_start or step._before)
+    for tag, z, (*weights, bias) in zip(_tags(step), step._z, rows, strict=True):
+        products = [f"{factor(w)}*{factor(x)}" for w, x in zip(weights, step.x, strict=True)]
+        yield f"z{tag} = {' + '.join([*products, factor(bias)])} = {number(z)}"
+    if not setting.smooth and step.z == 0 != unrounded.z:
+        yield f"rounding leaves z at {number(unrounded.z)}, which is no tie"
+    judge = _contest if setting.competes else _signed if setting.signed else _output
+    yield from judge(step)
+    if working.multiple or working.l2 or setting.rate is None:
+        yield from _ingredients(step)
+    if not working.multiple:
+        yield "no update, but the weights shrink" if working.l2 else "no update"
+    if working.multiple or working.l2:
+        yield from _updates(step, unrounded)
+
+
+def place_of(step: "Step") -> str:
+    return f"Epoch {step.epoch}, row {step.row if step._name is None else step._name}"
+
+
+def _wanted(step: "Step") -> str:
+    if step._setting.competes:
+        return f"label = {step.label}"
+    name, value = ("y", step._y) if step._setting.signed else ("target", step.target)
+    return f"{name} = {value}" + ("" if step.label in (value, step.target) else f" ({step.label})")
+
+
+def _output(step: "Step") -> Iterator[str]:
+    setting, output = step._setting, step.output
+    is_tie = not (setting.smooth or step._working.lead)
+    if is_tie and setting.at_zero == "mistake":
+        yield f"z = 0 counts as a mistake, so output = {number(output)}"
+    else:
+        note = f" (z = 0 counts as {setting.at_zero})" if is_tie else ""
+        yield f"output = {setting.activation}({number(step.z)}) = {number(output)}{note}"
+    if not setting.smooth and step.error and output == step.target:
+        output = 1 + LOW_TARGET[setting.activation] - step.target
+        by = "no more" if setting.at_zero == "mistake" else "less"
+        yield f"right by {by} than the margin, which counts as output = {output}"
+    yield f"error = {step.target} - {factor(output)} = {number(step.error)}"
+
+
+def _signed(step: "Step") -> Iterator[str]:
+    yield f"y*z = {factor(step._y)}*{factor(step.z)} = {number(step._y * step.z)}"
+    yield _verdict(step, "y*z", f"z = 0 counts as {step._setting.at_zero}")
+
+
+def _contest(step: "Step") -> Iterator[str]:
+    setting, working, tie = step._setting, step._working, "a tie goes to the class that sorts first"
+    note = f" ({tie})" if step.z.count(max(step.z)) > 1 else ""
+    yield f"winner = {setting.classes[int(step.output)]}{note}"
+    if working.margin or setting.at_zero == "mistake":
+        difference = f"{number(step.z[step.target])} - {factor(step.z[working.rival])}"
+        lead = (number if step._is_exact else _short)(working.lead)
+        yield f"lead over {setting.classes[working.rival]} = {difference} = {lead}"
+        yield _verdict(step, "lead", tie)
+
+
+def _verdict(step: "Step", name: str, tie: str) -> str:
+    working, verdict = step._working, "a mistake" if step.error else "right"
+    signs = (">", "<=") if step._setting.at_zero == "mistake" else (">=", "<")
+    if not (working.margin or step._setting.at_zero == "mistake"):
+        if not working.lead:
+            return f"{tie}: {verdict}"
+        signs = (">", "<")
+    return f"{name} {signs[bool(step.error)]} {number(working.margin)}: {verdict}"
+
+
+def _ingredients(step: "Step") -> Iterator[str]:
+    """Work out what the rule's formula needs beside the error."""
+    setting, working, words = step._setting, step._working, re.split(r"\W", step._setting.formula)
+    q, weight = _short(working.q), _weight(step)
+    if "shortfall" in words:
+        lead = factor(rounded(working.lead))
+        yield f"shortfall = {number(working.margin)} - {lead} = {_short(_shortfall(step))}"
+    if "q" in words or setting.rate is None:
+        inputs = _inputs(step, "")
+        squares = [f"({x})^2" if setting.standardized else f"{x}^2" for x in inputs]
+        total = " + ".join(squares + ["1"] * setting.fit_bias)
+        yield f"q = {f'2*({total})' if setting.competes else total} = {q}"
+    if setting.rate is None:
+        total = _short(working.clock + (working.weight * step.error) ** 2 * working.q)
+        error = f"({weight}{factor(step.error)})" if weight else factor(step.error)
+        yield f"G = {_short(working.clock)} + {error}^2*{q} = {total}"
+        damping = f"{weight}{q}" + "/4" * (setting.activation == "sigmoid")
+        if working.rate:
+            yield f"rate = 1/(sqrt({total})/2 + {damping}) = {_short(working.rate)}"
+    elif setting.decay:
+        decay = f"{number(working.clock)}^{number(setting.decay)}"
+        yield f"rate = {number(setting.rate)}/{decay} = {_short(working.rate)}"
+
+
+def _formula(step: "Step") -> str:
+    """Fill in the rule's formula for the multiple of x."""
+    setting, working, formula = step._setting, step._working, step._setting.formula
+    values = {
+        "rate": _short(working.rate),
+        "error": factor(step.error),
+        "output": factor(step.output),
+        "y": factor(step._y),
+        "shortfall": _short(_shortfall(step)),
+        "q": _short(working.q),
+    }
+    if setting.competes:  # both are 1
+        formula = re.sub(r"\*error|\by\*", "", formula)
+    elif setting.signed:
+        formula = formula.replace("error", "2*y" if setting.activation == "sign" else "y")
+    weight = _weight(step)
+    if formula.startswith("rate") and not (setting.rate is None or setting.decay):
+        values["rate"], weight = number(step.rate), ""  # which includes it
+    return weight + re.sub(r"\w+", lambda word: values.get(word[0], word[0]), formula)
+
+
+def _updates(step: "Step", unrounded: "Step") -> Iterator[str]:
+    setting, working, multiple = step._setting, step._working, _formula(step)
+    if working.multiple and "(" in setting.formula:  # too long to repeat on every line
+        yield f"step = {multiple} = {_short(working.multiple)}"
+        multiple = factor(rounded(working.multiple))
+    shrink = f"1 - {_short(working.rate)}*{number(working.l2)}"
+    shrink = f"max(0, {shrink})*" if working.rate * working.l2 > 1 else f"({shrink})*"
+    names, inputs = weight_names(setting.names, len(step.x)), _inputs(step, "^2")
+    for n, (tag, sign) in enumerate(zip(_tags(step), step._signs, strict=True)):
+        change = f" {'+' if sign > 0 else '-'} {multiple}" if sign and working.multiple else ""
+        if not (change or working.l2):
+            continue
+        before, after = step._rows(step._before)[n], step._rows(step._after)[n]
+        for name, old, x, new in zip(names, before, inputs, after, strict=False):
+            kept = shrink + factor(old) if working.l2 else number(old)
+            yield f"{name}{tag} = {kept}{change and f'{change}*{x}'} = {number(new)}"
+        if setting.standardized:  # the rule's bias is for centred inputs
+            ends = (step._rows(each)[n] for each in (unrounded._before, unrounded._after))
+            for old, new, mean in zip(*ends, setting.standardized[0], strict=False):
+                change += f" - {factor(rounded(new - old))}*{factor(mean)}"
+        if setting.fit_bias and change:
+            yield f"b{tag} = {number(before[-1])}{change} = {number(after[-1])}"
+        else:
+            yield f"b{tag} stays {number(after[-1])}"
+
+
+def _inputs(step: "Step", power: str) -> list[str]:
+    """Write x as the rule saw it. An update in the user's units divides by the scale again."""
+    if not step._setting.standardized:
+        return list(map(factor, step.x))
+    triples = zip(step.x, *step._setting.standardized, strict=True)
+    return [f"({number(x)} - {factor(mean)})/{number(scale)}{power}" for x, mean, scale in triples]
+
+
+def _shortfall(step: "Step") -> float:
+    return max(step._working.margin - step._working.lead, 0.0)
+
+
+def _weight(step: "Step") -> str:
+    return "" if step._working.weight == 1 else f"{_short(step._working.weight)}*"
+
+
+def _tags(step: "Step") -> list[str]:
+    return [f"[{label}]" for label in step._setting.classes] if step._setting.competes else [""]
+
+
+def _short(value: float) -> str:
+    return number(rounded(value))
+
+
+def _listed(values: "Numbers") -> str:
+    return f"({', '.join(map(number, values))})"

@@ -1,0 +1,209 @@
+"""`trace.check`: a right table passes, a wrong cell is found, and nothing is guessed."""
+
+import io
+import re
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from cases import CORNERS, STUDENTS, for_epochs, tie_heavy
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from test_fuzz import anything, only_our_refusals
+
+from perceptron import MultiClass, Perceptron
+
+TRACE = Perceptron(trace=True).fit(*STUDENTS).trace_
+MANY = MultiClass(Perceptron(1, trace=True)).fit(*CORNERS).trace_
+GIVEN = re.compile(r"epoch|row|x\d|label|target|y|rate")
+
+
+@st.composite
+def traces(draw):
+    X, y, params = draw(tie_heavy(most_rows=4))
+    smooth = {"activation": "sigmoid", "margin": 0}
+    others = [{}, {}, {"rule": "passive_aggressive"}, {"rate_decay": 0.5, "l2": 0.1}, smooth]
+    params |= draw(st.sampled_from([*others, {"mode": "batch"}, {"standardize": True}]))
+    kind = draw(st.sampled_from(["plain", "signed", "many"]))
+    if kind == "many":
+        model = MultiClass(for_epochs(2, trace=True, **params | {"activation": "step"}))
+        model.set_params(estimator__at_zero=params["at_zero"].replace("positive", "negative"))
+        trace = model.fit(
+            X, ["abc"[v + i % 2] for i, v in enumerate(y)], classes=list("abc")
+        ).trace_
+    else:
+        trace = for_epochs(2, trace=True, **params).fit(X, y, classes=[0, 1]).trace_
+        trace = trace.signed() if kind == "signed" and params["activation"] != "sigmoid" else trace
+    return trace[draw(st.integers(0, len(trace) - 1)) :]
+
+
+def printed(trace):
+    """Give the printed table, start row and all, as pandas reads it from a CSV file."""
+    lines = [line.strip("|") for line in trace.to_markdown().replace("\\", "").splitlines()]
+    return pd.read_csv(io.StringIO("\n".join(lines[:1] + lines[2:])), sep="|")
+
+
+@given(traces(), st.randoms(use_true_random=True))
+def test_a_right_table_always_passes(trace, random):
+    assert trace.check(printed(trace)).ok
+    assert trace.worksheet().check(pd.DataFrame(trace.to_records())).ok
+    records = trace.to_records()[: random.randint(1, len(trace))]
+    titles = random.sample(list(records[0]), random.randint(1, len(records[0])))
+    spell = random.choice([str, str.upper, " {} ".format, lambda t: t.replace("bias", "b")])
+    write = random.choice([lambda v: v, lambda v: str(v).replace("-", "\u2212")])
+    rows = [{t: write(each[t]) for t in titles if random.random() < 0.8} for each in records]
+    assume(any(not GIVEN.fullmatch(title) for row in rows for title in row))
+    if all(rows):
+        rows.insert(random.randint(0, len(rows)), {})
+    rows = [{spell(title): cell for title, cell in row.items()} for row in rows]
+    assert trace.check(rows).ok
+    assert trace.check(pd.DataFrame(rows)).ok
+
+
+@given(traces(), st.randoms(use_true_random=True), st.sampled_from([0.002, -0.01, 1, -10]))
+def test_one_wrong_cell_is_always_found(trace, random, change):
+    records = trace.to_records()
+    step, title = random.randrange(len(trace)), random.choice(list(records[0]))
+    right = records[step][title]
+    wrong = records[step][title] = "d" if isinstance(right, str) else right + change
+    if random.random() < 0.5:
+        records.insert(random.randint(0, len(records)), {})
+    mark = trace.check(records)
+    assert (mark.ok, bool(mark), mark.step, mark.column) == (False, False, step, title)
+    assert (mark.expected, mark.got) == (right, wrong)
+    assert str(mark).endswith(trace[step].explain())
+
+
+TEXTS = st.sampled_from(["start", "-", "0", "1/0", "1e999", "", "yes", "(1", "0.7", "east"])
+TITLES = st.sampled_from(["epoch", "row", "z", "w1", "b", "winner", "changed", "update", "", 0])
+CELLS = TEXTS | st.floats() | anything
+
+
+@given(
+    st.sampled_from([TRACE, TRACE.signed(), MANY, TRACE[:0]]),
+    anything
+    | st.dictionaries(TITLES, st.lists(CELLS, max_size=4) | CELLS, max_size=3)
+    | st.lists(st.dictionaries(TITLES, CELLS, max_size=3), max_size=4),
+    st.just(3) | st.just(0) | anything,
+)
+def test_anything_is_marked_or_refused(trace, table, places):
+    with only_our_refusals():
+        assert str(trace.check(table, places))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "z,w2,b\n0,0.3,0.1\n8.6,-0.2,0\n",
+        "\ufeffZ , W 2,Bias,\r\n0, .3 ,1/10,\r\n,,,\r\n+8.60,\u2212 1/5,0.0,\r\n,,,\r\n",
+        "z,w_2,b\n,0,0\n0,0.3,0.1\n8.6,(-0.2),0\n",
+        "z,w\u2082,b\n-,0,0\n0,0.3,0.1\n8.6,\u20130.2,0\n",
+        "epoch,z,w2\nStart,,0\n1,0,0.3\n1,8.6,-2e-1\n",
+        "epoch,z,w2\n0,,0\n1,0,0.3\n1,8.6,-0.2\n",
+        "w2,z\n0,\n0.3,\n-0.2,8.6\n",
+    ],
+)
+def test_tables_as_students_type_them(text):
+    assert TRACE.check(pd.read_csv(io.StringIO(text))).ok
+    mark = TRACE.check(pd.read_csv(io.StringIO(text.replace("8.6", "8.7"))))
+    assert (mark.step, mark.column, mark.expected, mark.got) == (1, "z", 8.6, 8.7)
+
+
+@pytest.mark.parametrize("form", [dict, pd.DataFrame, pl.DataFrame, pa.table])
+def test_every_kind_of_table(form):
+    assert TRACE.check(form({"z": [0.0, None, 0.7], "w1": np.float32([0.7, 0.5, 0.5])})).ok
+    assert TRACE.check(form({"z": [0.0, None, 0.8]})).step == 2
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ({"z": [0], "w4": [None]}, "Cannot place the column 'w4'.*'w3', 'bias'"),
+        (pd.read_csv(io.StringIO("z;w1\n0;0.7")), "column 'z;w1'.*separator"),
+        (pd.read_csv(io.StringIO(",z\n0,0")), "column 'Unnamed: 0'.*index column"),
+        ({"b": [0.1], "Bias": [0.1]}, "'b' and 'Bias' are both 'bias'"),
+        ({"w1": ["0,7"]}, "Row 1 of the table has '0,7' under 'w1'.*decimal point"),
+        ({"z": [0, "(8.6)"]}, "Row 2 of the table has '.8.6.' under 'z'"),
+        ({"z": [10**5000]}, "has 'a huge number' under 'z'"),
+        ({"z": 0}, "'z' must be a list"),
+        ([[0, 1]], "must name its columns"),
+        ("answers.csv", "pandas.read_csv"),
+        ([], "nothing to mark"),
+        ({"z": ["", None]}, "nothing to mark"),
+        (TRACE.worksheet().to_records(), "nothing to mark"),
+        (printed(TRACE.worksheet()), "nothing to mark"),
+        ({"epoch": ["start", 1], "w1": [1, 0.7]}, "start row is not this trace's"),
+        (TRACE.to_records() * 2, "12 rows but the trace only 6 steps"),
+    ],
+)
+def test_refusals(table, message):
+    with pytest.raises(ValueError, match=message):
+        TRACE.check(table)
+
+
+def test_rounding():
+    trace = for_epochs(1, learning_rate=1, rule="passive_aggressive", trace=True)
+    trace = trace.fit([[1, 2]], [1]).trace_
+    sixths = ["1/6", Fraction(1, 6), Decimal("0.167"), 0.1667, 0.166, 0.17]
+    assert [trace.check({"w1": [each]}).ok for each in sixths] == [True] * 4 + [False] * 2
+    assert trace.check({"w1": [0.17]}, places=2).ok
+    assert not trace.check({"z": [0.0001]}).ok
+    small = Perceptron(0.0001, trace=True).fit(*STUDENTS).trace_
+    assert [small.check({"w1": [w]}).ok for w in (0.0001 * 7, 0.001, 0.00071)] == [
+        True,
+        False,
+        False,
+    ]
+    with pytest.raises(ValueError, match="places must be a whole number"):
+        trace.check({"z": [0]}, places=0.001)
+
+
+@pytest.mark.parametrize(
+    ("trace", "row", "cause"),
+    [
+        (TRACE, {"output": 1, "error": 0, "w1": 0, "b": 0}, "the other tie rule"),
+        (TRACE.signed(), {"update": "No", "w1": 0}, "the other tie rule"),
+        (TRACE, {"error": -1, "w1": -0.7, "b": -0.1}, "the error's sign reversed"),
+        (TRACE[1:], {"w1": 0.9, "w2": 0.8}, "the error's sign reversed"),
+        (TRACE[1:], {"w1": -1.3, "b": -0.9}, "the rate left out"),
+        (TRACE, {"w1": 0.7, "b": 0}, "the bias not updated"),
+        (MANY, {"winner": "north"}, "the other tie rule"),
+        (MANY, {"changed": "east and home", "w1[east]": 0, "b[east]": 0}, "the bias not updated"),
+        (TRACE, {"b": 0}, None),  # either the tie or the bias
+        (TRACE, {"w1": 7, "w2": 0.3}, None),
+        (TRACE, {"w1": 0.8}, None),
+    ],
+)
+def test_a_misreading_is_named_only_if_it_alone_fits(trace, row, cause):
+    mark = trace.check([row])
+    assert (mark.ok, mark.step) == (False, 0)
+    assert re.findall(r"just what you get with (.*)\.", str(mark)) == ([cause] if cause else [])
+
+
+def test_a_whole_run_under_the_other_tie_rule_is_recognised():
+    X, y = [[1, 2], [2, 1]], [0, 1]
+    ours, theirs = (Perceptron(at_zero=z, trace=True).fit(X, y) for z in ("negative", "positive"))
+    for one, other in ((ours, theirs), (theirs, ours)):
+        assert "the other tie rule" in str(one.trace_.check(other.trace_.to_records()))
+
+
+def test_a_row_that_could_be_either_of_two_steps_says_so():
+    assert "may be meant for another step" in str(TRACE.check({"z": [0, None, 99]}))
+
+
+def test_a_gap_does_not_push_a_slip_past_the_end():
+    assert TRACE[:2].check([{"z": 0}, {}, {"z": 9}]).step == 1
+
+
+def test_names_and_labels():
+    frame = pd.DataFrame([[1, 2], [3, 1]], ["Ann", "start"], ["a", "A"])
+    trace = Perceptron(1, trace=True).fit(frame, ["yes", "no"]).trace_
+    assert trace.check({"row": ["ann", 1], "label": ["YES", "no"], "w[A]": [2, 1]}).ok
+    assert trace[1:].check({"row": ["start"], "w[a]": [-2]}).ok
+    assert trace.check({"row": ["Bo"], "z": [0]}).expected == "Ann"
+    with pytest.raises(ValueError, match=r"Cannot place the column 'W\[a\]'"):
+        trace.check({"W[a]": [1]})
