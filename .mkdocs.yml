@@ -14,6 +14,7 @@ nav:
   - tutorial.md
   - How to:
       - explain.md
+      - teachers.md
       - data.md
       - better-models.md
       - scikit-learn.md
