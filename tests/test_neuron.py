@@ -4,6 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 import oracle
+import pandas as pd
 import pytest
 import scipy.sparse
 from cases import seeds
@@ -99,6 +100,21 @@ def test_it_is_an_immutable_value():
             each.weights[0] = 5
 
 
+def test_names_are_matched():
+    neuron = Neuron([1, -2], 0.5, feature_names=["a", "b"])
+    assert neuron.net_input(pd.DataFrame({"b": [1, 0], "a": [0, 1]})).tolist() == [-1.5, 1.5]
+    assert (neuron({"b": 1, "a": 0}), neuron([1, 0])) == (0, 1)
+    assert neuron.boundary == DecisionBoundary([1, -2], 0.5, ["a", "b"])
+    assert pickle.loads(pickle.dumps(neuron)) == neuron != Neuron([1, -2], 0.5)
+    with pytest.raises(ValueError, match=r"missing \['b'\]; unexpected \['c'\]"):
+        neuron.predict(pd.DataFrame({"a": [1], "c": [1]}))
+
+
+def test_a_pickle_without_names_opens():
+    stored = b"cperceptron._neuron\nNeuron\n((F1.0\nlF2.0\nVsign\nVpositive\ntR."
+    assert pickle.loads(stored) == Neuron([1], 2, "sign", "positive", None)
+
+
 def test_repr():
     assert repr(Neuron([1, 2], 0.5, "sign")) == "Neuron([1.0, 2.0], bias=0.5, activation='sign')"
     assert len(repr(Neuron(np.ones(1000)))) < 100
@@ -110,6 +126,7 @@ def test_repr():
         (lambda: Neuron([]), "flat list"),
         (lambda: Neuron([[1, 2]]), r"shape \(1, 2\)"),
         (lambda: Neuron([1, np.nan]), "position 1"),
+        (lambda: Neuron([1, 2], feature_names=["a"]), "2 weights but 1 feature_names"),
         (lambda: Neuron([1], np.inf), "bias must be a finite number"),
         (lambda: Neuron([1], activation="relu"), "'step', 'sign', 'sigmoid', 'linear'"),
         (lambda: Neuron([1, 2])([1, 2, 3]), r"shape \(1, 3\) and the weights have shape \(2,\)"),

@@ -1,30 +1,32 @@
 """The decision boundary: where a neuron's z is zero."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from ._exact.ties import as_fractions
-from ._inputs.frames import Columns, read_columns
 from ._inputs.numbers import read_vector
-from ._inputs.tables import read_one_or_many
-from ._text import for_latex, input_names, latex_number, number, one_line, signed_sum
+from ._text import for_html, for_latex, input_names, latex_number, one_line, signed_sum
 from ._types import Data, Floats
 from ._value import Weighted
 
 Point: TypeAlias = tuple[float, float]
 _NO_BOUNDARY = "no boundary: every weight is zero"
+_MOST_TERMS = 30  # that a notebook shows unasked
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
 class DecisionBoundary(Weighted):
     """The points where w·x + b = 0: a threshold, a line, a plane or a hyperplane.
 
-    An immutable value. `str()` gives its equation.
+    An immutable value. `str()` gives its equation with every digit, and a notebook shows it.
+    `format(boundary, ".3g")` gives a short one, with ≈ if it was rounded.
 
     Parameters
     ----------
@@ -40,6 +42,8 @@ class DecisionBoundary(Weighted):
     >>> line = DecisionBoundary([0.4, -0.1], 0.3)
     >>> print(line)
     0.4*x1 - 0.1*x2 + 0.3 = 0
+    >>> print(f"{DecisionBoundary([1 / 3], -2):.3g}")
+    0.333*x1 - 2 ≈ 0
     >>> line.slope, line.intercept
     (4.0, 3.0)
     >>> line.segment((-1, 1), (0, 5))
@@ -51,13 +55,7 @@ class DecisionBoundary(Weighted):
     feature_names: tuple[str, ...] | None
 
     def __init__(self, weights: Data, bias: float, feature_names: Data = None) -> None:
-        names = None if feature_names is None else _read_names(feature_names)
-        super().__init__(weights, bias, feature_names=names)
-        if names is not None and len(names) != len(self.weights):
-            raise ValueError(
-                f"There are {len(self.weights)} weights but {len(names)} feature_names. "
-                "Give one name for each weight."
-            )
+        super().__init__(weights, bias, feature_names)
 
     @property
     def exists(self) -> bool:
@@ -91,9 +89,7 @@ class DecisionBoundary(Weighted):
         """Give the distance from one record, or each of many; positive on the high class's side."""
         if not self.exists:
             raise ValueError(f"There is no distance to measure, as there is {_NO_BOUNDARY}.")
-        features, is_one = read_one_or_many(
-            X, len(self.weights), self.feature_names, "DecisionBoundary"
-        )
+        features, is_one = self._read(X)
         with np.errstate(all="ignore"):
             distances = self._net_inputs(features) / math.hypot(*self.weights.tolist())
         return distances.item() if is_one else distances
@@ -112,22 +108,45 @@ class DecisionBoundary(Weighted):
             names = [rf"\textrm{{{for_latex(name)}}}" for name in self.feature_names]
         else:
             names = [f"x_{{{i + 1}}}" for i in range(len(self.weights))]
-        return self._equation(names, in_latex=True)
+        return self._sum(lambda size: latex_number(_in_full(size)), names, r"\,") + " = 0"
 
     def __str__(self) -> str:
+        return format(self)
+
+    def __format__(self, spec: str) -> str:
+        if not re.fullmatch(r"(\.\d+)?[efgEFG]?", spec):
+            raise ValueError(
+                f"A boundary's format gives its numbers' precision, such as '.3g' or '.2f'; got "
+                f"{spec!r}. To pad the whole equation, format str(boundary)."
+            )
         if not self.exists:
             return _NO_BOUNDARY
-        return one_line(self._equation(input_names(self.feature_names, len(self.weights))))
+        write = (lambda size: format(size, spec)) if spec else _in_full
+        is_exact = all(float(write(size)) == size for size in map(abs, self._numbers()))
+        names = input_names(self.feature_names, len(self.weights))
+        return one_line(self._sum(write, names, "*")) + (" = 0" if is_exact else " ≈ 0")
 
-    def _equation(self, names: Sequence[str], in_latex: bool = False) -> str:
+    def _repr_latex_(self) -> str | None:
+        return f"${self.latex()}$" if np.count_nonzero(self.weights) <= _MOST_TERMS else None
+
+    def _repr_html_(self) -> str | None:
+        """A browser prefers this, and needs it where LaTeX's escapes would show as typed."""
+        if self._repr_latex_() and any(for_latex(n) != n for n in self.feature_names or ()):
+            return f'<code class="tex2jax_ignore mathjax_ignore">{for_html(str(self))}</code>'
+        return None
+
+    def _numbers(self) -> list[float]:
+        return [*self.weights.tolist(), self.bias]
+
+    def _sum(self, write: Callable[[float], str], names: Sequence[str], times: str) -> str:
         terms = []
-        for value, name in zip([*self.weights.tolist(), self.bias], [*names, None], strict=True):
+        for value, name in zip(self._numbers(), [*names, None], strict=True):
             if value:
-                size = latex_number(number(abs(value))) if in_latex else number(abs(value))
+                size = write(abs(value))
                 if name is not None:
-                    size = name if abs(value) == 1 else size + (r"\," if in_latex else "*") + name
+                    size = name if size == "1" else size + times + name
                 terms.append((value, size))
-        return f"{signed_sum(terms)} = 0"
+        return signed_sum(terms)
 
     def _line(self, member: str) -> list[Fraction]:
         if len(self.weights) != 2:
@@ -135,13 +154,13 @@ class DecisionBoundary(Weighted):
                 f"{member} needs a line, so two inputs; this boundary has {len(self.weights)}. "
                 "Use signed_distance for any number of inputs."
             )
-        return as_fractions([*self.weights.tolist(), self.bias])
+        return as_fractions(self._numbers())
 
 
-def _read_names(names: Data) -> Columns:
-    if isinstance(names, str) or not np.iterable(names):
-        raise ValueError(f"feature_names must be a list, such as ['a', 'b']; got {names!r}.")
-    return read_columns(map(str, names))
+def _in_full(size: float) -> str:
+    """Write the shortest decimal that reads back as this float. Any shorter is another line."""
+    text = f"{Decimal(repr(size)):{'f' if 1e-10 <= size < 1e15 else 'e'}}"
+    return re.sub(r"\.0+(?=e|$)", "", text)
 
 
 def _limits(pair: Sequence[float], name: str) -> list[Fraction]:

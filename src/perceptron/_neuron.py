@@ -9,7 +9,6 @@ from ._activations import ACTIVATIONS, LOW_TARGET, SMOOTH, TIE_RULES, sigmoid
 from ._boundary import DecisionBoundary
 from ._inputs.features import Features
 from ._inputs.options import one_of
-from ._inputs.tables import read_one_or_many
 from ._types import Activation, AtZero, Bools, Data, Floats
 from ._value import Weighted
 from .rule import is_high
@@ -20,7 +19,6 @@ class Neuron(Weighted):
     """Weights, a bias and an activation: an immutable value that compares, hashes and pickles.
 
     Each method takes one record, and gives a number, or a table of them, and gives an array.
-    A neuron has no names, so it reads a data frame's columns in their order.
 
     Parameters
     ----------
@@ -32,6 +30,9 @@ class Neuron(Weighted):
         Turns z into the output.
     at_zero : {"negative", "positive", "mistake"}
         `"positive"` gives z = 0 the high class; the others give it the low class.
+    feature_names : sequence of str, optional
+        The inputs' names. Data frames and dicts are matched to them; without them, a frame's
+        columns are read in their order.
 
     Examples
     --------
@@ -46,6 +47,7 @@ class Neuron(Weighted):
     bias: float
     activation: Activation
     at_zero: AtZero
+    feature_names: tuple[str, ...] | None
 
     def __init__(
         self,
@@ -53,10 +55,12 @@ class Neuron(Weighted):
         bias: float = 0.0,
         activation: Activation = "step",
         at_zero: AtZero = "negative",
+        feature_names: Data = None,
     ) -> None:
         super().__init__(
             weights,
             bias,
+            feature_names,
             activation=one_of("activation", activation, ACTIVATIONS),
             at_zero=one_of("at_zero", at_zero, TIE_RULES),
         )
@@ -64,7 +68,7 @@ class Neuron(Weighted):
     @property
     def boundary(self) -> DecisionBoundary:
         """The points where z is zero."""
-        return DecisionBoundary(self.weights, self.bias)
+        return DecisionBoundary(self.weights, self.bias, self.feature_names)
 
     def net_input(self, x: Data) -> Any:
         """Give z = w·x + b."""
@@ -88,6 +92,3 @@ class Neuron(Weighted):
     def _fires(self, features: Features) -> Bools:
         high: Bools = is_high(self._scorer.signs(features), self.at_zero == "positive")
         return high
-
-    def _read(self, x: Data) -> tuple[Features, bool]:
-        return read_one_or_many(x, len(self.weights), None, "Neuron")
