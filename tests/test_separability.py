@@ -1,3 +1,4 @@
+import itertools
 import math
 import re
 from fractions import Fraction
@@ -16,10 +17,10 @@ from sklearn import datasets
 from perceptron import Perceptron, separability
 
 
-def has_a_line(X, y, number=oracle.exact):
+def has_a_line(X, y, number=oracle.exact, fit_bias=True):
     """Fourier-Motzkin elimination on side * (w·x + b) > 0, in exact arithmetic."""
     rows = {
-        tuple((1 if label else -1) * number(value) for value in (*x, 1))
+        tuple((1 if label else -1) * number(value) for value in (*x, int(fit_bias)))
         for x, label in zip(X, y, strict=True)
     }
     for _ in range(len(X[0]) + 1):
@@ -61,6 +62,80 @@ def test_the_verdict_and_its_evidence_are_right(seed, n_features, n_rows, is_spa
         rows = list(answer.conflict)
         assert len(rows) <= n_features + 2
         assert not has_a_line(X[rows], y[rows])
+
+
+@given(seeds, st.integers(1, 3), st.integers(1, 6), st.booleans())
+def test_through_the_origin(seed, n_features, n_rows, is_sparse):
+    rng = np.random.default_rng(seed)
+    X, y = rng.integers(-3, 4, (n_rows, n_features)) / 10, rng.integers(0, 2, n_rows)
+    answer = separability(scipy.sparse.csr_array(X) if is_sparse else X, y, fit_bias=False)
+    assert answer.separable is has_a_line(X, y, fit_bias=False)
+    assert "the origin" in str(answer)
+    if answer:
+        assert_separated(answer, X, y)
+        assert answer.neuron.bias == 0
+        model = Perceptron(max_epochs=10**5, fit_bias=False, at_zero="mistake").fit(X, y)
+        assert model.n_updates_ <= answer.mistake_bound
+    else:
+        rows = list(answer.conflict)
+        assert len(rows) <= n_features + 1
+        assert not has_a_line(X[rows], y[rows], fit_bias=False)
+
+
+def test_the_sentences_without_a_bias():
+    """R = 2 and the margin is 1, so the bound is 4. With a bias, R² would be 5."""
+    assert str(separability([[-1, 0], [2, 0]], [0, 1], fit_bias=False)) == (
+        "Separable: the line through the origin, x1 = 0, puts every record on its own side, at a "
+        "distance of 1 or more, so a perceptron that starts at zero and has no bias needs at most "
+        "4 updates."
+    )
+    assert str(separability([[1], [2]], [0, 1], fit_bias=False)).startswith(
+        "Not separable: no threshold at the origin puts rows 0 and 1"
+    )
+    assert str(separability([[0, 0], [1, 1]], [0, 1], fit_bias=False)) == (
+        "Not separable: no line through the origin puts row 0 (counted from 0), which is all "
+        "zeros, on either side, so no number of epochs will get every record right without a tie."
+    )
+
+
+@pytest.mark.parametrize("fit_bias", [True, False])
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+def test_a_wide_table_that_the_rule_separates_needs_no_solver(form, fit_bias, rng, monkeypatch):
+    monkeypatch.delattr("scipy.optimize.linprog")
+    X, y = rng.random((80, 300)) < 0.1, rng.integers(0, 2, 80)
+    answer = separability(form(X), y, fit_bias=fit_bias)
+    assert_separated(answer, X, y)
+    assert fit_bias or answer.neuron.bias == 0
+
+
+def test_a_wrong_word_from_the_rule_is_not_passed_on(rng, monkeypatch):
+    monkeypatch.setattr(Perceptron, "converged_", True)
+    assert separability(*noisy(rng, 300, 12)).separable is False
+
+
+def test_the_time_may_run_out_in_any_phase(rng, monkeypatch):
+    """Each look at this clock takes a second, so each limit ends the search at another place."""
+    X, y = np.eye(4)[rng.integers(0, 4, (60, 3))].reshape(60, 12), rng.integers(0, 2, 60)
+    for limit in itertools.count(1):
+        ticks = itertools.count()
+        monkeypatch.setattr("time.monotonic", ticks.__next__)
+        answer = separability(X, y, time_limit=limit)
+        if answer.separable is not None:
+            break
+        assert next(ticks) <= limit + 3
+        assert str(answer).startswith(f"Undecided: the time limit of {limit} s ran out")
+    assert limit > 5
+    assert answer == separability(X, y, time_limit=math.inf)
+
+
+def test_the_solver_is_given_the_time_that_is_left(monkeypatch):
+    def give_up(costs, options, **problem):
+        assert 0 < options["time_limit"] <= 1000
+        return OptimizeResult(status=1)
+
+    monkeypatch.setattr("scipy.optimize.linprog", give_up)
+    with pytest.raises(ValueError, match="Undecided.*Give a longer time_limit"):
+        bool(separability(*AND, time_limit=1000))
 
 
 def test_xor():
@@ -155,3 +230,8 @@ def test_refusals():
         separability([[1], [2], [3]], [0, 1, 2])
     with pytest.raises(ValueError, match="row 1, column 0"):
         separability([[1], [np.nan]], [0, 1])
+    with pytest.raises(ValueError, match="fit_bias must be True or False"):
+        separability(*AND, fit_bias="no")
+    for limit in (0, -1, math.nan, "60", None):
+        with pytest.raises(ValueError, match="time_limit must be a finite number above 0"):
+            separability(*AND, time_limit=limit)

@@ -1,1 +1,1 @@
-"""Whether any line separates two classes: HiGHS proposes an answer, and it is then verified."""
+"""Whether any line separates two classes: the rule or HiGHS proposes, and we verify."""

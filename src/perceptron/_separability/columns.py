@@ -11,14 +11,16 @@ import numpy as np
 from .._errors import import_extra
 from .._exact.ties import UNROUNDED, as_written
 from .._types import Floats
+from .clock import Clock
 
 _MOST_PRODUCTS = 20_000_000  # some seconds of decimal arithmetic
 _SMALLEST = decimal.Decimal("1e-290")  # below this, a float loses digits
 
 
-def untangled(rows: Floats) -> Floats:
+def untangled(rows: Floats, clock: Clock) -> Floats:
     """Give rows that a line separates exactly when it separates these, each cell rounded once."""
     linalg = import_extra("scipy.linalg", "separability")
+    clock.require(1e-9 * rows.size * min(rows.shape))  # for the factorisation
     rows = rows[:, (rows != rows[0]).any(axis=0)]
     centre = rows.mean(axis=0)
     spread = np.abs(rows - centre).max(axis=0)
@@ -35,10 +37,12 @@ def untangled(rows: Floats) -> Floats:
     if not np.isfinite(mixes).all() or np.count_nonzero(mixes) * len(rows) > _MOST_PRODUCTS:
         return rows
 
+    clock.require(1e-6 * rows.size)
     cells = np.array(as_written(rows.ravel().tolist())).reshape(rows.shape)
     columns = [rows[:, free]]
     with decimal.localcontext(UNROUNDED):
         for column, mix in zip(bound, mixes, strict=True):
+            clock.require()
             factors = np.array([_tidied(factor) for factor in mix[mix != 0].tolist()])
             rest = cells[:, column] - cells[:, free[mix != 0]] @ factors
             rest -= rest[0]  # the bias takes up a constant

@@ -12,22 +12,23 @@ import numpy as np
 from .._exact.bounds import rounding_bound
 from .._exact.ties import as_fractions
 from .._types import Floats, Indices
+from .clock import Clock
 from .columns import untangled
 
 _MOST_EXACT_WORK = 4e9  # cells, times rows squared, times bits: some seconds of exact elimination
 
 
-def proven_conflict(rows: Floats, sides: Floats) -> Indices | None:
+def proven_conflict(rows: Floats, sides: Floats, clock: Clock) -> Indices | None:
     """Give the positions of rows that are proven to conflict, or None if there is no proof."""
 
     def equations(rows: Floats) -> Floats:
         """The shares must solve equations @ shares = 0."""
         return np.vstack([rows.T * sides, sides])
 
-    plain = equations(untangled(rows))
+    plain = equations(untangled(rows, clock))
     if len(plain) + 1 == len(rows) and _has_positive_solution(plain):
         return np.arange(len(rows))
-    return _exact_conflict(np.unique(equations(rows), axis=0))
+    return _exact_conflict(np.unique(equations(rows), axis=0), clock)
 
 
 def _has_positive_solution(equations: Floats) -> bool:
@@ -46,7 +47,7 @@ def _has_positive_solution(equations: Floats) -> bool:
     return bool(size < 0.25 and shares.min() > 2 * size * shares.max())
 
 
-def _exact_conflict(equations: Floats) -> Indices | None:
+def _exact_conflict(equations: Floats, clock: Clock) -> Indices | None:
     """Find the first column that depends on those before it, by elimination in whole numbers."""
     count = equations.shape[1]
     work_for_each_bit = equations.size * count**2
@@ -63,6 +64,7 @@ def _exact_conflict(equations: Floats) -> Indices | None:
 
     divisor = 1
     for column in range(count):
+        clock.require()
         pivot_row = next((i for i in range(column, len(matrix)) if matrix[i][column]), None)
         if pivot_row is None:
             shares = [-matrix[i][column] * divisor for i in range(column)] + [1]

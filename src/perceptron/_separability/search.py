@@ -1,4 +1,4 @@
-"""Ask HiGHS for the line with the most room. Nothing here is trusted until it is verified."""
+"""Look for a line, by the rule or with HiGHS. Nothing here is trusted until it is verified."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,10 @@ import numpy as np
 
 from .._errors import import_extra
 from .._inputs.features import Features
+from .._neuron import Neuron
 from .._types import Block, Floats, Indices
+from ..estimator import Perceptron
+from .clock import Clock, OutOfTimeError
 
 
 class Proposal(NamedTuple):
@@ -16,7 +19,39 @@ class Proposal(NamedTuple):
     tightest: Indices  # the rows that limit the room: a conflict, if there is none
 
 
-def propose(features: Features, sides: Floats, rows: Indices, focus: Indices) -> Proposal | None:
+def by_the_rule(features: Features, sides: Floats, fit_bias: bool, seconds: float) -> Neuron | None:
+    """Train in rounds that double in length, for as long as HiGHS would be no quicker.
+
+    Its work grows with the table's shorter side. Below ten it is instant, and its line is tidier.
+    """
+    clock, budget = Clock(seconds), min(features.shape) ** 2 // 100
+    X = features.values.to_scipy() if features.is_sparse else features.values
+    model = Perceptron(
+        1,
+        at_zero="mistake",
+        fit_bias=fit_bias,
+        stop_early=False,
+        shuffle=True,
+        standardize=not features.is_sparse,
+        engine="auto" if seconds > 10 else "numpy",  # compiling cannot be interrupted
+    )
+    epochs, pace = 1, 1e-5 * len(sides)  # seconds for an epoch: a guess, until one is timed
+    while (epochs := int(min(epochs, budget, (left := clock.left()) / pace))) > 0:
+        try:
+            model.set_params(max_epochs=epochs, random_state=budget).fit(X, sides)
+        except ValueError:  # the weights overflowed
+            break
+        if model.converged_:
+            return model.neuron_
+        model.set_params(initial_weights=model.weights_, initial_bias=model.bias_)
+        pace = max(left - clock.left(), 1e-6) / epochs
+        budget, epochs = budget - epochs, 2 * epochs
+    return None
+
+
+def propose(
+    features: Features, sides: Floats, rows: Indices, focus: Indices, clock: Clock
+) -> Proposal | None:
     """Maximise t with side * (w·x + b) >= t for the given rows, and every |w| <= 1.
 
     HiGHS takes anything under 1e-7 for zero, so the `focus` rows are stretched to fill [-1, 1].
@@ -48,7 +83,10 @@ def propose(features: Features, sides: Floats, rows: Indices, focus: Indices) ->
         b_ub=np.zeros(len(rows)),
         bounds=[(-1, 1)] * len(used) + [(None, None)] * 2,
         method="highs-ds",  # the simplex method ends on a corner, so few rows are tight
+        options={"time_limit": clock.require()},
     )
+    if solution.status == 1:
+        raise OutOfTimeError
     if solution.status != 0:
         return None
     weights = np.zeros(features.shape[1])
