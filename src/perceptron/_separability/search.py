@@ -32,7 +32,7 @@ def by_the_rule(features: Features, sides: Floats, fit_bias: bool, seconds: floa
         fit_bias=fit_bias,
         stop_early=False,
         shuffle=True,
-        standardize=not features.is_sparse,
+        standardize=not (features.is_sparse or _is_even(X)),
         engine="auto" if seconds > 10 else "numpy",  # compiling cannot be interrupted
     )
     epochs, pace = 1, 1e-5 * len(sides)  # seconds for an epoch: a guess, until one is timed
@@ -47,6 +47,12 @@ def by_the_rule(features: Features, sides: Floats, fit_bias: bool, seconds: floa
         pace = max(left - clock.left(), 1e-6) / epochs
         budget, epochs = budget - epochs, 2 * epochs
     return None
+
+
+def _is_even(X: Floats) -> bool:
+    """Whether every column reaches about as far on both sides of zero, so needs no scaling."""
+    reaches = np.array([X.min(axis=0), X.max(axis=0)], np.float64) * [[-1], [1]]
+    return bool(10 * reaches.min() > reaches.max())
 
 
 def propose(
@@ -82,7 +88,8 @@ def propose(
         A_ub=sparse.hstack([points, np.ones((len(rows), 1))]),
         b_ub=np.zeros(len(rows)),
         bounds=[(-1, 1)] * len(used) + [(None, None)] * 2,
-        method="highs-ds",  # the simplex method ends on a corner, so few rows are tight
+        # Both end on a corner, so few rows are tight. The simplex method is slow on wide tables.
+        method="highs-ipm" if min(points.shape) > 200 else "highs-ds",
         options={"time_limit": clock.require()},
     )
     if solution.status == 1:
