@@ -15,6 +15,7 @@ nav:
   - How to:
       - explain.md
       - teachers.md
+      - pictures.md
       - data.md
       - better-models.md
       - scikit-learn.md

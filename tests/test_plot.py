@@ -3,14 +3,24 @@ import io
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import scipy.sparse
 from cases import AND, AWKWARD_NAMES, CORNERS, LINE, STUDENTS, XOR, for_epochs, noisy
+from matplotlib.animation import PillowWriter
 from matplotlib.path import Path
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 from PIL import Image
+from sklearn.compose import make_column_transformer
+from sklearn.datasets import load_iris
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
+from sklearn.svm import SVC
 
-from perceptron import Neuron, OneVsRest, Perceptron, plot
+from perceptron import Neuron, NotFittedError, OneVsRest, Perceptron, plot
+
+IRIS = load_iris(as_frame=True)
+SLIDE = {"font.size": 20, "figure.figsize": (10, 5.6)}
 
 
 @pytest.fixture(autouse=True)
@@ -40,6 +50,53 @@ def texts_of(ax):
     return [text.get_text() for text in ax.texts]
 
 
+def legend_of(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def contours_of(ax, label):
+    """Give every vertex of the curves or areas with this label."""
+    return np.vstack(
+        [path.vertices for each in labelled(ax.collections, label) for path in each.get_paths()]
+    )
+
+
+def covers(path, point):
+    """Count the outlines around the point, as an area may have holes."""
+    return sum(Path(ring).contains_point(point) for ring in path.to_polygons()) % 2 == 1
+
+
+def regions_at(ax, point):
+    regions = labelled(ax.collections, "region")
+    return [each.get_label()[7:] for each in regions if covers(each.get_paths()[0], point)]
+
+
+def play(animation, look):
+    """Give what `look` sees in each frame."""
+    seen = []
+
+    class Viewer(PillowWriter):
+        def grab_frame(self, **options):
+            self.fig.draw_without_rendering()
+            seen.append(look(self.fig.axes[0]))
+
+        def finish(self):
+            pass
+
+    animation.save("unwritten.gif", writer=Viewer())
+    return seen
+
+
+def assert_whole(ax):
+    ax.figure.draw_without_rendering()
+    for caption in filter(None, (ax.title, ax.get_legend())):
+        assert all(
+            ax.figure.bbox.contains(*corner) for corner in caption.get_window_extent().corners()
+        )
+    if ax.get_legend() and ax.name != "3d":
+        assert ax.get_legend().get_window_extent().y1 <= ax.xaxis.label.get_window_extent().y0
+
+
 def test_activations():
     _, ax = plt.subplots()
     assert plot.activations(ax) is ax
@@ -53,7 +110,8 @@ def test_activations():
 
 def test_a_line_with_its_sides_and_mistakes():
     ax = plot.boundary(Neuron([1, 1], -0.5), *XOR)
-    assert ax.get_title() == "x1 + x2 - 0.5 = 0"
+    assert ax.get_title() == "$x_{1} + x_{2} - 0.5 = 0$"
+    assert legend_of(ax) == ["class 0", "class 1", "mistake (1)", "boundary"]
     assert line_of(ax).sum(axis=1) == pytest.approx([0.5, 0.5])
     assert points_of(ax, "class 1") == [[0, 1], [1, 0]]
     assert points_of(ax, "mistake") == [[1, 1]]
@@ -93,8 +151,8 @@ def test_a_plane(monkeypatch):
     monkeypatch.setattr(Poly3DCollection, "__init__", remember)
     model = Perceptron().fit(*STUDENTS)
     ax = plot.boundary(model, *STUDENTS)
-    assert (ax.name, ax.get_zlabel()) == ("3d", "x3")
-    assert ax.get_title() == "0.5*x1 - 0.2*x2 - 0.1*x3 = 0"
+    assert (ax.name, ax.get_zlabel()) == ("3d", "$x_3$")
+    assert ax.get_title() == r"$0.5\,x_{1} - 0.2\,x_{2} - 0.1\,x_{3} = 0$"
     (corners,) = drawn
     assert np.abs(corners @ [0.5, -0.2, -0.1]).max() < 1e-12
     limits = np.array([ax.get_xlim(), ax.get_ylim(), ax.get_zlim()]).T
@@ -105,25 +163,31 @@ def test_a_plane(monkeypatch):
 def test_signed_distances():
     ax = plot.boundary(Neuron([1] * 9, -3), [[0] * 9, [1] * 9], ["a", "b"])
     assert (points_of(ax, "class a")[0][0], points_of(ax, "class b")[0][0]) == (-1, 2)
-    assert ax.get_title() == "w·x + b = 0, with 9 inputs"
+    assert ax.get_title() == r"$w \cdot x + b = 0$, with 9 inputs"
 
 
 @pytest.mark.parametrize(
     ("neuron", "title"),
     [
-        (Neuron([1], -2020.25), "x1 - 2020.25 = 0"),
-        (Neuron([1 / 7], -2021.5 / 7), "0.1428571*x1 - 288.7857 = 0"),
+        (Neuron([1], -2020.25), "$x_{1} - 2020.25 = 0$"),
+        (Neuron([1 / 7], -2021.5 / 7), r"$0.1428571\,x_{1} - 288.7857 \approx 0$"),
     ],
 )
 def test_the_title_has_enough_digits_to_name_the_line_that_is_drawn(neuron, title):
     assert plot.boundary(neuron, [[2020], [2022]], [0, 1]).get_title() == title
 
 
+def test_the_title_leaves_each_record_on_its_side():
+    ax = plot.boundary(Neuron([1], -1 / 3), [[0], [0.33332], [1]], [0, 0, 1])
+    assert ax.get_title() == r"$x_{1} - 0.33333 \approx 0$"
+
+
 def test_a_long_equation_breaks_between_terms():
     X = pd.DataFrame([[1 / 3] * 4], columns=[f"length of part {i}" for i in range(4)])
-    assert plot.boundary(Perceptron(1).fit(X, [1]), X, [1]).get_title().splitlines() == [
-        "0.3333*length of part 0 + 0.3333*length of part 1",
-        " + 0.3333*length of part 2 + 0.3333*length of part 3 + 1 = 0",
+    _, ax = plt.subplots(figsize=(8, 5))
+    assert plot.boundary(Perceptron(1).fit(X, [1]), X, [1], ax).get_title().splitlines() == [
+        r"$0.3333\;$length of part 0${} + 0.3333\;$length of part 1",
+        r"${} + 0.3333\;$length of part 2${} + 0.3333\;$length of part 3${} + 1 \approx 0$",
     ]
 
 
@@ -132,9 +196,182 @@ def test_names_and_labels_stay_text(n_features):
     names = [r"$\nosuch$", *AWKWARD_NAMES][:n_features]
     X, y = pd.DataFrame(np.eye(2, n_features), columns=names), [r"$\bad$", "_b"]
     model = Perceptron().fit(X, y)
-    legend = plot.boundary(model, X, y).get_legend()
-    assert [text.get_text() for text in legend.get_texts()] == [f"class {label}" for label in y]
+    ax = plot.boundary(model, X, y)
+    assert legend_of(ax)[:2] == [f"class {label}" for label in y]
+    assert not any(text.get_parse_math() for text in ax.get_legend().get_texts())
+    assert r"\$\nosuch\$" in ax.get_title()
     assert set(names) < set(texts_of(plot.neuron(model)))
+
+
+@pytest.mark.parametrize(
+    ("name", "title"),
+    [
+        ("a_b^2", r"$2\;$a_b^2${} - 1 = 0$"),
+        ("x_{1}", r"$2\;$x_{1}${} - 1 = 0$"),
+        ("a\\", r"$2\;$a\ ${} - 1 = 0$"),
+        ("€ or ₹", "2 € or ₹ - 1 = 0"),
+    ],
+)
+def test_a_name_in_the_title_is_not_mathematics(name, title):
+    assert (
+        plot.boundary(Neuron([2], -1, feature_names=[name]), [[0], [1]], [0, 1]).get_title()
+        == title
+    )
+
+
+@pytest.mark.parametrize("layout", [None, "constrained"])
+@pytest.mark.parametrize("style", [{}, {"font.size": 20}, SLIDE])
+@pytest.mark.parametrize(("n_inputs", "options"), [(2, {"arrow": True, "margin": True}), (4, {})])
+def test_captions_are_never_clipped(n_inputs, options, style, layout):
+    X, y = IRIS.data.iloc[50:, -n_inputs:], IRIS.target_names[IRIS.target[50:]]
+    neuron = Neuron([0.25241, 1 / 3, 2 / 3, 1 / 7][:n_inputs], -1.77777, "sigmoid")
+    with plt.rc_context(style):
+        assert_whole(plot.boundary(neuron, X, y, plt.subplots(layout=layout)[1], **options))
+
+
+def test_the_titles_of_neighbours_keep_apart():
+    X, y = IRIS.data[50:], IRIS.target[50:]
+    with plt.rc_context(SLIDE):
+        _, pair = plt.subplots(1, 2, layout="constrained")
+        for ax in pair:
+            plot.boundary(Neuron([1 / 3] * 4, -5), X, y, ax)
+        assert_whole(pair[0])
+        assert_whole(pair[1])
+    assert pair[0].title.get_window_extent().x1 < pair[1].title.get_window_extent().x0
+
+
+def test_a_frame_is_matched_by_name():
+    neuron = Neuron([1, 0], -0.5, feature_names=["a", "b"])
+    ax = plot.boundary(neuron, pd.DataFrame({"b": [7, 8], "a": [0, 1]}), [0, 1])
+    assert (ax.get_xlabel(), points_of(ax, "class 1")) == ("a", [[1, 8]])
+
+
+def test_a_sigmoid_is_shaded_by_probability():
+    ax = plot.boundary(Neuron([2, 2], -3, "sigmoid"), *AND)
+    (shading,) = labelled(ax.collections, "probability")
+    # z is -3, -1, 0.2 and 1, so P is 0.05, 0.27, 0.55 and 0.73.
+    for point, tenth in [((0, 0), 0), ((0, 1), 2), ((0.8, 0.8), 5), ((1, 1), 7)]:
+        assert [n for n, band in enumerate(shading.get_paths()) if covers(band, point)] == [tenth]
+    assert shading.colorbar.ax.get_ylabel() == "P(class 1)"
+    assert line_of(ax).sum(axis=1) == pytest.approx([1.5, 1.5])
+
+
+def test_a_sigmoid_of_one_input_is_an_s_curve():
+    ax = plot.boundary(Neuron([2], -5, "sigmoid"), [[1], [4]], ["no", "yes"])
+    x, chance = labelled(ax.lines, "probability")[0].get_data()
+    assert chance == pytest.approx(1 / (1 + np.exp(5 - 2 * x)))
+    assert (points_of(ax, "class no"), points_of(ax, "class yes")) == ([[1, 0]], [[4, 1]])
+    assert (line_of(ax)[:, 0].tolist(), ax.get_ylabel()) == ([2.5, 2.5], "P(class yes)")
+
+
+@pytest.mark.parametrize("bias", [-11, 40])
+def test_the_arrow_is_at_a_right_angle_on_the_page(bias):
+    ax = plot.boundary(Neuron([3, -4], bias), [[0, 0], [20, 1]], [0, 1], arrow=True)
+    ax.figure.draw_without_rendering()
+    (arrow,) = ax.texts
+    assert np.dot(arrow.xyann, [3, -4]) + bias == pytest.approx(0, abs=1e-9)
+    foot, tip, start, end = ax.transData.transform([arrow.xyann, arrow.xy, *line_of(ax)])
+    assert (tip - foot) / np.linalg.norm(tip - foot) == pytest.approx([0.6, -0.8])
+    assert (tip - foot) @ (end - start) == pytest.approx(0, abs=1e-6)
+    assert all(ax.bbox.contains(*point) for point in (foot, tip))
+
+
+def test_the_band_reaches_the_nearest_record():
+    ax = plot.boundary(Neuron([1, 1], -1.5), *AND, margin=True)
+    assert set(contours_of(ax, "edge").sum(axis=1).round(9)) == {1, 2}
+    band = contours_of(ax, "margin").sum(axis=1)
+    assert (band.min(), band.max()) == pytest.approx((1, 2))
+    assert "margin 0.354" in legend_of(ax)
+    assert "no margin" in legend_of(plot.boundary(Neuron([1, 1], -1.5), *XOR, margin=True))
+
+
+@pytest.mark.parametrize("wrap", [lambda model: model, OneVsRest, make_pipeline])
+def test_the_band_is_the_models_margin_if_it_has_one(wrap):
+    """The weights start right, at w = 8 and b = 0, so |z| < 2 is |x| < 1/4."""
+    X, y = [[4], [-4]], [1, 0]
+    model = wrap(Perceptron(1, margin=2, initial_weights=[8])).fit(X, y)
+    ax = plot.boundary(model, X, y, margin=True)
+    assert set(contours_of(ax, "edge")[:, 0].round(9)) == {-0.25, 0.25}
+    assert "margin |z| < 2" in legend_of(ax)
+
+
+def test_the_band_among_signed_distances():
+    ax = plot.boundary(Neuron([2, 1, 2], -3), [[0, 0, 0], [3, 0, 3]], [0, 1], margin=True)
+    assert set(contours_of(ax, "edge")[:, 0].round(9)) == {-1, 1}
+
+
+@pytest.mark.parametrize("wrapper", [OneVsRest])
+@pytest.mark.parametrize("columns", [[2], [2, 3]])
+def test_the_regions_of_many_classes(wrapper, columns, rng):
+    X, y = IRIS.data.iloc[:, columns], IRIS.target_names[IRIS.target]
+    model = wrapper(Perceptron(standardize=True, shuffle=True, keep="average")).fit(X, y)
+    ax = plot.boundary(model, X, y)
+
+    def scores(points):
+        return points[:, : len(columns)] @ model.coef_.T + model.intercept_
+
+    points = rng.uniform(*np.transpose([ax.get_xlim(), ax.get_ylim()]), (40, 2))
+    winners = model.classes_[scores(points).argmax(axis=1)]
+    assert [regions_at(ax, point) for point in points] == [[label] for label in winners]
+    second, first = np.sort(scores(contours_of(ax, "boundary")))[:, -2:].T
+    assert (first - second).max() < 0.01 * np.ptp(scores(points))
+    wrong = model.classes_[scores(X.to_numpy()).argmax(axis=1)] != y
+    assert [point[0] for point in points_of(ax, "mistake")] == X.iloc[wrong, 0].tolist()
+    assert (
+        len({len(each.get_paths()[0].vertices) for each in labelled(ax.collections, "class")}) == 3
+    )
+
+
+def test_many_sigmoids_are_darker_where_they_are_sure():
+    model = for_epochs(50, learning_rate=1, activation="sigmoid")
+    model = OneVsRest(model).fit(*CORNERS)
+    ax = plot.boundary(model, *CORNERS)
+    for code, shading in enumerate(labelled(ax.collections, "probability")):
+        chances = model.predict_proba(shading.get_paths()[-1].vertices)[:, code]
+        assert chances.min() == pytest.approx(0.9, abs=0.01)
+    assert code == 2
+
+
+def test_a_pipeline_draws_its_curve():
+    """The weights start right, so the boundary is the circle x² + y² = 2."""
+    X, y = [[0, 0], [1, 0], [2, 2], [-2, -2]], ["in", "in", "out", "out"]
+    last = Perceptron(initial_weights=[1, 1], initial_bias=-2)
+    ax = plot.boundary(make_pipeline(FunctionTransformer(np.square), last).fit(X, y), X, y)
+    assert np.hypot(*contours_of(ax, "boundary").T) == pytest.approx(2**0.5, abs=1e-3)
+    assert (regions_at(ax, (0, 1)), regions_at(ax, (0, 2))) == (["in"], ["out"])
+    assert ax.get_title() == r"FunctionTransformer $\rightarrow$ Perceptron"
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_pipeline_that_picks_by_name_and_fails_beyond_the_records(frame):
+    X, y = frame({"a": [1, 2], "b": [0.1, 10]}), [0, 1]
+    logarithm = make_column_transformer((FunctionTransformer(np.log), ["b"]))
+    model = make_pipeline(logarithm, Perceptron(initial_weights=[1])).fit(X, y)
+    ax = plot.boundary(model, X[["b", "a"]], y)
+    assert contours_of(ax, "boundary")[:, 1] == pytest.approx(1, abs=1e-3)
+    assert (ax.get_ylabel(), points_of(ax, "class 1")) == ("b", [[2, 10]])
+
+
+def test_a_pipeline_of_categories():
+    ax = plot.boundary(make_pipeline(OneHotEncoder(), Perceptron()).fit(*AND), *AND)
+    assert [regions_at(ax, point) for point in [(0.4, 0.9), (0.6, 0.6)]] == [["0"], ["1"]]
+
+
+def test_a_pipeline_of_more_inputs_shows_z():
+    X, y = [[0, 0, 1], [2, 1, 1]], [0, 1]
+    last = Perceptron(initial_weights=[1, 1, 1], initial_bias=-2)
+    ax = plot.boundary(make_pipeline(FunctionTransformer(np.square), last).fit(X, y), X, y)
+    assert (points_of(ax, "class 0")[0][0], points_of(ax, "class 1")[0][0]) == (-1, 4)
+    assert (ax.get_xlabel(), line_of(ax)[:, 0].tolist()) == ("net input z", [0, 0])
+
+
+def test_support_records_are_ringed_only_among_the_training_records():
+    """scikit-learn's SVC has the same public names as a kernel perceptron."""
+    X, y = [[0, 0], [1, 0], [3, 0], [4, 1]], [0, 0, 1, 1]
+    model = SVC(kernel="linear").fit(X, y)
+    assert points_of(plot.boundary(model, X, y), "support") == [[1, 0], [3, 0]]
+    for others in (slice(2), slice(None, None, -1)):
+        assert not labelled(plot.boundary(model, X[others], y[others]).collections, "support")
 
 
 def test_the_users_style_is_followed():
@@ -163,13 +400,54 @@ def test_the_animation_has_a_frame_for_each_update(trace, tmp_path):
     animation.save(tmp_path / "run.gif", writer="pillow", dpi=30)
     with Image.open(tmp_path / "run.gif") as gif:
         assert gif.n_frames == 3
-    assert plt.gca().get_title() == "update 2 of 2: epoch 1, row 1\n0.5*x1 - 0.2*x2 - 0.1*x3 = 0"
+    assert plt.gca().get_title().splitlines() == [
+        "update 2 of 2: epoch 1, row 1",
+        r"$0.5\,x_{1} - 0.2\,x_{2} - 0.1\,x_{3} = 0$",
+    ]
+
+
+def test_the_line_can_be_followed_on_raw_iris():
+    X, y = IRIS.data.iloc[:100, [0, 2]], IRIS.target[:100]
+    model = Perceptron(trace=True).fit(X, y)
+
+    def look(ax):
+        assert_whole(ax)
+        marks = {each.get_label() for each in [*ax.lines, *ax.collections]}
+        assert all(any(text.startswith(mark) for text in legend_of(ax)) for mark in marks)
+        assert not texts_of(ax)
+        lines = {line.get_label(): line.get_xydata() for line in ax.lines}
+        causes = [each.get_offsets().tolist() for each in labelled(ax.collections, "cause")]
+        return (ax.axis(), ax.bbox.bounds, tuple(legend_of(ax))), lines, causes
+
+    views, lines, causes = zip(*play(plot.animate(model, X, y), look), strict=True)
+    assert (len(views), len(set(views))) == (11, 1)
+    left, right, bottom, top = views[0][0]
+    for n, step in enumerate(model.trace_.updates(), start=1):
+        ends = lines[n]["boundary"]
+        assert ends @ step.weights + step.bias == pytest.approx([0, 0], abs=1e-9)
+        assert np.linalg.norm((ends[1] - ends[0]) / [right - left, top - bottom]) > 0.4
+        assert causes[n] == [[list(step.x)]]
+        assert n == 1 or (lines[n]["line before"] == lines[n - 1]["boundary"]).all()
+
+
+def test_the_records_are_not_shrunk_to_a_speck():
+    X, y = [[2020], [2022]], [0, 1]
+    views = play(
+        plot.animate(for_epochs(1).fit(X, y), X, y), lambda ax: (ax.get_xlim(), texts_of(ax))
+    )
+    assert views[-1] == (pytest.approx((2019.7, 2022.3)), ["the boundary is out of view"])
+
+
+def test_a_trace_that_began_in_mid_stream_has_no_start():
+    model = Perceptron(1).partial_fit([[1]], [1]).set_params(trace=True).partial_fit([[2]], [0])
+    titles = play(plot.animate(model, [[1], [2]], [1, 0]), lambda ax: ax.get_title())
+    assert [title.splitlines()[1] for title in titles] == ["$-x_{1} = 0$"]
 
 
 def test_the_animation_ends_on_the_weights_that_are_kept(tmp_path):
     model = for_epochs(1, learning_rate=1, keep="average").fit(*LINE)
     plot.animate(model, *LINE).save(tmp_path / "run.gif", writer="pillow", dpi=20)
-    assert plt.gca().get_title() == "the average weights, which are kept\n1.5*x1 + 0.5 = 0"
+    assert plt.gca().get_title() == "the average weights, which are kept\n$1.5\\,x_{1} + 0.5 = 0$"
 
 
 def test_a_notebook_plays_the_animation():
@@ -186,3 +464,31 @@ def test_refusals(rng):
         plot.boundary(Neuron([1, 1]), *AND, plt.figure().add_subplot(projection="3d"))
     with pytest.raises(ValueError, match="does not repeat the model's run.*trace=True"):
         plot.animate(for_epochs(1).fit(X, y), X[::-1], y[::-1])
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: plot.boundary("model", *AND), "a pipeline that ends in one; got str"),
+        (lambda: plot.boundary(Neuron([1]), *LINE, arrow=True), "arrow=True needs.*two inputs"),
+        (lambda: plot.boundary(Neuron([1]), *LINE, margin=1), "margin must be True or False"),
+        (
+            lambda: plot.boundary(OneVsRest().fit(*CORNERS), *CORNERS, margin=True),
+            "margin=True needs two classes",
+        ),
+        (
+            lambda: plot.boundary(OneVsRest().fit(np.eye(3), [0, 1, 2]), np.eye(3), [0, 1, 2]),
+            "3 classes need one or two inputs; X has 3",
+        ),
+        (lambda: plot.loss(Neuron([1])), "got Neuron"),
+    ],
+)
+def test_what_cannot_be_drawn(make, message):
+    with pytest.raises(ValueError, match=message):
+        make()
+
+
+@pytest.mark.parametrize("draw", [plot.loss, plot.neuron, lambda model: plot.boundary(model, *AND)])
+def test_an_untrained_model(draw):
+    with pytest.raises(NotFittedError):
+        draw(Perceptron())

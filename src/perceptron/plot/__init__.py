@@ -6,7 +6,7 @@ call `show`.
 
 from ._animation import animate
 from ._boundary import boundary
-from ._curves import activations, mistakes
+from ._curves import activations, loss, mistakes
 from ._diagram import neuron
 
-__all__ = ["activations", "animate", "boundary", "mistakes", "neuron"]
+__all__ = ["activations", "animate", "boundary", "loss", "mistakes", "neuron"]

@@ -1,24 +1,33 @@
 """The boundary moving, update by update."""
 
 import warnings
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from .._errors import ConvergenceWarning
 from .._neuron import Neuron
-from .._trace.step import Step
-from .._types import Data
+from .._types import Data, Floats
 from ..estimator import Perceptron
-from ._boundary import axes_for, draw
-from ._scene import read_scene
-from ._style import LITERAL, ink, matplotlib
+from ._boundary import axes_for, draw, positions, view_of
+from ._captions import add_legend, add_title, keep_inside, room_of, titles_of
+from ._marks import draw_line, mark, mark_mistakes, nearest_point, padded
+from ._scene import Scene, read_scene
+from ._style import bold, grey, ink, matplotlib, stroke
 
 if TYPE_CHECKING:
     from matplotlib.animation import FuncAnimation
     from matplotlib.axes import Axes
 
 MOST_FRAMES = 200
+_FARTHEST = 8  # times the records' span. To follow a line beyond that would leave them a speck.
+
+
+class Frame(NamedTuple):
+    caption: str
+    scene: Scene
+    row: int | None = None  # the record that caused the update
+    before: Neuron | None = None
 
 
 def animate(
@@ -27,7 +36,8 @@ def animate(
     """Show the start, then the boundary after each update, with the record that caused it.
 
     A notebook plays the result, and `.save("run.gif")` writes it. Of more than 200 updates, 200
-    evenly spaced ones are shown. The best or average weights, if kept, come last.
+    evenly spaced ones are shown. The best or average weights, if kept, come last. The view is
+    wide enough for every line, unless that would shrink the records to a speck.
 
     Parameters
     ----------
@@ -42,46 +52,95 @@ def animate(
     """
     if not isinstance(model, Perceptron):
         raise ValueError(f"This animates a trained Perceptron; got {type(model).__name__}.")
-    final, scene = read_scene(model, X, y)
-    trace = model.trace_ if hasattr(model, "trace_") else _retrace(model, X, y)
-    updates = trace.updates()
-    chosen = np.unique(np.linspace(0, len(updates), MOST_FRAMES + 1).round().astype(int)).tolist()
-    if model.keep != "last":
-        chosen.append(None)
+    scene = read_scene(model, X, y)
+    frames = _frames(
+        model, scene, model.trace_ if hasattr(model, "trace_") else _retrace(model, X, y)
+    )
     axes = axes_for(scene, ax)
+    limits = _view_of_all(axes, frames)
+    draw(axes, scene, positions(axes, scene), limits)
+    angles = (axes.elev, axes.azim) if axes.name == "3d" else ()
+    room = title_room = room_of(axes)
 
-    def show(count: int | None) -> list[Any]:
-        step: Step | None = updates[count - 1] if count else None
-        neuron, caption = final, f"the {model.keep} weights, which are kept"
-        if count is not None:
-            *weights, bias = (*step.weights, step.bias) if step else trace[0]._before
-            neuron, caption = Neuron(weights, bias, at_zero=final.at_zero), "start"
+    def show(frame: Frame) -> Any:
         axes.clear()
-        points = draw(axes, neuron, scene)
-        if step:
-            caption = f"update {count} of {len(updates)}: epoch {step.epoch}, row {step.row}"
-            if step.row < points.shape[1]:
-                ring = {"facecolors": "none", "edgecolors": ink(), "linestyles": "--"}
-                axes.scatter(*points[:, step.row], s=560, **ring)
-        axes.set_title(f"{caption}\n{axes.get_title()}", **LITERAL)
-        if axes.name == "3d":
-            axes.view_init(*view)
-        return []
+        points = positions(axes, frame.scene)
+        # The same legend in every frame, so that nothing jumps.
+        key = draw(axes, frame.scene, points, limits)
+        key = {text: sample for text, sample in key.items() if not text.startswith("mistake")}
+        if scene.features.shape[1] == 2:
+            faint = {"c": grey(0.5), "ls": "--", "lw": bold(1)}
+            key["line before"] = stroke(**faint)
+            if frame.before:
+                draw_line(axes, frame.before, limits, "line before", **faint)
+        key["mistake"] = mark_mistakes(axes, points, [])
+        cause = [] if frame.row is None or frame.row >= points.shape[1] else [frame.row]
+        key["cause of the update"] = mark(axes, points, cause, "cause", "o", 2.8, 1.8, ink())
+        if angles:
+            axes.view_init(*angles)
+        add_legend(axes, key, room)
+        titles = [f"{frame.caption}\n{title}" for title in titles_of(frame.scene)]
+        return add_title(axes, titles, title_room)
 
-    draw(axes, final, scene)
-    view = (axes.elev, axes.azim) if axes.name == "3d" else ()
-    show(0)
+    # Lay out for the longest title, and let no other be taller.
+    _, height = show(max(frames, key=lambda frame: len(titles_of(frame.scene)[0])))
+    title_room = room[0], height + 0.03
+    keep_inside(axes)
     if ax is None:
         # Lay out once, so that the axes stand still, and keep a notebook from adding a still copy.
         axes.figure.draw_without_rendering()
         axes.figure.set_layout_engine("none")
         if "inline" in matplotlib("pyplot").get_backend():
             matplotlib("pyplot").close(axes.figure)
+    show(frames[0])
     animation: FuncAnimation = matplotlib("animation").FuncAnimation(
-        axes.figure, show, chosen, interval=interval
+        axes.figure, show, frames, interval=interval
     )
     vars(animation)["_repr_html_"] = animation.to_jshtml
     return animation
+
+
+def _frames(model: Perceptron, scene: Scene, trace: Any) -> list[Frame]:
+    final, updates = scene.model, trace.updates()
+
+    def after(count: int) -> Neuron | None:
+        if count:
+            weights, bias = updates[count - 1].weights, updates[count - 1].bias
+        elif len(updates) < model.n_updates_:  # the trace began in mid-stream
+            return None
+        else:
+            weights, bias = model.initial_weights, model.initial_bias
+        weights = np.zeros_like(final.weights) if weights is None else weights
+        return Neuron(weights, bias, final.activation, final.at_zero)
+
+    frames = [Frame("start", scene._replace(model=start))] if (start := after(0)) else []
+    for count in np.unique(np.linspace(0, len(updates), MOST_FRAMES + 1).round())[1:].astype(int):
+        step = updates[count - 1]
+        caption = f"update {count} of {len(updates)}: epoch {step.epoch}, row {step.row}"
+        frames.append(
+            Frame(caption, scene._replace(model=after(count)), step.row, after(count - 1))
+        )
+    if model.keep != "last" or not frames:
+        frames.append(Frame(f"the {model.keep} weights, which are kept", scene))
+    return frames
+
+
+def _view_of_all(ax: Any, frames: list[Frame]) -> Floats:
+    """Give limits that hold the records, and a stretch of each frame's boundary."""
+    scene = frames[0].scene
+    points, n_inputs = positions(ax, scene), scene.features.shape[1]
+    if n_inputs > len(points):  # here it is the records that move
+        views = np.array([view_of(ax, each.scene, positions(ax, each.scene)) for each in frames])
+        return np.column_stack([views[..., 0].min(axis=0), views[..., 1].max(axis=0)])
+    limits, records = view_of(ax, scene, points), points[:n_inputs]
+    middle, spans = limits[:n_inputs].mean(axis=1), np.ptp(limits[:n_inputs], axis=1)
+    neurons = [each.scene.model for each in frames if each.scene.model.boundary.exists]
+    feet = [nearest_point(neuron, records, spans) for neuron in neurons]
+    if any((np.abs(foot - middle) > spans / 2).any() for foot in feet):
+        feet.append(np.zeros(n_inputs))  # while the bias is small, lines turn about the origin
+    near = [foot for foot in feet if (np.abs(foot - middle) < _FARTHEST * spans).all()]
+    limits[:n_inputs] = padded(np.column_stack([records, *near]))
+    return limits
 
 
 def _retrace(model: Perceptron, X: Data, y: Data) -> Any:

@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._inputs.frames import names_of
 from .._neuron import Neuron
 from .._text import input_names, number, one_line
 from ..estimator import Perceptron
-from ._style import LITERAL, axes_or_new, colour, ink, matplotlib, neuron_of, shortened
+from ._captions import keep_inside
+from ._scene import names_of_inputs
+from ._style import LITERAL, axes_or_new, bold, colour, ink, learnt, matplotlib, shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,14 +23,15 @@ def neuron(model: Perceptron | Neuron, ax: "Axes | None" = None) -> "Axes":
 
     Of more than eight inputs, the first six and the last are shown.
     """
-    unit, columns = neuron_of(model)
-    names = input_names(names_of(columns), len(unit.weights))
+    is_neuron = isinstance(model, Neuron)
+    unit: Any = model if is_neuron else learnt(model, "neuron_", "a Perceptron or a Neuron")
+    names = input_names(names_of_inputs(model), len(unit.weights))
     inputs: list[tuple[str, float] | None] = list(zip(names, unit.weights.tolist(), strict=True))
     if len(inputs) > _MOST_INPUTS:
         inputs = [*inputs[: _MOST_INPUTS - 2], None, inputs[-1]]
     top = (len(inputs) - 1) / 2 * min(1.2, 5.6 / len(inputs))
     height = max(top + 0.5, 2.3)
-    axes: Axes = axes_or_new(ax, size=(7.5, 1.35 * height))
+    axes: Axes = axes_or_new(ax, size=(bold(7.5), bold(1.35 * height)))
     patches = matplotlib("patches")
 
     for entry, y in zip(inputs, np.linspace(top, -top, len(inputs)).tolist(), strict=True):
@@ -63,6 +65,16 @@ def neuron(model: Perceptron | Neuron, ax: "Axes | None" = None) -> "Axes":
     axes.text(8.2, 0, "output", ha="left", va="center")
     axes.set(xlim=(-1.2, 9.3), ylim=(-max(top + 0.5, 1.3), height), aspect="equal")
     axes.set_axis_off()
+    # The drawing has its proportions, so text that is too large for it must give way.
+    size = matplotlib("pyplot").rcParams["font.size"]
+    for _ in range(2):  # making room for long names shrinks the drawing
+        axes.apply_aspect()
+        points_per_unit = axes.bbox.width * 72 / axes.figure.dpi / np.ptp(axes.get_xlim())
+        shrink = min(1, 0.27 * points_per_unit / size)
+        size *= shrink
+        for text in axes.texts:
+            text.set_fontsize(shrink * float(text.get_fontsize()))
+        keep_inside(axes)
     return axes
 
 

@@ -1,0 +1,142 @@
+"""The title and the legend, which are measured and made to fit."""
+
+import itertools
+import re
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .._boundary import DecisionBoundary
+from .._neuron import Neuron
+from .._text import one_line
+from ._scene import Scene
+from ._style import LITERAL, Key, matplotlib, shortened
+
+Room: TypeAlias = tuple[float, float]  # the width and height that a caption may take, in inches
+_SHRINKING = 0.9 ** np.arange(20)
+
+
+def titles_of(scene: Scene) -> list[str]:
+    """Give the model's title on one line, on two, and so on."""
+    model = scene.model
+    if not isinstance(model, Neuron):
+        steps = [step for _, step in getattr(model, "steps", [("", model)])]
+        names = [type(step).__name__ for step in steps if not isinstance(step, str | None)]
+        return broken([names[0], *(rf"$\rightarrow$ {name}" for name in names[1:])])
+    if not model.boundary.exists:
+        return broken(str(model.boundary).split())
+    if np.count_nonzero(model.weights) > 6:
+        return broken([r"$w \cdot x + b = 0$,", f"with {len(model.weights):,} inputs"])
+    *weights, bias = short = _rounded(model, scene)
+    is_exact = short == [*model.weights.tolist(), model.bias]
+    maths = DecisionBoundary(weights, bias).latex().replace("=", "=" if is_exact else r"\approx")
+    return broken(re.split(r" (?=[-+] )", maths), lambda line: _typeset(line, scene.names))
+
+
+def broken(pieces: list[str], finish: Callable[[str], str] = str) -> list[str]:
+    """Set the pieces on one line, two, and so on, each time as evenly as they can be."""
+    ways: dict[int, list[str]] = {}
+    for width in range(len(finish(" ".join(pieces))), -1, -1):
+        lines = [pieces[0]]
+        for piece in pieces[1:]:
+            joined = f"{lines[-1]} {piece}"
+            lines[-1:] = [joined] if len(finish(joined)) <= width else [lines[-1], piece]
+        ways[len(lines)] = lines
+    return ["\n".join(map(finish, lines)) for lines in ways.values()]
+
+
+def _rounded(neuron: Neuron, scene: Scene) -> list[float]:
+    """Far from the origin, four digits can name another line than the one that is drawn."""
+    z = neuron._scorer.signs(scene.features)
+    for digits in range(4, 18):
+        short = [shortened(value, digits) for value in [*neuron.weights.tolist(), neuron.bias]]
+        near = Neuron(short[:-1], short[-1])._scorer.signs(scene.features)
+        if np.abs(near - z).max() <= 1e-3 * np.abs(z).max() and (np.sign(near) == np.sign(z)).all():
+            break
+    return short
+
+
+def _typeset(maths: str, names: tuple[str, ...] | None) -> str:
+    """Put users' names outside the dollar signs, where only those need escaping."""
+    maths = re.sub(r"^(?=[-+] )", "{} ", maths)  # or the sign would cling to its number
+    if not names:
+        return f"${maths}$"
+    pieces = re.split(r"x_{(\d+)}", maths.replace(r"\,", r"\;"))
+    texts = [one_line(names[int(i) - 1]).replace("$", r"\$") for i in pieces[1::2]]
+    if max("".join(texts), default="") > "\u052f":  # mathtext has no fonts beyond Cyrillic
+        plain = {r"\;": " ", r"\approx": "≈", r" \times 10^{": "e", "{} ": "", "}": ""}
+        for command, sign in plain.items():
+            pieces[::2] = [piece.replace(command, sign) for piece in pieces[::2]]
+    else:
+        pieces[::2] = [
+            piece and f"${'{}' * piece.startswith(' ')}{piece}$" for piece in pieces[::2]
+        ]
+    pieces[1::2] = [text + " " * text.endswith("\\") for text in texts]
+    return "".join(pieces)
+
+
+def room_of(ax: Any) -> Room:
+    """Measure axes that have their labels, and no captions yet."""
+    keep_inside(ax)
+    width, height = ax.get_position(original=True).size * ax.figure.bbox.size / ax.figure.dpi
+    return width, 0.3 * height
+
+
+def add_title(ax: Any, titles: list[str], room: Room) -> Room:
+    """Use large type and few lines, as far as they fit. Give the room that is taken."""
+    title = ax.set_title("", parse_math=True, usetex=False)
+    choices = list(itertools.product(title.get_fontsize() * _SHRINKING, titles))
+    for size, text in sorted(choices, key=lambda pair: -pair[0] * 0.85 ** pair[1].count("\n")):
+        title.set(text=text, fontsize=size)
+        width, height = title.get_window_extent().size / ax.figure.dpi
+        if width <= room[0] and height <= room[1]:
+            break
+    return width, height
+
+
+def add_legend(ax: Any, key: Key, room: Room) -> None:
+    """Put it below the axes, where it hides no record."""
+    dpi, style = ax.figure.dpi, matplotlib("font_manager").FontProperties
+    full = style(size=matplotlib("pyplot").rcParams["legend.fontsize"]).get_size_in_points()
+    drop = full / 60 if ax.name == "3d" else (ax.bbox.y0 - ax.xaxis.get_tightbbox().y0) / dpi
+    shift = matplotlib("transforms").ScaledTranslation(0, -drop, ax.figure.dpi_scale_trans)
+    columns = sorted({-(-len(key) // rows) for rows in range(1, len(key) + 1)}, reverse=True)
+    for size, count in itertools.product(full * _SHRINKING, [c for c in columns if c <= 5]):
+        legend = ax.legend(
+            key.values(),
+            key.keys(),
+            loc="upper center",
+            bbox_to_anchor=(0.5, 0),
+            bbox_transform=ax.transAxes + shift,
+            ncols=count,
+            fontsize=size,
+            frameon=False,
+            borderaxespad=0.2,
+            labelspacing=0.3,
+            columnspacing=1,
+            handlelength=1.5,
+            handleheight=1.1,
+            handletextpad=0.4,
+            scatteryoffsets=[0.5],
+        )
+        for text in legend.get_texts():
+            text.set(**LITERAL)
+        if (legend.get_window_extent().size / dpi <= room).all():
+            break
+
+
+def keep_inside(ax: Any) -> None:
+    """Draw the axes in until their captions are on the page."""
+    whole = ax.figure.figure  # which differs for a subfigure
+    engine, idle = whole.get_layout_engine(), matplotlib("layout_engine").PlaceHolderLayoutEngine
+    for _ in range(3):  # a fixed aspect or a colour bar takes up part of each move
+        if engine and not isinstance(engine, idle):
+            engine.execute(whole)
+            continue
+        extent = ax.get_tightbbox().padded(2).transformed(ax.figure.transSubfigure.inverted())
+        over = np.clip(extent.get_points(), 0, 1) - extent.get_points()
+        corners = ax.get_position().get_points() + over
+        if over.any() and (corners[1] > corners[0]).all():
+            ax.set_position([*corners[0], *(corners[1] - corners[0])])
+            ax.set_in_layout(True)  # for a later tight_layout
