@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 import scipy.sparse
 from cases import AND, AWKWARD_NAMES, CORNERS, LINE, STUDENTS, XOR, for_epochs, noisy
+from manual import ROOT
 from matplotlib.animation import PillowWriter
 from matplotlib.path import Path
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
@@ -17,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.svm import SVC
 
-from perceptron import Neuron, NotFittedError, OneVsRest, Perceptron, plot
+from perceptron import Neuron, NotFittedError, OneVsRest, Perceptron, load, plot
 
 IRIS = load_iris(as_frame=True)
 SLIDE = {"font.size": 20, "figure.figsize": (10, 5.6)}
@@ -386,6 +387,22 @@ def test_mistakes():
     assert ax.get_title() == "Converged after 2 epochs"
 
 
+def test_loss():
+    """Only the second student is on the wrong side, once, with z = 8.6."""
+    _, ax = plt.subplots()
+    assert plot.loss(Perceptron().fit(*STUDENTS), ax=ax) is ax
+    assert ax.lines[0].get_xydata() == pytest.approx(np.array([[1, 8.6 / 3], [2, 0]]))
+    assert (ax.get_xlabel(), ax.get_ylabel(), ax.get_legend()) == ("epoch", "mean loss", None)
+
+
+def test_the_loss_of_each_class():
+    model = OneVsRest().fit(*CORNERS)
+    ax = plot.loss(model)
+    assert legend_of(ax) == [f"class {label}" for label in sorted(set(CORNERS[1]))]
+    for line, each in zip(ax.lines, model.estimators_, strict=True):
+        assert list(line.get_ydata()) == each.losses_
+
+
 def test_the_diagram():
     texts = texts_of(plot.neuron(Neuron([0.4, -0.1], 0.3, "sigmoid")))
     assert {"x1", "x2", "0.4", "-0.1", "bias 0.3", "sigmoid", "output"} < set(texts)
@@ -481,6 +498,10 @@ def test_refusals(rng):
             "3 classes need one or two inputs; X has 3",
         ),
         (lambda: plot.loss(Neuron([1])), "got Neuron"),
+        (
+            lambda: plot.loss(load(ROOT / "tests/fixtures/version-1-sigmoid.json")),
+            "no record of its mean loss.*Train it again",
+        ),
     ],
 )
 def test_what_cannot_be_drawn(make, message):

@@ -38,7 +38,7 @@ def by_the_rule(features: Features, sides: Floats, fit_bias: bool, seconds: floa
     epochs, pace = 1, 1e-5 * len(sides)  # seconds for an epoch: a guess, until one is timed
     while (epochs := int(min(epochs, budget, (left := clock.left()) / pace))) > 0:
         try:
-            model.set_params(max_epochs=epochs, random_state=budget).fit(X, sides)
+            model.set_params(max_epochs=epochs, random_state=budget).fit(X, sides, classes=[-1, 1])
         except ValueError:  # the weights overflowed
             break
         if model.converged_:

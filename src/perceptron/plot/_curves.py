@@ -27,7 +27,8 @@ def activations(ax: "Axes | None" = None) -> "Axes":
     axes.plot(z, sigmoid(z), "--", color=colour(1), lw=bold(2), label="sigmoid")
     axes.axhline(0.5, color=ink(), ls=":", lw=1, label="threshold 0.5")
     axes.set(xlabel="net input z", ylabel="output", xlim=(-6, 6), yticks=[0, 0.25, 0.5, 0.75, 1])
-    axes.legend(loc="upper left")
+    lines, labels = axes.get_legend_handles_labels()
+    add_legend(axes, dict(zip(labels, lines, strict=True)), room_of(axes))
     keep_inside(axes)
     return axes
 
@@ -50,6 +51,12 @@ def loss(model: Any, ax: "Axes | None" = None) -> "Axes":
 
 
 def _by_epoch(model: Any, curves: dict[str, Any], quantity: str, ax: "Axes | None") -> "Axes":
+    known = [value for values in curves.values() for value in values if np.isfinite(value)]
+    if not known:
+        raise ValueError(
+            f"This model has no record of its {quantity}, as when an early version saved it. "
+            "Train it again."
+        )
     axes: Axes = axes_or_new(ax)
     n_epochs, key = max(map(len, curves.values())), {}
     for n, (label, values) in enumerate(curves.items()):
@@ -60,10 +67,12 @@ def _by_epoch(model: Any, curves: dict[str, Any], quantity: str, ax: "Axes | Non
         }
         look |= {"marker": "o" * (len(values) <= 60), "ms": bold(5), "clip_on": False}
         (key[label],) = axes.plot(range(1, len(values) + 1), values, label=label, **look)
-    top = 1.08 * (max(map(max, curves.values())) or 1)
+    top = 1.08 * (max(known) or 1)
     axes.set(xlabel="epoch", ylabel=quantity, xlim=(0.5, n_epochs + 0.5), ylim=(0, top))
     for axis in (axes.xaxis, axes.yaxis) if quantity == "mistakes" else (axes.xaxis,):
-        whole = matplotlib("ticker").MaxNLocator("auto", integer=True, min_n_ticks=1)
+        whole = matplotlib("ticker").MaxNLocator(
+            "auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1
+        )
         axis.set_major_locator(whole)
     ending = "Converged" if model.converged_ else "Not converged"
     if getattr(model, "stop_reason_", None) == "cycle":
