@@ -130,9 +130,9 @@ def _view_of_all(ax: Any, frames: list[Frame]) -> Floats:
     scene = frames[0].scene
     points, n_inputs = positions(ax, scene), scene.features.shape[1]
     if n_inputs > len(points):  # here it is the records that move
-        views = np.array([view_of(ax, each.scene, positions(ax, each.scene)) for each in frames])
+        views = np.array([view_of(each.scene, positions(ax, each.scene)) for each in frames])
         return np.column_stack([views[..., 0].min(axis=0), views[..., 1].max(axis=0)])
-    limits, records = view_of(ax, scene, points), points[:n_inputs]
+    limits, records = view_of(scene, points), points[:n_inputs]
     middle, spans = limits[:n_inputs].mean(axis=1), np.ptp(limits[:n_inputs], axis=1)
     neurons = [each.scene.model for each in frames if each.scene.model.boundary.exists]
     feet = [nearest_point(neuron, records, spans) for neuron in neurons]

@@ -1,21 +1,20 @@
 """The records and the decision boundary, in the view that suits the number of inputs."""
 
-import itertools
 import math
 import textwrap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._errors import import_extra
 from .._inputs.options import flag
 from .._neuron import Neuron
-from .._types import Data, Floats
+from .._types import Activation, Data, Floats
 from ._captions import add_legend, add_title, keep_inside, room_of, titles_of
-from ._marks import draw_arrow, draw_line, draw_records, padded
-from ._regions import Grid, crossings, in_turn, shade_sides
+from ._marks import draw_arrow, draw_line, draw_records, padded, say_out_of_view
+from ._plane import draw_plane
+from ._regions import Grid, shade_sides
 from ._scene import Scene, read_scene
-from ._style import LITERAL, Key, axes_or_new, bold, colour, grey, ink, stroke, swatch
+from ._style import LITERAL, Key, axes_or_new, stroke, swatch
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -67,7 +66,7 @@ def boundary(
     if arrow and scene.model.boundary.exists:
         limits, marks = draw_arrow(axes, scene.model, points)
     else:
-        limits, marks = view_of(axes, scene, points), {}
+        limits, marks = view_of(scene, points), {}
     key = draw(axes, scene, points, limits, margin) | marks
     room = room_of(axes)
     add_title(axes, titles_of(scene), room)
@@ -104,7 +103,7 @@ def positions(ax: Any, scene: Scene) -> Floats:
     return np.array([scene.net_inputs() / (_length(scene) or 1), scene.codes + spread])
 
 
-def view_of(ax: Any, scene: Scene, points: Floats) -> Floats:
+def view_of(scene: Scene, points: Floats) -> Floats:
     """Give the limits of each axis."""
     limits, n_inputs = padded(points), scene.features.shape[1]
     if len(points) != n_inputs:
@@ -116,7 +115,7 @@ def view_of(ax: Any, scene: Scene, points: Floats) -> Floats:
 def draw(ax: Any, scene: Scene, points: Floats, limits: Floats, margin: bool = False) -> Key:
     """Draw all but the captions."""
     if ax.name == "3d":
-        key = _draw_plane(ax, scene, points, limits)
+        key = draw_plane(ax, scene, points, limits)
     else:
         key = _draw_flat(ax, scene, points, limits, margin)
     ax.set(**dict(zip(("xlim", "ylim", "zlim"), limits, strict=False)))
@@ -127,33 +126,21 @@ def _draw_flat(ax: Any, scene: Scene, points: Floats, limits: Floats, margin: bo
     flat = _label_strips(ax, scene) if scene.features.shape[1] != 2 else scene
     if scene.features.shape[1] <= 2:
         scene.label_axes(ax)
-    is_line = isinstance(flat.model, Neuron)
-    by_probability = scene.is_sigmoid and not _is_curve(scene)
-    is_plain = not by_probability or len(scene.classes) > 2
-    key = {
-        "boundary, P = 0.5"
-        if scene.is_sigmoid and len(scene.classes) == 2
-        else "boundary": stroke()
-    }
-    if margin or by_probability or not is_line:
-        grid = Grid(ax, flat, limits)
-    if is_line:
+    is_line, is_pair = isinstance(flat.model, Neuron), len(scene.classes) == 2
+    is_plain = not (scene.is_sigmoid and is_pair) or _is_curve(scene)
+    key = {"boundary" + ", P = 0.5" * (scene.is_sigmoid and is_pair): stroke()}
+    grid = Grid(ax, flat, limits) if margin or scene.is_sigmoid or not is_line else None
+    if grid and not is_line:
+        is_seen = grid.regions(is_plain)
+    else:
         if is_plain:
             shade_sides(ax, flat.model, limits)
         is_seen = draw_line(ax, flat.model, limits, "boundary") or not flat.model.boundary.exists
-    else:
-        is_seen = grid.regions(is_plain)
     if not is_seen:
-        _say_out_of_view(ax)
-    if by_probability:
-        key |= grid.probabilities()
-    elif scene.is_sigmoid:
-        along = np.linspace(limits[0, 0], limits[0, 1], 801)
-        chances = scene.probabilities(along[:, np.newaxis])[:, 1]
-        (key["probability"],) = ax.plot(
-            along, chances, c=colour(2), lw=bold(2), label="probability"
-        )
-    return key | _draw_margin(grid, scene) if margin else key
+        say_out_of_view(ax)
+    if grid and scene.is_sigmoid:
+        key |= grid.s_curve() if _is_curve(scene) else grid.probabilities()
+    return key | _draw_margin(grid, scene) if grid and margin else key
 
 
 def _label_strips(ax: Any, scene: Scene) -> Scene:
@@ -168,16 +155,16 @@ def _label_strips(ax: Any, scene: Scene) -> Scene:
     model, is_neuron = scene.model, isinstance(scene.model, Neuron)
     if scene.features.shape[1] > 1:
         ax.set_xlabel("signed distance" if _length(scene) else "net input z")
-        weight, bias = (
-            (_length(scene), 0 if _length(scene) else model.bias) if is_neuron else (1, 0)
-        )
+        weight, bias = _length(scene) if is_neuron else 1.0, 0.0
+        if not weight:  # the bias alone decides
+            bias = model.bias
     elif is_neuron:
         weight, bias = model.weights[0], model.bias
     else:
         return scene
-    activation = "sigmoid" if scene.is_sigmoid else "step"
-    at_zero = model.at_zero if is_neuron else "negative"
-    return scene._replace(model=Neuron([weight, 0], bias, activation, at_zero))  # type: ignore[arg-type]
+    activation: Activation = "sigmoid" if scene.is_sigmoid else "step"
+    at_zero: Any = model.at_zero if is_neuron else "negative"
+    return scene._replace(model=Neuron([weight, 0], bias, activation, at_zero))
 
 
 def _draw_margin(grid: Grid, scene: Scene) -> Key:
@@ -196,49 +183,3 @@ def _length(scene: Scene) -> float:
 
 def _is_curve(scene: Scene) -> bool:
     return scene.is_sigmoid and scene.features.shape[1] == 1 and len(scene.classes) == 2
-
-
-def _draw_plane(ax: Any, scene: Scene, points: Floats, limits: Floats) -> Key:
-    neuron, cuts = scene.model, crossings(scene.model, limits)
-    if len(cuts) >= 3:
-        polygons = import_extra("mpl_toolkits.mplot3d.art3d", "plot").Poly3DCollection
-        ax.add_collection3d(
-            polygons([in_turn(cuts, limits)], facecolor=grey(0.15), edgecolor=ink())
-        )
-        # Look nearly along the plane, so that the classes are seen on its two sides.
-        across = neuron.weights * np.ptp(limits, axis=1) / [4, 4, 3]
-        ax.view_init(*_edge_on(across / np.abs(across).max()))
-    elif neuron.boundary.exists:
-        _say_out_of_view(ax)
-    key = {"boundary": swatch(grey(0.15), edgecolor=ink(), lw=1)}
-    if points.shape[1] <= 30:
-        for x, y, z in points.T:
-            (key["drop to the floor"],) = ax.plot(
-                [x, x], [y, y], [limits[2][0], z], ":", color=ink(), lw=0.8
-            )
-    scene.label_axes(ax)
-    ax.locator_params(nbins=4, steps=[1, 2, 5, 10])
-    ax.tick_params(labelsize=bold(9), pad=0)
-    for axis in (ax.xaxis, ax.yaxis, ax.zaxis):
-        axis.set_rotate_label(None if scene.names else False)
-        axis.labelpad = bold(6)
-    ax.set_box_aspect((4, 4, 3), zoom=0.9)
-    return key
-
-
-def _edge_on(normal: Floats) -> tuple[float, float]:
-    """Give the elevation and azimuth, of those that show all three axes, that suit a plane best."""
-
-    def awkwardness(view: tuple[int, int]) -> float:
-        up, around = np.radians(view)
-        sight = np.array([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)])
-        return float(abs(abs(sight @ normal) / np.linalg.norm(normal) - 0.15))
-
-    azimuths = [turn + angle for turn in (-90, -180) for angle in range(20, 71, 5)]
-    return min(itertools.product((20, 12, 28), azimuths), key=awkwardness)
-
-
-def _say_out_of_view(ax: Any) -> None:
-    write = ax.text2D if ax.name == "3d" else ax.text
-    place = {"transform": ax.transAxes, "ha": "center", "va": "top", "fontsize": "small"}
-    write(0.5, 0.98, "the boundary is out of view", **place)

@@ -66,6 +66,12 @@ def draw_line(ax: Any, neuron: Neuron, limits: Floats, label: str, **look: Any) 
     return bool(ends)
 
 
+def say_out_of_view(ax: Any) -> None:
+    write = ax.text2D if ax.name == "3d" else ax.text
+    place = {"transform": ax.transAxes, "ha": "center", "va": "top", "fontsize": "small"}
+    write(0.5, 0.98, "the boundary is out of view", **place)
+
+
 def nearest_point(neuron: Neuron, points: Floats, spans: Floats) -> Floats:
     """Give the boundary's point that looks nearest the records' middle, on axes of these spans."""
     middle, normal = padded(points).mean(axis=1), neuron.weights * spans
@@ -92,9 +98,9 @@ def draw_arrow(ax: Any, neuron: Neuron, points: Floats) -> tuple[Floats, Key]:
     return limits, {"direction of w": sample}
 
 
-def padded(points: Floats, share: float = 0.15) -> Floats:
+def padded(points: Floats) -> Floats:
     """Give limits for each axis, with some air around the points."""
     low, high = points.min(axis=1), points.max(axis=1)
-    pad = np.maximum(share * (high - low), 1e-9 * share * np.abs(high))
+    pad = np.maximum(0.15 * (high - low), 1e-9 * np.abs(high))
     pad = np.where(high > low, pad, np.maximum(1.0, 0.1 * np.abs(high)))
     return np.column_stack([low - pad, high + pad])

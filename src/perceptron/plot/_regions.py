@@ -11,7 +11,7 @@ from .._neuron import Neuron
 from .._types import Floats
 from ..rule import is_high
 from ._scene import Scene
-from ._style import LITERAL, Key, bold, colour, grey, ink, swatch, tint
+from ._style import LITERAL, Key, bold, colour, grey, ink, stroke, swatch, tint
 
 _CELLS = 240  # along each side of the grid
 
@@ -101,6 +101,11 @@ class Grid:
         bar = self.ax.figure.colorbar(bands, cax=beside, ticks=[0, 0.5, 1], format="%g")
         bar.set_label(f"P(class {labels[1]})", **LITERAL)
         return {}
+
+    def s_curve(self) -> Key:
+        chances = self.scene.probabilities(self.rows[:_CELLS])[:, 1]
+        curve = stroke(self.mesh[0][0], chances, c=colour(2), lw=bold(2), label="probability")
+        return {"probability": self.ax.add_line(curve)}
 
     def band(self, reach: float) -> Any:
         """Shade where |z| is below `reach`, and give the mark for the legend."""
