@@ -18,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.svm import SVC
 
-from perceptron import Neuron, NotFittedError, OneVsRest, Perceptron, load, plot
+from perceptron import MultiClass, Neuron, NotFittedError, OneVsRest, Perceptron, load, plot
 
 IRIS = load_iris(as_frame=True)
 SLIDE = {"font.size": 20, "figure.figsize": (10, 5.6)}
@@ -301,7 +301,7 @@ def test_the_band_among_signed_distances():
     assert set(contours_of(ax, "edge")[:, 0].round(9)) == {-1, 1}
 
 
-@pytest.mark.parametrize("wrapper", [OneVsRest])
+@pytest.mark.parametrize("wrapper", [OneVsRest, MultiClass])
 @pytest.mark.parametrize("columns", [[2], [2, 3]])
 def test_the_regions_of_many_classes(wrapper, columns, rng):
     X, y = IRIS.data.iloc[:, columns], IRIS.target_names[IRIS.target]
@@ -321,6 +321,14 @@ def test_the_regions_of_many_classes(wrapper, columns, rng):
     assert (
         len({len(each.get_paths()[0].vertices) for each in labelled(ax.collections, "class")}) == 3
     )
+
+
+def test_two_rows_of_weights_share_a_line():
+    """The rows start right, and the second leads by 2*x1 + 2*x2 - 3."""
+    model = MultiClass(Perceptron(initial_weights=[[-1, 0], [1, 2]], initial_bias=[1, -2]))
+    ax = plot.boundary(model.fit(*AND), *AND, margin=True)
+    assert contours_of(ax, "boundary").sum(axis=1) == pytest.approx(1.5)
+    assert set(contours_of(ax, "edge").sum(axis=1).round(9)) == {1, 2}
 
 
 def test_many_sigmoids_are_darker_where_they_are_sure():
@@ -465,6 +473,14 @@ def test_the_animation_ends_on_the_weights_that_are_kept(tmp_path):
     model = for_epochs(1, learning_rate=1, keep="average").fit(*LINE)
     plot.animate(model, *LINE).save(tmp_path / "run.gif", writer="pillow", dpi=20)
     assert plt.gca().get_title() == "the average weights, which are kept\n$1.5\\,x_{1} + 0.5 = 0$"
+
+
+def test_the_animation_ends_on_weights_that_shrank_after_the_last_update():
+    """The first visit gives w = 2, and the second, which is right, halves it."""
+    X, y = [[2], [-2]], [1, 0]
+    model = for_epochs(1, learning_rate=1, l2=0.5).fit(X, y)
+    titles = play(plot.animate(model, X, y), lambda ax: ax.get_title())
+    assert titles[-1].endswith("$x_{1} + 1 = 0$")
 
 
 def test_a_notebook_plays_the_animation():

@@ -120,7 +120,8 @@ def _frames(model: Perceptron, scene: Scene, trace: Any) -> list[Frame]:
         frames.append(
             Frame(caption, scene._replace(model=after(count)), step.row, after(count - 1))
         )
-    if model.keep != "last" or not frames:
+    is_shown = frames and np.allclose(frames[-1].scene.model.weights, final.weights, atol=0)
+    if model.keep != "last" or not is_shown:  # a penalty shrinks weights between updates too
         frames.append(Frame(f"the {model.keep} weights, which are kept", scene))
     return frames
 

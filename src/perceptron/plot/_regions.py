@@ -84,8 +84,9 @@ class Grid:
             lead = np.where(winners == code, gaps, np.minimum(behind, -1e-12))
             if is_shaded:
                 self._fill(lead, [0, 2], [tint(code)], f"region {self.scene.labels[code]}")
-            if code != present[-1]:  # whose border the others have drawn
-                self._outline(lead, [0], "boundary", linewidths=bold(1.6), zorder=2)
+            if code != present[-1]:
+                rest: Any = np.ma.masked_where(winners < code, lead)  # each border only once
+                self._outline(rest, [0], "boundary", linewidths=bold(1.6), zorder=2)
         return len(present) > 1
 
     def probabilities(self) -> Key:
