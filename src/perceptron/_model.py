@@ -111,7 +111,9 @@ class Model:
     def neuron(self) -> Neuron:
         if "neuron" not in self.cache:
             (weights,), (bias,) = self.line()
-            neuron = self.cache["neuron"] = Neuron(weights, bias, self.activation, self.at_zero)
+            neuron = self.cache["neuron"] = Neuron(
+                weights, bias, self.activation, self.at_zero, self.names()
+            )
             if self.layer.visits:  # a mean's floats would not settle ties as the model does
                 vars(neuron)["_scorer"] = self.scorer()
         return cast(Neuron, self.cache["neuron"])

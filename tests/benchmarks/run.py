@@ -9,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import jobs
+import kernel
 import quality
 import scale
 import speed
@@ -22,6 +23,7 @@ BENCHMARKS = {
         *(streams.single_records, streams.tagger, streams.width),
         *(scale.memory, scale.growth, scale.proofs),
         *(quality.accuracy, quality.self_tuning, quality.drifting_stream, jobs.mnist_quality),
+        kernel.kernel_mnist,
     )
 }
 
