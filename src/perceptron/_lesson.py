@@ -13,7 +13,7 @@ from ._types import Array, Floats
 
 # An engine is called for a part at a time, since compiled code cannot see Ctrl-C.
 PART_CELLS = 2**22
-PART_ROWS = 2**16
+PART_ROWS = 2**18
 
 
 class Lesson(NamedTuple):

@@ -148,6 +148,7 @@ def _moments(lesson: Lesson, shares: Floats) -> tuple[Floats, float]:
     parts = list(lesson.parts(size=features.rows_per_block))
     lowest = highest = features.take(lesson.rows[:1])[0]
     for block in (features.take(part.rows) for part in parts):
+        block = np.asfortranarray(block) if len(lowest) < 32 else block  # short rows are slow
         lowest, highest = np.minimum(lowest, block.min(0)), np.maximum(highest, block.max(0))
     peak = np.maximum(highest, -lowest)
     # Dividing by a power of two loses nothing, and keeps the squares in range.

@@ -194,8 +194,7 @@ def _row_by_row(block: Block, weights: Floats) -> Floats:
     if isinstance(block, Sparse):
         return block.dot(weights.T)
     # BLAS adds up a row in an order that depends on where in the block the row stands.
-    rows = np.ascontiguousarray(weights)
-    return np.column_stack([np.einsum("ij,j->i", block, row) for row in rows])
+    return np.asarray(np.einsum("ij,kj->ik", block, np.ascontiguousarray(weights)))
 
 
 def _rows(block: Block, rows: Indices) -> Block:

@@ -131,12 +131,16 @@ def _kernel(
         values, columns, starts = table
         width = layer.weights.shape[1]
         for i in range(done, len(labels)):
+            # `ahead` is the first of the cells to fetch while this row is added up.
             if len(order):
                 row, later = order[np.uintp(i)], order[np.uintp(min(i + 4, len(order) - 1))]
                 ahead = _start_of(starts, later, width)
+                if sparse and not single:  # then it is their weights, so the cells come sooner
+                    loops.fetch(values, columns, ahead, 16)
+                    ahead = _start_of(starts, order[min(i + 1, len(order) - 1)], width)
             else:
                 row = first + i
-                ahead = _start_of(starts, row, width) + 512
+                ahead = _start_of(starts, row + (not single), width) + 512 * single
             x = record(values, columns, starts, row, width)
             size, label = sums(x, seen.weights, summed, z, table, ahead), labels[np.uintp(i)]
             weight = weights[np.uintp(i)] if len(weights) else 1.0

@@ -59,7 +59,7 @@ def _column(columns: Array | None, i: int) -> Any:
 @compilable
 def fetch(values: Array, columns: Array | None, start: int, count: int) -> None:
     cell = start
-    while cell < start + min(count, _PIECE):  # a range with a step costs more to set up
+    while cell < start + count:  # a range with a step costs more to set up
         _prefetch(values, cell)
         if columns is not None:
             _prefetch(columns, cell)
@@ -139,8 +139,8 @@ def sums_for(exact: bool, single: bool, sparse: bool) -> Callable[..., float]:
         (values, columns), row = x, weights[0]
         total, size, begin = 0.0, 0.0, 0
         while begin < len(values):
-            fetch(table[0], table[1], ahead + begin, len(values) - begin)
             end = min(begin + _PIECE, len(values))
+            fetch(table[0], table[1], ahead + begin, end - begin)
             for i in range(begin, end):
                 value = np.float64(values[np.uintp(i)])
                 total += value * row[_column(columns, i)]
@@ -153,8 +153,9 @@ def sums_for(exact: bool, single: bool, sparse: bool) -> Callable[..., float]:
         x: Any, weights: Floats, wanted: Indices, z: Floats, table: Any, ahead: int
     ) -> float:
         values, last, size = x[0], len(wanted) - 1, 0.0
-        fetch(table[0], None, ahead, len(values))
+        share = len(values) // (last // 5 + 1) + 1
         for first in range(0, len(wanted), 5):
+            fetch(table[0], None, ahead + first // 5 * share, share)
             a, b, c = wanted[first], wanted[min(first + 1, last)], wanted[min(first + 2, last)]
             d, e = wanted[min(first + 3, last)], wanted[min(first + 4, last)]
             w_a, w_b, w_c, w_d, w_e = weights[a], weights[b], weights[c], weights[d], weights[e]
@@ -171,8 +172,9 @@ def sums_for(exact: bool, single: bool, sparse: bool) -> Callable[..., float]:
         x: Any, weights: Floats, wanted: Indices, z: Floats, table: Any, ahead: int
     ) -> float:
         (values, columns), size, by_feature = x, 0.0, weights.T
-        fetch(table[0], table[1], ahead, len(values))
         low, high = np.uintp(wanted[0]), np.uintp(wanted[-1] + 1)
+        for cell in range(ahead, min(ahead + len(values), len(table[1]))):
+            fetch(by_feature[_column(table[1], cell)], None, wanted[0], wanted[-1] + 8 - wanted[0])
         for n in range(low, high):
             z[n] = 0.0
         for i in range(0, len(values) - 3, 4):
