@@ -65,6 +65,11 @@ class Layer(NamedTuple):
         return cls(weights, np.empty((0, 0)), neurons, active, competes)
 
     @property
+    def learners(self) -> Indices:
+        """The rows that the active neurons stand for."""
+        return np.arange(len(self.neurons)) if self.competes else self.active
+
+    @property
     def averages(self) -> bool:
         return bool(len(self.lag))
 

@@ -97,6 +97,9 @@ class Settings:
     def runs_whole_budget(self) -> bool:
         return not self.stop_early or self.keep == "average"
 
+    def certain_epochs(self, budget: int) -> int:
+        return budget if self.runs_whole_budget else 1
+
     def budget(self, n_records: int) -> int:
         """Give the most epochs that `fit` may run."""
         if self.max_epochs is not None:

@@ -1,4 +1,4 @@
-"""Set a layer up: its first weights, and whether exact decimal arithmetic applies."""
+"""Set a run up: its records, its first weights, and whether exact decimal arithmetic applies."""
 
 from collections.abc import Callable
 
@@ -6,14 +6,47 @@ import numpy as np
 
 from ._exact.grids import WEIGHT_DIGITS, grid_of, grid_of_product, grid_of_sum
 from ._inputs.features import Features
-from ._inputs.frames import is_from, names_of, read_columns
+from ._inputs.frames import Columns, is_from, names_of, read_columns
 from ._inputs.numbers import read_numbers, require_finite
 from ._layer import BIAS, GRID, HIGH_WEIGHT, LABEL, LOW_WEIGHT, MARGIN, Z_GRID, Layer
 from ._lesson import Lesson
-from ._scaling import Scaler
+from ._model import History, Model
+from ._scaling import Scaler, standardized
 from ._settings import Settings
 from ._text import counted
-from ._types import ALL, Array, Data, Floats
+from ._types import ALL, Array, Data, Floats, Selection
+
+
+def lessons_for_fit(
+    settings: Settings, whole: Lesson
+) -> tuple[Lesson, Lesson, Selection, Scaler | None]:
+    """Give the records as given and as trained on, the columns that they use, and the scaler."""
+    may_narrow = settings.initial_weights is None and not settings.trace
+    features, columns = whole.features.narrowed() if may_narrow else (whole.features, ALL)
+    given = whole._replace(features=features if settings.standardize else features.converted())
+    lesson, scaler = standardized(given, settings) if settings.standardize else (given, None)
+    return given, lesson, columns, scaler
+
+
+def layer_for_fit(
+    settings: Settings, given: Lesson, lesson: Lesson, n_classes: int, scaler: Scaler | None
+) -> Layer:
+    layer = first_layer(settings, given.features, n_classes, scaler).copy(ALL, lesson.weight_order)
+    if settings.class_weight == "balanced":
+        _balance(layer, lesson)
+    prepare(settings, layer, lesson.features.grid, lesson.weight_grid)
+    return layer
+
+
+def model_of(
+    settings: Settings, classes: Array, columns: Columns | None, layer: Layer, scaler: Scaler | None
+) -> Model:
+    """Give a model with no history yet."""
+    histories = (History(),) * len(layer.active)
+    kind = settings.activation, settings.at_zero
+    return Model(
+        classes, columns, layer, *kind, histories, scaler, settings.class_weight == "balanced"
+    )
 
 
 def first_layer(
@@ -34,7 +67,7 @@ def first_layer(
     return layer.averaging(settings.keep == "average").shrinking(settings.l2 > 0)
 
 
-def balance(layer: Layer, lesson: Lesson) -> None:
+def _balance(layer: Layer, lesson: Lesson) -> None:
     """Give each neuron's two sides the same total weight; or each class, if they compete."""
 
     def equalising(labels: Array, count: int) -> list[float]:
@@ -49,12 +82,15 @@ def balance(layer: Layer, lesson: Lesson) -> None:
 
 
 def prepare(
-    settings: Settings, layer: Layer, x_grid: Callable[[], float], weight_grid: float
+    settings: Settings, layer: Layer, x_grid: Callable[[], float] | None, weight_grid: float
 ) -> None:
-    """Get the neurons ready for records, and records' weights, that lie on these grids."""
+    """Get the neurons ready for records, and records' weights, that lie on these grids.
+
+    Finding the records' grid costs a pass, so `x_grid` is called only if that matters.
+    """
     neurons = layer.neurons
     neurons[:, MARGIN] = settings.margin
-    if not (settings.rate_grid and neurons.item(neurons[:, GRID].argmax(), GRID)):
+    if not (x_grid and settings.rate_grid and neurons.item(neurons[:, GRID].argmax(), GRID)):
         neurons[:, GRID] = neurons[:, Z_GRID] = 0
         return
     grid_of_x = x_grid()

@@ -16,6 +16,7 @@ from ._layer import (
     MAX_EPOCHS,
     MISTAKES,
     SCALE,
+    SEEN,
     STOP,
     TIME,
     Layer,
@@ -132,3 +133,12 @@ def conclude(judge: Judge, layer: Layer, runs: list[Run]) -> None:
             if rule.smooth or run.neuron[STOP] != CONVERGED:
                 run.take_best()
         try_again(stop != CONVERGED)
+
+
+def conclude_chunk(judge: Judge, layer: Layer) -> None:
+    """Count a chunk's weight towards the stream's loss, and let STOP speak of that chunk."""
+    rule, lesson = judge.settings.learning_rule, judge.lesson
+    layer.neurons[layer.active, SEEN] += [lesson.total_weight(layer.view(n)) for n in layer.active]
+    if len(lesson.rows):
+        fits = not (rule.smooth or rule.l2) and judge.fits(layer)
+        layer.neurons[layer.active, STOP] = np.where(fits, CONVERGED, MAX_EPOCHS)

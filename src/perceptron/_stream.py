@@ -19,10 +19,10 @@ from ._layer import (
     Layer,
     take_columns,
 )
-from ._model import History, Model
+from ._model import Model
 from ._scaling import Scaler, blank_scaler
 from ._settings import Settings
-from ._start import first_layer
+from ._start import first_layer, model_of
 from ._trace.step import Step
 from ._types import ALL, Array, Floats, Selection
 from .rule import Rule, decayed_rate
@@ -50,10 +50,7 @@ def first_model(settings: Settings, features: Features, classes: Array) -> Model
         scales = False
     layer = first_layer(settings, features, len(classes))
     scaler = blank_scaler(features, settings) if scales else None
-    histories = (History(),) * len(layer.active)
-    return Model(
-        classes, features.columns, layer, settings.activation, "negative", histories, scaler
-    )
+    return model_of(settings, classes, features.columns, layer, scaler).but(is_balanced=False)
 
 
 def ready_to_stream(settings: Settings, model: Model) -> Model:

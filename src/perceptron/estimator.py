@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from . import _one_record, train
+from . import train
 from ._boundary import DecisionBoundary
 from ._classifier import Classifier, SingleRun
 from ._errors import ConvergenceWarning
@@ -17,6 +17,8 @@ from ._inputs.tables import read_table
 from ._lesson import Lesson, plan_lesson
 from ._model import Model
 from ._neuron import Neuron
+from ._one_record import glance
+from ._one_record.stream import Stream
 from ._settings import Settings
 from ._types import Activation, Array, AtZero, Data, EngineName, Floats, Keep, Mode
 
@@ -46,7 +48,7 @@ class LinearClassifier(Classifier):
         Warns
         -----
         ConvergenceWarning
-            If training stops before it converges.
+            If training stops before it converges, or the model is poor.
         """
         settings = self._settings()
         is_open = settings.open_vocabulary and is_list_of_dicts(X)
@@ -101,7 +103,7 @@ class LinearClassifier(Classifier):
     def predict_one(self, x: Data) -> Any:
         """Give one record's label."""
         model = self._fitted()
-        code = _one_record.predict(model, x)
+        code = glance.predict(model, x)
         code = model.codes(self._read_one(x))[0] if code is None else code
         return model.classes[code] if model.classes.dtype.kind in "mM" else model.classes.item(code)
 
@@ -123,7 +125,7 @@ class LinearClassifier(Classifier):
         labels = self._labels(settings, y, features, classes, model.classes if model else None)
         weights = read_sample_weight(sample_weight, features.shape[0])
         lesson = plan_lesson(features, labels, weights, settings.class_weight)
-        stream = _one_record.Stream(settings, self._neuron_params(), labels.classes)
+        stream = Stream(settings, self._neuron_params(), labels.classes)
 
         def adopt(result: Model) -> None:
             self._publish(result.but(stream=stream))
@@ -139,48 +141,68 @@ class Perceptron(LinearClassifier, SingleRun):
     For each record: `z = w·x + b`, `error = target - activation(z)`, `w += rate * error * x`,
     `b += rate * error`. Parameters are checked when training starts.
 
+    A course needs only the first four. The others come in groups: where training starts, which
+    rule runs, when it stops, what real data needs, and how it runs.
+
     Parameters
     ----------
-    learning_rate : float
-        The rate, above 0.
-    max_epochs : int or "auto"
-        The most passes over the data. `"auto"` is enough to visit a million records, but at least
-        10 and at most 1,000; with `keep="average"` it is 20.
-    stop_early : bool
-        False runs exactly `max_epochs` epochs, and never warns.
-    tol : float
-        Sigmoid and linear stop when the mean loss falls by less than this in an epoch.
+    learning_rate : float or "auto"
+        The rate, above 0. A number always gives the textbook's run. `"auto"` is 0.1, except that
+        sigmoid and linear then tune themselves: they standardise, shuffle and set their own rate.
     activation : {"step", "sign", "sigmoid", "linear"}
         Rosenblatt's perceptron, its bipolar form, online logistic regression, or Adaline.
-    at_zero : {"negative", "positive", "mistake"}
-        What z = 0 means: the low class; the high class; or always an update in training and the
-        low class in prediction.
-    initial_weights : array-like of shape (d,), optional
-        Where the weights start. Zeros by default.
-    initial_bias : float
-        Where the bias starts. A threshold t is a bias of -t.
-    fit_bias : bool
-        False keeps the bias at `initial_bias`.
-    margin : float
-        Step and sign also update when z is right by less than this.
-    keep : {"last", "best", "average"}
-        Which weights to return: the last, those with the fewest training errors at an epoch's
-        end, or the mean over all visits. `"average"` runs its whole budget and never warns.
-    shuffle : bool
-        Whether `fit` visits the records in a new order in each epoch.
-    random_state : int, numpy.random.Generator, numpy.random.RandomState or None
-        Seeds the shuffling. None gives other orders on each call.
-    standardize : bool
-        Train on features with mean 0 and standard deviation 1; report in the original units.
-        Not for sparse input or streams.
-    class_weight : dict, "balanced" or None
-        Scales the updates of each class. `"balanced"` gives both classes the same total weight.
+    max_epochs : int or "auto"
+        The most passes over the data. `"auto"` is enough to visit a million records, but from 10
+        to 1,000; 20 for an average or a self-tuning neuron; 1 for Hebb.
     trace : bool
         Record every step in `trace_`, which then holds the training records.
+
+    Other Parameters
+    ----------------
+    initial_weights : array-like of shape (d,), optional
+        Start: the first weights. Zeros by default.
+    initial_bias : float
+        Start: the first bias. A threshold t is a bias of -t.
+    fit_bias : bool
+        Start: False keeps the bias at `initial_bias`.
+    rule : {"delta", "hebb", "gradient", "passive_aggressive"}
+        Rule: the step is `rate * error`; `rate * y` on every record; the delta step times the
+        sigmoid's slope; or the least that meets the margin, up to the rate.
+    mode : {"online", "batch", "random_mistake"}
+        Rule: an epoch updates at each record; once, by the sum over all records; or once, on a
+        wrong record drawn at random.
+    at_zero : {"negative", "positive", "mistake"}
+        Rule: z = 0 is the low class; the high class; or the low class in prediction and always an
+        update in training, as is y*z = margin.
+    margin : float
+        Rule: step and sign also update when z is right by less than this.
+    rate_decay : float
+        Rule: the rate at visit t is `learning_rate / t**rate_decay`.
+    l2 : float
+        Rule: each visit multiplies the weights, not the bias, by `1 - rate * l2`.
+    stop_early : bool
+        Stopping: False runs exactly `max_epochs` epochs, and never warns of the result.
+    tol : float
+        Stopping: a run that goes by its loss stops when that falls by less than this in an epoch.
+    keep : {"last", "best", "average"}
+        Real data: return the last weights, those with the fewest training errors at an epoch's
+        end, or the mean over all visits, which runs its whole budget.
+    standardize : bool or "auto"
+        Real data: train on features with mean 0 and standard deviation 1, or on sparse ones divided
+        by their largest size, and report in the original units.
+    shuffle : bool or "auto"
+        Real data: whether `fit` visits the records in a new order in each epoch.
+    class_weight : dict, "balanced" or None
+        Real data: scales each class's updates. `"balanced"` gives all the same total weight.
+    open_vocabulary : bool
+        Real data: take dicts whose keys come and go. An absent key is 0, and a new one starts at
+        weight 0.
+    random_state : int, numpy.random.Generator, numpy.random.RandomState or None
+        Running: seeds shuffling and drawing. None gives other orders on each call.
     progress : bool
-        Show a progress bar in `fit`. Needs the `progress` extra.
+        Running: show a progress bar in `fit`. Needs the `progress` extra.
     engine : {"auto", "numpy", "numba"}
-        All give the same result. `"auto"` uses Numba (the `fast` extra) when that saves time.
+        Running: all give the same result. `"auto"` uses Numba (the `fast` extra) when it pays.
 
     Examples
     --------

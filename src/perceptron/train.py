@@ -3,6 +3,7 @@
 Each call trains a copy of the weights that it can touch, and the model takes that over at the end.
 """
 
+import functools
 from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
@@ -14,10 +15,6 @@ from ._errors import diverged
 from ._inputs.features import Rows
 from ._judge import Judge, loudness
 from ._layer import (
-    CONVERGED,
-    MAX_EPOCHS,
-    SEEN,
-    STOP,
     TIME,
     UPDATES,
     Layer,
@@ -25,10 +22,10 @@ from ._layer import (
 from ._lesson import Lesson
 from ._model import History, Model
 from ._progress import progress_bar
-from ._scaling import scaled_in_turn, standardized
+from ._scaling import scaled_in_turn
 from ._settings import Settings
-from ._start import balance, first_layer, prepare
-from ._stopping import Run, conclude
+from ._start import layer_for_fit, lessons_for_fit, model_of, prepare
+from ._stopping import Run, conclude, conclude_chunk
 from ._stream import Adopt, first_model, focus_on, ready_to_stream, swap, widened
 from ._types import ALL, Array
 from .rule import Rule, decayed_rate, shrink
@@ -45,19 +42,12 @@ def train(
     """Run an epoch for each order of the records, until `is_over` has said so of every neuron."""
     ceiling = loudness(layer, lesson) if rule.linear else 0.0
     for rows in orders or [lesson.rows]:
-        learners = ALL if layer.competes else layer.active
         if rule.online:
             for part in lesson.parts(rows):
                 engine(rule, layer, layer, part)
-                layer.neurons[learners, TIME] += len(part.rows)
-        else:  # the epoch is one update, worked out from the weights that it began with
-            start, neurons = layer.copy(order=lesson.weight_order), layer.neurons
-            for n in np.arange(len(neurons))[learners] if rule.l2 else ():
-                shrink(layer, n, 1 - decayed_rate(rule, neurons[n, TIME]) * rule.l2)
-            for part in lesson.parts(rows):
-                engine(rule, layer, start, part)
-            neurons[learners, TIME] += 1
-            neurons[:, UPDATES] = np.minimum(neurons[:, UPDATES], start.neurons[:, UPDATES] + 1)
+                layer.neurons[layer.learners, TIME] += len(part.rows)
+        else:
+            _update_once(rule, layer, lesson._replace(rows=rows), engine)
         layer.require_finite()
         layer = layer._replace(active=layer.active[[not is_over(n) for n in layer.active]])
         if not len(layer.active):
@@ -66,80 +56,64 @@ def train(
         raise diverged(f"z has grown to {size:.2g}, for targets of -1 and 1")
 
 
-def fit(settings: Settings, given: Lesson, classes: Array) -> tuple[Model, str | None]:
+def _update_once(rule: Rule, layer: Layer, lesson: Lesson, engine: Engine) -> None:
+    """Add up the records' updates, each worked out from the weights that the epoch began with."""
+    start, neurons = layer.copy(order=lesson.weight_order), layer.neurons
+    for n in layer.learners if rule.l2 else ():
+        shrink(layer, n, 1 - decayed_rate(rule, neurons[n, TIME]) * rule.l2)
+    for part in lesson.parts():
+        engine(rule, layer, start, part)
+    neurons[layer.learners, TIME] += 1
+    neurons[:, UPDATES] = np.minimum(neurons[:, UPDATES], start.neurons[:, UPDATES] + 1)
+
+
+def fit(settings: Settings, whole: Lesson, classes: Array) -> tuple[Model, str | None]:
     """Train from the start. Give the model, and a warning if one is due."""
-    whole = given.features
-    may_narrow = settings.initial_weights is None and not settings.trace
-    features, columns = whole.narrowed() if may_narrow else (whole, ALL)
-    model, warning = _fit(settings, given._replace(features=features), classes)
-    if columns is not ALL:
-        model = widened(model, columns, whole.shape[1]).but(columns=whole.columns)
+    given, lesson, columns, scaler = lessons_for_fit(settings, whole)
+    layer = layer_for_fit(settings, given, lesson, len(classes), scaler)
+    rule, budget = settings.learning_rule, settings.budget(len(lesson.rows))
+    certain_visits = len(lesson.rows) * settings.certain_epochs(budget)
+    engine = choose_engine(settings.engine, certain_visits, settings.threads)
+    tracer = Tracer(settings, given.features, classes, scaler) if settings.trace else None
+    judge = Judge(settings, engine, given, scaler)
+    replay = functools.partial(train, rule, lesson=lesson, engine=engine)
+    runs = [Run(judge, layer.view(n), budget, replay) for n in layer.active]
+
+    seed = settings.draw_seed() if settings.is_random else None
+    one_by_one = settings.mode == "random_mistake"  # as each neuron draws its own records
+    with progress_bar(settings.progress, runs) as is_over:
+        for active in layer.active[:, np.newaxis] if one_by_one else [layer.active]:
+            learner = layer._replace(active=active)
+            orders = _orders(runs[active[0]], learner, lesson, seed, tracer)
+            train(rule, learner, lesson, tracer or engine, orders, is_over)
+    conclude(judge, layer, runs)
+
+    model = model_of(settings, classes, whole.features.columns, layer.in_feature_order(), scaler)
+    model.histories = tuple(
+        History(tuple(run.mistakes), tuple(run.losses), tracer.steps[n] if tracer else None)
+        for n, run in enumerate(runs)
+    )
+    warning = verdict(judge, runs, model)
+    model = model if columns is ALL else widened(model, columns, whole.features.shape[1])
     return model.opened() if settings.open_vocabulary else model, warning
 
 
-def _fit(settings: Settings, given: Lesson, classes: Array) -> tuple[Model, str | None]:
-    rule, features, n_rows = settings.learning_rule, given.features, len(given.rows)
-    budget = settings.budget(n_rows)
-    certain_visits = n_rows * (budget if settings.runs_whole_budget else 1)
-    engine = choose_engine(settings.engine, certain_visits, settings.threads)
-    if settings.standardize:
-        lesson, scaler = standardized(given, settings)
-    else:
-        lesson = given = given._replace(features=features.converted())
-        scaler = None
-    layer = first_layer(settings, features, len(classes), scaler)
-    if settings.class_weight == "balanced":
-        balance(layer, lesson)
-    layer = layer.copy(order=lesson.weight_order)
-    prepare(settings, layer, lesson.features.grid, lesson.weight_grid)
-    tracer = Tracer(settings, features, classes, scaler) if settings.trace else None
-    judge = Judge(settings, engine, given, scaler)
-    runs = [
-        Run(judge, layer.view(n), budget, lambda copy: train(rule, copy, lesson, engine))
-        for n in layer.active
-    ]
-
-    seed = settings.draw_seed() if settings.is_random else None
-
-    def orders(learner: Layer) -> Iterator[Rows]:
-        shuffler = None if seed is None else np.random.default_rng(seed)
-        for epoch in range(1, budget + 1):
-            rows = lesson.rows
-            if shuffler:
-                rows = shuffler.permutation(n_rows if type(rows) is range else rows)
-            if is_drawn:
-                rows, run = (
-                    judge.first_mistake(learner, lesson, np.asarray(rows)),
-                    runs[learner.active[0]],
-                )
-                run.epoch_weight = lesson._replace(rows=rows).total_weight(run.unit) or 1.0
-            if tracer:
-                tracer.start_epoch(
-                    epoch, (budget if settings.runs_whole_budget else epoch) * len(rows)
-                )
-            yield rows
-
-    is_drawn = settings.mode == "random_mistake"  # then each neuron has its own records
-    with progress_bar(settings.progress, runs) as is_over:
-        for active in layer.active[:, np.newaxis] if is_drawn else [layer.active]:
-            learner = layer._replace(active=active)
-            train(rule, learner, lesson, tracer or engine, orders(learner), is_over)
-    conclude(judge, layer, runs)
-    steps = tracer.steps if tracer else [None] * len(runs)
-    model = Model(
-        classes,
-        features.columns,
-        layer.in_feature_order(),
-        settings.activation,
-        settings.at_zero,
-        tuple(
-            History(tuple(run.mistakes), tuple(run.losses), each)
-            for run, each in zip(runs, steps, strict=True)
-        ),
-        scaler,
-        settings.class_weight == "balanced",
-    )
-    return model, verdict(judge, runs, model)
+def _orders(
+    run: Run, layer: Layer, lesson: Lesson, seed: int | None, tracer: Tracer | None
+) -> Iterator[Rows]:
+    """Give the rows that each epoch visits."""
+    shuffler = None if seed is None else np.random.default_rng(seed)
+    for epoch in range(1, run.budget + 1):
+        rows = lesson.rows
+        if shuffler:
+            rows = shuffler.permutation(len(rows) if isinstance(rows, range) else rows)
+        if run.settings.mode == "random_mistake":
+            rows = run.judge.first_mistake(layer, lesson, np.asarray(rows))
+            run.epoch_weight = lesson._replace(rows=rows).total_weight(run.unit) or 1.0
+        if tracer:
+            certain_epochs = max(epoch, run.settings.certain_epochs(run.budget))
+            tracer.start_epoch(epoch, certain_epochs * len(rows))
+        yield rows
 
 
 def partial_fit(
@@ -155,11 +129,12 @@ def partial_fit(
         tracer.start_epoch(1, len(lesson.rows))
     scaler = model.scaler and model.scaler.of_columns(focus.columns)
     layer = model.layer.copy(focus.columns, lesson.weight_order)
-    prepare(settings, layer, float if scaler else lesson.features.grid, lesson.weight_grid)
+    prepare(settings, layer, None if scaler else features.grid, lesson.weight_grid)
     engine = choose_engine(settings.engine, n_records, settings.threads)
+
     if scaler:  # the statistics move with each record
-        lesson.features.reach()
-        size = 1 if tracer else lesson.features.rows_per_block
+        features.reach()
+        size = 1 if tracer else features.rows_per_block
         for part in lesson.parts(size=size if rule.online else n_records):
             scaled, scaler = scaled_in_turn(part, scaler, rule.online)
             if tracer:
@@ -167,8 +142,5 @@ def partial_fit(
             train(rule, layer, scaled, tracer or engine)
     else:
         train(rule, layer, lesson, tracer or engine)
-    layer.neurons[layer.active, SEEN] += [lesson.total_weight(layer.view(n)) for n in layer.active]
-    if len(lesson.rows):
-        fits = not (rule.smooth or rule.l2) and Judge(settings, engine, lesson, scaler).fits(layer)
-        layer.neurons[layer.active, STOP] = np.where(fits, CONVERGED, MAX_EPOCHS)
+    conclude_chunk(Judge(settings, engine, lesson, scaler), layer)
     swap(focus, layer, scaler, n_records, adopt, tracer.steps if tracer else ())

@@ -64,7 +64,7 @@ def run(rule: Rule, layer: Layer, seen: Layer, lesson: Lesson) -> None:
         features.is_sparse,
         layer.competes,
     )
-    summed = np.arange(len(layer.neurons)) if layer.competes else layer.active
+    summed = layer.learners
     arguments = (
         rule,
         layer,
