@@ -131,6 +131,16 @@ def test_the_statistics_are_weighted(form, method):
     assert model.predict_proba([[-1], [1]])[:, 1] == pytest.approx([0, 1], abs=0.25)
 
 
+def test_a_long_stream_keeps_a_constant_constant_and_no_record(rng, tmp_path):
+    X, y = noisy(rng, 5000, 1)
+    X = np.c_[X, np.full(5000, 0.1)]
+    X[0, 0] = 1.23456789
+    model = Perceptron(activation="sigmoid").partial_fit(X, y, None, rng.random(5000))
+    assert abs(model.weights_[1]) < 1e-9
+    model.save(tmp_path / "model.json")
+    assert "1.23456789" not in (tmp_path / "model.json").read_text()
+
+
 def test_a_stream_from_given_weights_keeps_their_units():
     model = Perceptron(activation="linear", initial_weights=[1]).learn_one([-1], -1)
     assert parameters(model) == [1, 0]

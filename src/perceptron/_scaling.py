@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ._exact.bounds import EPSILON, require_finite_weights
+from ._exact.products import two_sum
 from ._exact.ties import exact_gap
 from ._inputs.features import Features, as_index
 from ._inputs.sparse import Sparse
@@ -25,6 +26,7 @@ class Scaler(NamedTuple):
     centre: bool = False  # centring moves the bias, so a fixed bias must go without
     unit: float = 0.0  # the records' weights are counted as multiples of this
     total: float = 0.0
+    total_lost: float = 0.0  # to rounding
 
     def shift_and_scale(self) -> tuple[Floats, Floats]:
         return np.zeros(self.stats.shape[1]), np.ones(self.stats.shape[1])
@@ -58,32 +60,37 @@ class Scaler(NamedTuple):
 class Standard(Scaler):
     """Mean 0 and standard deviation 1.
 
-    The rows of `stats` are an origin, the sum of x - origin, and the root of the sum of squared
-    deviations. Each grows by one addition for each record, so a stream can be cut anywhere.
+    The rows of `stats` are the sum of x, what rounding took from that, and the root of the sum of
+    squared deviations. Each grows by one addition for each record, so a stream can be cut anywhere.
     """
 
     def shift_and_scale(self) -> tuple[Floats, Floats]:
-        origin, offset, root = self.stats
-        total = self.total or 1.0
-        return self._derived(origin + offset / total, root / math.sqrt(total))
+        sums, lost, root = self.stats
+        total = self.total + self.total_lost or 1.0
+        return self._derived((sums + lost) / total, root / math.sqrt(total))
 
     def running(self, block: Block, weights: Floats) -> tuple[Block, Self]:
         block = block.toarray() if isinstance(block, Sparse) else block
-        origin, offset, root = self.stats
-        origin, unit = (origin, self.unit) if self.total else (block[0], weights.item(0))
+        unit = self.unit or weights.item(0)
         shares = weights[:, np.newaxis] / unit
-        totals = np.add.accumulate(np.concatenate([[[self.total]], shares]))
-        offsets = np.add.accumulate(np.concatenate([[offset], shares * (block - origin)]))
-        means = origin + offsets / np.where(totals > 0, totals, 1.0)
+        # The total weight is the sum of one more column, of ones.
+        before = np.column_stack([self.stats[:2], [self.total, self.total_lost]])
+        terms = np.hstack([shares * block, shares])
+        sums = np.add.accumulate(np.vstack([before[0], terms]))
+        lost = np.add.accumulate(np.vstack([before[1], two_sum(sums[:-1], terms)[1]]))
+        whole = sums + lost
+        totals = whole[:, -1:]
+        means = whole[:, :-1] / (totals + (totals == 0))
         surprises = np.sqrt(shares * totals[:-1] / totals[1:]) * (block - means[:-1])  # Welford's
-        roots = np.hypot.accumulate(np.concatenate([[root], surprises]))
+        roots = np.hypot.accumulate(np.vstack([self.stats[2], surprises]))
         shifts, scales = self._derived(means[1:], roots[1:] / np.sqrt(totals[1:]))
-        stats = np.array([origin, offsets[-1], roots[-1]])
-        return (block - shifts) / scales, type(self)(stats, self.centre, unit, totals.item(-1))
+        stats = np.array([sums[-1, :-1], lost[-1, :-1], roots[-1]])
+        scaler = type(self)(stats, self.centre, unit, sums.item(-1), lost.item(-1))
+        return (block - shifts) / scales, scaler
 
     def _derived(self, mean: Floats, spread: Floats) -> tuple[Floats, Floats]:
         size = np.abs(mean)
-        return mean * self.centre, np.where(spread > EPSILON * size, spread, size + (size == 0))
+        return mean * self.centre, np.where(spread > 4 * EPSILON * size, spread, size + (size == 0))
 
 
 class Peaks(Scaler):

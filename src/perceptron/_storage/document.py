@@ -132,12 +132,7 @@ def _decode_neuron(stored: dict[str, Any], unit: Layer) -> History:
 def _encode_scaler(scaler: Scaler) -> dict[str, Any]:
     kind = next(name for name, (each, _) in _SCALERS.items() if type(scaler) is each)
     rows = _encode_rows({f"stats_{i}": row for i, row in enumerate(scaler.stats)})
-    return {
-        "kind": kind,
-        "centre": scaler.centre,
-        "unit": scaler.unit,
-        "total": scaler.total,
-    } | rows
+    return {"kind": kind, **dict(zip(scaler._fields[1:], scaler[1:], strict=True)), **rows}
 
 
 def _decode_scaler(stored: dict[str, Any], n_features: int) -> Scaler:
@@ -146,8 +141,10 @@ def _decode_scaler(stored: dict[str, Any], n_features: int) -> Scaler:
     stats = np.zeros((n_rows, n_features))
     stats[:, at] = rows
     unit, total = (number(name, stored[name], at_least=0) for name in ("unit", "total"))
-    require((rows[-1:] >= 0).all() and (unit > 0 or not total), "the scaler is impossible")
-    return kind(stats, flag("centre", stored["centre"]), unit, total)
+    lost = number("total_lost", stored["total_lost"])
+    is_possible = (rows[-1:] >= 0).all() and (unit > 0 or not total) and abs(lost) <= total / 2
+    require(is_possible, "the scaler is impossible")
+    return kind(stats, flag("centre", stored["centre"]), unit, total, lost)
 
 
 def _encode_rows(rows: dict[str, Floats]) -> dict[str, Array]:

@@ -26,7 +26,7 @@ def migrated(document: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]
     kinds = {(each["activation"], not each["balance"], not each["average"]) for each in neurons}
     require(len(kinds) == 1, "the neurons are missing, or of different kinds")
     first = neurons[0]
-    scaler = {"kind": "unknown", "centre": False, "unit": 0, "total": 0}
+    scaler = {"kind": "unknown", "centre": False, "unit": 0, "total": 0, "total_lost": 0}
     return document | {
         **{name: first[name] for name in ("activation", "at_zero", "streamed")},
         **dict.fromkeys(["competes", "shrinks", "open"], False),
