@@ -36,7 +36,8 @@ PRINTS = {
     "iris": ["accuracy on 38 unseen flowers: 1.00\n", "*petal length (cm)"],
     "digits": ["accuracy on 450 unseen images: 0.9"],
     "from_csv": [STUDENTS_OUTPUT],
-    "streamed_text": ["your free cash prize: spam\nplease review the draft agenda: work\n"],
+    "spam_filter": ["claim your prize: spam\ncan we talk after lunch: ham\n"],
+    "tagger": ["the/DET old/ADJ horse/NOUN kicked/VERB the/DET cat/NOUN\n"],
 }
 
 
@@ -54,6 +55,18 @@ def run(capsys, monkeypatch):
 def test_example(name, run):
     printed = run(name)
     assert [text for text in PRINTS[name] if text not in printed] == []
+
+
+def test_text_examples_read_a_file_as_windows_saves_it(run, tmp_path):
+    path = tmp_path / "text.tsv"
+    path.write_text("\ufeffSpam\tclaim prize\n\nham \tlunch talk\n", "utf-8", newline="\r\n")
+    assert "met 4 words\nclaim your prize: spam\n" in run("spam_filter", path)
+    path.write_text("\ufeffthe\tD\nold\tA\n\ncat\tN\n", "utf-8", newline="\r\n")
+    assert run("tagger", path).startswith("the/D old/A")
+    path.write_text("label,text\n")
+    for name in ("spam_filter", "tagger"):
+        with pytest.raises(SystemExit, match="Line 1 must be .*a tab"):
+            run(name, path)
 
 
 def test_a_dask_cluster_gives_the_weights_of_one_pass_in_memory():
