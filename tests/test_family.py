@@ -13,6 +13,7 @@ from sklearn.linear_model import SGDClassifier
 
 from perceptron import ConvergenceWarning, MultiClass, OneVsRest, Perceptron, load
 
+POCKET = Perceptron(mode="random_mistake", keep="best")
 modes = st.sampled_from(["online", "batch"])
 keeps = st.sampled_from(["last", "average"])
 
@@ -242,7 +243,8 @@ def test_shortcuts_are_taken_only_where_they_hold():
         (Perceptron(rule="hebb", margin=1).fit, "margin=1.0 cannot go with rule='hebb'"),
         (Perceptron(rule="hebb", mode="random_mistake").fit, "'random_mistake' cannot go with"),
         (Perceptron(mode="random_mistake", activation="linear").fit, "'random_mistake' needs"),
-        (Perceptron(mode="random_mistake").partial_fit, "'random_mistake'.*from a stream"),
+        (lambda X, y: POCKET.partial_fit(X, y), "'random_mistake'.*from a stream"),
+        (lambda X, y: POCKET.learn_one(X[0], y[0]), "'random_mistake'.*from a stream"),
         (Perceptron(1, l2=2).fit, "l2=2.0 is too large"),
         (Perceptron(rate_decay=-1).fit, "rate_decay must be"),
         (MultiClass(Perceptron(activation="sigmoid")).fit, "MultiClass.*activation='sigmoid'"),

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import pickle
 import traceback
 from pathlib import Path
 
@@ -136,6 +137,40 @@ def test_separability_of_any_finite_numbers(X):
     assert not answer.separable or answer.neuron.predict(X).tolist() == [0, 1, 1]
 
 
+keys = st.text(max_size=2) | st.integers(-1, 2) | st.sampled_from([None, 1.5, (1, "a"), b"a", True])
+dicts = st.dictionaries(keys, numbers | numbers | anything, max_size=3)
+
+
+@more
+@given(
+    st.lists(dicts | dicts | anything, min_size=3, max_size=3),
+    st.booleans(),
+    st.sampled_from(ACTIVATIONS),
+)
+def test_any_dicts(records, open_vocabulary, activation):
+    model = Perceptron(max_epochs=2, open_vocabulary=open_vocabulary, activation=activation)
+    with only_our_refusals():
+        model.fit(records, [0, 1, 1])
+    model = Perceptron(open_vocabulary=open_vocabulary, activation=activation).learn_one(
+        {"a": 1}, 1
+    )
+    for call in (
+        *(lambda x=x: (model.predict_one(x), model.learn_one(x, 1)) for x in records),
+        *(
+            lambda x=x: model.learn_one({"a": 2}, 1, sample_weight=x, classes=x)
+            for x in records[:1]
+        ),
+        lambda: model.partial_fit(records, [1, 1, 1]),
+        lambda: model.decision_function(records),
+    ):
+        before = pickle.dumps(model)
+        with only_our_refusals():
+            call()
+            before = pickle.dumps(model)
+        assert pickle.dumps(model) == before
+    assert np.isfinite(parameters(pickle.loads(before))).all()
+
+
 def places_in(node):
     for key in list(node) if isinstance(node, dict) else range(len(node)):
         yield node, key
@@ -160,8 +195,10 @@ def test_any_damage_to_a_saved_model(tmp_path_factory, fixture, data):
     except ValueError as error:
         assert "damaged.json" in str(error)  # noqa: PT017
         return
+    if model.n_features_in_ > 100:  # zeros take no room, so a file may well be this wide
+        return
     X = np.ones((1, model.n_features_in_))
     model.save(path)
     assert load(path).predict(X) == model.predict(X)
     with only_our_refusals():
-        model.partial_fit(X, model.classes_[:1])
+        getattr(model, "partial_fit", model.score)(X, model.classes_[:1])

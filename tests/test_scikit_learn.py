@@ -3,7 +3,8 @@ import pickle
 import numpy as np
 import pytest
 import sklearn
-from cases import LINE, for_epochs, noisy, parameters
+from cases import LINE, STUDENTS, for_epochs, noisy, parameters
+from conftest import HAS_NUMBA
 from sklearn import datasets, exceptions, linear_model
 from sklearn.base import clone, is_classifier
 from sklearn.calibration import CalibratedClassifierCV
@@ -13,22 +14,28 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 from sklearn.utils.metadata_routing import UNCHANGED
 
-from perceptron import NotFittedError, OneVsRest, Perceptron
+from perceptron import MultiClass, NotFittedError, OneVsRest, Perceptron
 
+BETTER = {"standardize": True, "shuffle": True, "keep": "average"}
 SAME_RULE = {"learning_rate": 1, "at_zero": "mistake"}
 
 
 @pytest.mark.filterwarnings("ignore::perceptron.ConvergenceWarning")
 @pytest.mark.filterwarnings("ignore:Estimator .* does not inherit from")
 @pytest.mark.filterwarnings("ignore:Can't check dok sparse matrix")
-@pytest.mark.filterwarnings("ignore:y has only one class")
 @pytest.mark.parametrize(
     "model",
     [
         Perceptron(max_epochs=20),
         Perceptron(max_epochs=20, activation="sigmoid"),
         OneVsRest(Perceptron(max_epochs=20)),
-        OneVsRest(Perceptron(max_epochs=20, activation="sigmoid")),
+        OneVsRest(Perceptron(activation="linear")),
+        Perceptron(activation="linear"),
+        Perceptron(**BETTER),
+        OneVsRest(Perceptron(**BETTER)),
+        MultiClass(Perceptron(**BETTER)),
+        Perceptron(max_epochs=20, open_vocabulary=True),
+        OneVsRest(Perceptron(activation="sigmoid")),
     ],
     ids=repr,
 )
@@ -37,6 +44,42 @@ def test_check_estimator(model):
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
     assert {k: v for k, v in failed.items() if "sample_weight_equivalence" not in k} == {}
     assert len(results) > 50
+
+
+@pytest.mark.filterwarnings("ignore::perceptron.ConvergenceWarning")
+@pytest.mark.filterwarnings("ignore:Estimator .* does not inherit from")
+@pytest.mark.filterwarnings("ignore:Can't check dok sparse matrix")
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"rule": "hebb"},
+        {"rule": "passive_aggressive"},
+        {"rule": "gradient", "activation": "sigmoid"},
+        {"mode": "batch"},
+        {"mode": "random_mistake", "keep": "best"},
+        {"l2": 0.01, "margin": 1},
+    ],
+    ids=str,
+)
+def test_check_estimator_on_the_other_rules(params):
+    """One check weighs a class by 1,000, which makes these rules' steps overshoot."""
+    results = check_estimator(Perceptron(max_epochs=20, **params), on_fail=None, on_skip=None)
+    failed = {r["check_name"] for r in results if r["status"] == "failed"}
+    assert {name for name in failed if "equivalence" not in name} <= {
+        "check_class_weight_classifiers"
+    }
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_dask_ml_may_assign_the_fitted_attributes_but_not_change_them(method):
+    if not HAS_NUMBA:
+        pytest.skip("Dask-ML needs Numba")
+    from dask_ml.wrappers import ParallelPostFit
+
+    wrapper = getattr(ParallelPostFit(Perceptron()), method)(*STUDENTS)
+    assert wrapper.coef_.tolist() == [[0.5, -0.2, -0.1]]
+    with pytest.raises(AttributeError, match="read-only"):
+        wrapper.estimator.coef_ = np.zeros((1, 3))
 
 
 def test_digits_give_scikit_learns_weights(engine):

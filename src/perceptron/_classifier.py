@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 import numpy as np
 
 from ._activations import LOW_TARGET, log_probabilities, probabilities
-from ._errors import not_fitted
+from ._errors import UnavailableError, not_fitted
 from ._inputs.dicts import is_list_of_dicts, read_open
 from ._inputs.features import Features
 from ._inputs.labels import (
@@ -35,18 +35,24 @@ from ._types import Array, Data, Floats, StopReason
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
-def _for_a_sigmoid(method: _Method) -> _Method:
-    """Let a method exist only on a sigmoid model, as other libraries ask `hasattr`."""
+def only_if(obstacle: Callable[[Any], str | None]) -> Callable[[_Method], _Method]:
+    """Let a method exist only where nothing stands in its way, as other libraries ask `hasattr`."""
 
-    def bound(self: "Classifier") -> Any:
-        trained = self._model.activation if self._model else "sigmoid"
-        if self._neuron_params()["activation"] != "sigmoid" or trained != "sigmoid":
-            raise AttributeError(
-                f"{method.__name__} needs a model trained with activation='sigmoid'."
-            )
-        return MethodType(method, self)
+    def decorate(method: _Method) -> _Method:
+        def bound(self: object) -> Any:
+            if reason := obstacle(self):
+                raise UnavailableError(f"There is no {method.__name__} here: {reason}")
+            return MethodType(method, self)
 
-    return cast(_Method, property(bound, doc=method.__doc__))
+        return cast(_Method, property(bound, doc=method.__doc__))
+
+    return decorate
+
+
+def _not_sigmoid(estimator: "Classifier") -> str | None:
+    trained = estimator._model.activation if estimator._model else "sigmoid"
+    is_sigmoid = estimator._neuron_params()["activation"] == trained == "sigmoid"
+    return None if is_sigmoid else "it needs a model trained with activation='sigmoid'."
 
 
 class _Shown(property):
@@ -67,17 +73,17 @@ class Classifier(ScikitLearnProtocol):
     _kind: str  # its name in a saved file
     _model: Model | None = None
 
-    @_for_a_sigmoid
+    @only_if(_not_sigmoid)
     def predict_proba(self, X: Data) -> Floats:
         """Give each class's probability, in an array of shape (n, classes). Sigmoid only."""
         return probabilities(self._fitted().net_inputs(self._read(X)))
 
-    @_for_a_sigmoid
+    @only_if(_not_sigmoid)
     def predict_log_proba(self, X: Data) -> Floats:
         """Give the logarithms of `predict_proba`, also where that rounds to 0. Sigmoid only."""
         return log_probabilities(self._fitted().net_inputs(self._read(X)))
 
-    @_for_a_sigmoid
+    @only_if(_not_sigmoid)
     def predict_proba_one(self, x: Data) -> dict[Any, float]:
         """Give a dict from each label to its probability for one record. Sigmoid only."""
         model = self._fitted()
@@ -144,9 +150,7 @@ class Classifier(ScikitLearnProtocol):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         attributes, model = pickles.unpack(state)
-        vars(self).update(
-            self._defaults() | attributes
-        )  # a newer parameter's default changes nothing
+        vars(self).update(self._defaults() | attributes)  # newer ones' defaults change nothing
         if model:
             self._publish(model)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 
 class ConvergenceWarning(UserWarning):
-    """`fit` stopped before it converged. The model is usable, and the message says what to try."""
+    """`fit` did not converge, or its model is poor. The message says why, and what to try."""
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -17,6 +17,10 @@ class NotFittedError(ValueError, AttributeError):
     def __reduce__(self) -> tuple[Any, ...]:
         # The subclass made below has no importable name.
         return not_fitted, self.args
+
+
+class UnavailableError(ValueError, AttributeError):
+    """A refusal like any other, and a missing method for libraries that look for one."""
 
 
 class NotANumberError(ValueError, TypeError):

@@ -77,12 +77,18 @@ def ready_to_stream(settings: Settings, model: Model) -> Model:
     )
 
 
-def _obstacles(settings: Settings, model: Model) -> Iterator[str]:
-    if settings.mode == "random_mistake":
-        yield (
+def why_no_stream(mode: object) -> str | None:
+    if isinstance(mode, str) and mode == "random_mistake":
+        return (
             "mode='random_mistake' draws from all the records, so it cannot learn from a stream. "
             "Use fit, or mode='online'."
         )
+    return None
+
+
+def _obstacles(settings: Settings, model: Model) -> Iterator[str]:
+    if reason := why_no_stream(settings.mode):
+        yield reason
     if settings.is_standardize_given and settings.standardize != bool(model.scaler):
         yield (
             f"This model was trained with standardize={bool(model.scaler)}, and switching now "

@@ -8,7 +8,7 @@ import numpy as np
 
 from . import train
 from ._boundary import DecisionBoundary
-from ._classifier import Classifier, SingleRun
+from ._classifier import Classifier, SingleRun, only_if
 from ._errors import ConvergenceWarning
 from ._inputs.dicts import is_list_of_dicts, read_open
 from ._inputs.features import Features
@@ -20,6 +20,7 @@ from ._neuron import Neuron
 from ._one_record import glance
 from ._one_record.stream import Stream
 from ._settings import Settings
+from ._stream import why_no_stream
 from ._types import Activation, Array, AtZero, Data, EngineName, Floats, Keep, Mode
 
 
@@ -70,6 +71,7 @@ class LinearClassifier(Classifier):
             warnings.warn(warning, ConvergenceWarning, stacklevel=2)
         return self
 
+    @only_if(lambda self: why_no_stream(self._neuron_params()["mode"]))
     def partial_fit(
         self, X: Data, y: Data, classes: Data = None, sample_weight: Data = None
     ) -> Self:
