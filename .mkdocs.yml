@@ -21,6 +21,7 @@ nav:
       - scikit-learn.md
       - saved-models.md
   - Look up:
+      - algorithms.md
       - rule.md
       - exactness.md
       - performance.md
