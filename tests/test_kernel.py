@@ -72,13 +72,31 @@ def test_xor_in_four_updates():
     assert model.predict(np.empty((0, 2))).shape == (0,)
 
 
-def test_the_default_separates_a_ring_from_its_centre(rng):
+def ring(rng):
     angles, is_ring = rng.uniform(0, 7, 400), np.arange(400) % 2
     radii = rng.random(400) + 2 * is_ring
-    X = np.column_stack([radii * np.cos(angles), radii * np.sin(angles)])
-    model = KernelPerceptron().fit(X[:300], is_ring[:300])
+    return np.column_stack([radii * np.cos(angles), radii * np.sin(angles)]), is_ring
+
+
+@pytest.mark.parametrize("offset", [0, 1e9, -1e13])
+def test_the_default_separates_a_ring_from_its_centre(offset, rng):
+    X, is_ring = ring(rng)
+    model = KernelPerceptron().fit(X[:300] + offset, is_ring[:300])
     assert model.converged_
-    assert model.score(X, is_ring) == 1
+    assert model.score(X + offset, is_ring) == 1
+
+
+@pytest.mark.parametrize("keep", KEEPS)
+@pytest.mark.parametrize("form", [np.array, scipy.sparse.csr_array])
+def test_rbf_keeps_its_digits_far_from_the_origin(keep, form, rng, tmp_path):
+    X, y = rng.normal([1e9, 0, -1e12, 0], size=(300, 4)), rng.integers(0, 2, 200)
+    X[::7, 0], X[::3, 1] = 0, 0  # some timestamps are missing
+    K = np.exp(-0.5 * ((X[:200, np.newaxis] - X) ** 2).sum(axis=2))
+    model = for_epochs(2, gamma=0.5, keep=keep, fit_bias=False)
+    model.fit(form(X[:200]), y).save(tmp_path / "model.json")
+    assert_follows(model, form(X), naive(K, y, [1] * 200, 2, keep, False))
+    again, z = load(tmp_path / "model.json"), model.decision_function(scipy.sparse.csr_array(X))
+    assert [again.decision_function([x])[0] for x in X] == z.tolist()
 
 
 @given(

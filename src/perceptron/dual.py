@@ -59,7 +59,7 @@ class Dual:
         self.rule, self.kernel, self.lesson = settings.learning_rule, kernel, lesson
         features, self.every_row = lesson.features, range(lesson.features.shape[0])
         blocks = (features.take(self.every_row[i : i + BLOCK]) for i in self.every_row[::BLOCK])
-        self.squares = np.concatenate([Points.of(block).squares for block in blocks])
+        self.squares = np.concatenate([kernel.points(block).squares for block in blocks])
         self.longest = self.squares[as_index(lesson.rows)].max()
         self.weights = np.ones(len(self.every_row)) if lesson.weights is None else lesson.weights
         self.z_grid = grid_of_product(kernel.grid(*[features.grid()] * 2), lesson.weight_grid)
@@ -148,7 +148,7 @@ class Dual:
         return self._points(np.array([*self.waiting])), np.array([*self.waiting.values()])
 
     def _points(self, rows: Rows) -> Points:
-        return Points(self.lesson.features.take(rows), self.squares[as_index(rows)])
+        return self.kernel.points(self.lesson.features.take(rows), self.squares[as_index(rows)])
 
 
 class _Run(Run):

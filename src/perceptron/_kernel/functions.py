@@ -10,25 +10,19 @@ from .._exact.grids import grid_of_number, grid_of_product, grid_of_sum
 from .._inputs.features import Features, Rows
 from .._inputs.options import is_whole, number, one_of
 from .._inputs.sparse import Sparse
-from .._types import Block, Floats
+from .._types import Block, Floats, Indices
+from .spread import Spread
 
 KernelName: TypeAlias = Literal["linear", "poly", "rbf"]
 MOST_CELLS = 2**20  # in a table of kernel values
 
 
 class Points(NamedTuple):
-    """Some records, and their squared lengths."""
+    """Records without their far columns, their squared lengths, and a row for each far column."""
 
     block: Block
     squares: Floats
-
-    @classmethod
-    def of(cls, block: Block) -> "Points":
-        """Add up from the left, so that dense and sparse records give the same bits."""
-        if isinstance(block, Sparse):
-            squares = np.bincount(block.owners(), block.data**2, block.shape[0])
-            return cls(block, squares.astype(float))
-        return cls(block, np.cumsum(block**2, axis=1)[:, -1].copy())
+    far: Floats
 
 
 class Kernel(NamedTuple):
@@ -38,6 +32,12 @@ class Kernel(NamedTuple):
     degree: int
     gamma: float
     coef0: float
+    # "rbf" subtracts these columns, as |x|² - 2x·x' + |x'|² cancels far from the origin.
+    far_columns: tuple[int, ...] = ()
+
+    def points(self, block: Block, squares: Floats | None = None) -> Points:
+        block, far = _split(block, np.array(self.far_columns, np.intp))
+        return Points(block, _squares(block) if squares is None else squares, far)
 
     def __call__(self, some: Points, others: Points) -> Floats:
         """Give a row of values for each of `some`, and a column for each of `others`."""
@@ -45,7 +45,10 @@ class Kernel(NamedTuple):
         if self.kernel == "rbf":
             values *= 2
             values -= some.squares[:, np.newaxis] + others.squares
-            return np.exp(self.gamma * np.minimum(values, 0, out=values), out=values)
+            np.minimum(values, 0, out=values)
+            for mine, theirs in zip(some.far, others.far, strict=True):
+                values -= np.subtract.outer(mine, theirs) ** 2
+            return np.exp(self.gamma * values, out=values)
         values *= self.gamma
         values += self.coef0
         power = values
@@ -82,13 +85,13 @@ def read_kernel(params: Mapping[str, Any], data: tuple[Features, Rows] | None = 
         gamma = number("gamma", gamma, above=0)
     elif gamma not in ("scale", "auto"):
         raise ValueError(f"gamma must be 'scale', 'auto' or a number above 0; got {gamma!r}.")
-    elif not data or name == "linear":
-        gamma = 1.0
-    else:
-        gamma = 1 / data[0].shape[1] if gamma == "auto" else _scale(*data)
-    return (
-        Kernel(name, 1, 1.0, 0.0) if name == "linear" else Kernel(name, int(degree), gamma, coef0)
-    )
+    if name == "linear":
+        return Kernel(name, 1, 1.0, 0.0)
+    spread = Spread(*data) if data else None
+    if isinstance(gamma, str):
+        gamma = 1.0 if not spread else 1 / spread.width if gamma == "auto" else _scale(spread)
+    far = spread.far_columns(gamma) if spread and name == "rbf" else ()
+    return Kernel(name, int(degree), gamma, coef0, far)
 
 
 def require_in_range(values: Any) -> None:
@@ -99,21 +102,32 @@ def require_in_range(values: Any) -> None:
         )
 
 
-def _scale(features: Features, rows: Rows) -> float:
-    """Give 1 / (d * X.var()), from the non-zeros, so that dense and sparse data agree."""
+def _scale(spread: Spread) -> float:
+    total = spread.total()
+    gamma = 1 / (total or 1)
+    require_in_range([total, gamma])
+    return gamma
 
-    def cells(start: int) -> Any:
-        block = features.take(rows[start : start + 256])
-        values = block.data if features.is_sparse else block
-        return values[values != 0]
 
-    starts, size = range(0, len(rows), 256), len(rows) * features.shape[1]
-    total, stored = np.sum([(each.sum(), len(each)) for each in map(cells, starts)], axis=0)
-    mean = total / size
-    spread = sum(np.sum((cells(i) - mean) ** 2) for i in starts) + (size - stored) * mean**2
-    gamma = len(rows) / spread if spread else 1.0
-    require_in_range([spread, gamma])
-    return float(gamma)
+def _split(block: Block, columns: Indices) -> tuple[Block, Floats]:
+    """Give the records with some rising columns set to zero, and those columns as dense rows."""
+    far = np.zeros((len(columns), block.shape[0]))
+    if not len(columns):
+        return block, far
+    if not isinstance(block, Sparse):
+        near = block.copy()
+        far[:], near[:, columns] = block[:, columns].T, 0
+        return near, far
+    moved = np.isin(block.indices, columns)
+    far[np.searchsorted(columns, block.indices[moved]), block.owners()[moved]] = block.data[moved]
+    return block._replace(data=np.where(moved, 0, block.data)), far
+
+
+def _squares(block: Block) -> Floats:
+    """Add up from the left, so that dense and sparse records give the same bits."""
+    if isinstance(block, Sparse):
+        return np.bincount(block.owners(), block.data**2, block.shape[0]).astype(float)
+    return np.cumsum(block**2, axis=1)[:, -1].copy()
 
 
 def _dot(some: Block, others: Block) -> Floats:

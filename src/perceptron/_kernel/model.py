@@ -27,13 +27,13 @@ class Support:
 
     @cached_property
     def _points(self) -> Points:
-        return Points.of(self.records)
+        return self.kernel.points(self.records)
 
     def values(self, block: Block) -> tuple[Floats, Floats]:
         """Give each row's kernel values, and the decimal grid that they were put on, or 0."""
         grids = np.zeros(block.shape[0])
         with np.errstate(all="ignore"):
-            points = Points.of(block)
+            points = self.kernel.points(block)
             values = np.ascontiguousarray(self.kernel(self._points, points).T)
             require_in_range(values)
             if self.kernel.grid(self._grid):

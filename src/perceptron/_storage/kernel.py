@@ -23,6 +23,7 @@ def encode(model: Model) -> dict[str, Any]:
     return linear.encode(model) | {
         "kernel": {
             **support.kernel._asdict(),
+            "far_columns": list(support.kernel.far_columns),
             "fit_bias": model.fit_bias,
             "support": support.rows,
             "starts": records.indptr,
@@ -54,6 +55,9 @@ def decode(document: dict[str, Any], classes: Array) -> Model:
     is_rising = (np.diff(indices) > 0) | (np.diff(records.owners()) > 0)
     require(n_features and is_rising.all(), "each record's indices must rise")
     number("gamma", stored["gamma"])
+    kernel, far = read_kernel(stored), _places("far_columns", stored, n_features).tolist()
+    is_allowed = kernel.kernel == "rbf" or not far
+    require(is_allowed and far == sorted(set(far)), 'far_columns must rise, and are for "rbf"')
 
     dual = linear.decode(document | {"n_features": len(rows), "columns": None}, classes)
     is_plain = (dual.activation, dual.at_zero, dual.scaler) == ("step", "mistake", None)
@@ -69,7 +73,7 @@ def decode(document: dict[str, Any], classes: Array) -> Model:
         require(np.allclose(totals, weights, atol=0), "the votes do not add up to the weights")
     return KernelModel(
         **{field.name: getattr(dual, field.name) for field in fields(dual) if field.init},
-        support=Support(read_kernel(stored), rows, records),
+        support=Support(kernel._replace(far_columns=tuple(far)), rows, records),
         fit_bias=flag("fit_bias", stored["fit_bias"]),
         votes=votes,
     )
