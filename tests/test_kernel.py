@@ -78,7 +78,7 @@ def ring(rng):
     return np.column_stack([radii * np.cos(angles), radii * np.sin(angles)]), is_ring
 
 
-@pytest.mark.parametrize("offset", [0, 1e9, -1e13])
+@pytest.mark.parametrize("offset", [0, 1e9, -1e13, (1e9, 0), (2020, -50)])
 def test_the_default_separates_a_ring_from_its_centre(offset, rng):
     X, is_ring = ring(rng)
     model = KernelPerceptron().fit(X[:300] + offset, is_ring[:300])

@@ -130,6 +130,8 @@ class KernelPerceptron(KernelClassifier, SingleRun):
         The power of `"poly"`.
     gamma : float, "scale" or "auto"
         Above 0. For d features, `"scale"` is `1 / (d * X.var())` and `"auto"` is `1 / d`.
+        Where columns lie so far apart that `X.var()` is over 1,000 times their mean variance,
+        as beside a timestamp, `"rbf"` takes that mean instead.
     coef0 : float
         The constant of `"poly"`.
     fit_bias : bool

@@ -89,7 +89,7 @@ def read_kernel(params: Mapping[str, Any], data: tuple[Features, Rows] | None = 
         return Kernel(name, 1, 1.0, 0.0)
     spread = Spread(*data) if data else None
     if isinstance(gamma, str):
-        gamma = 1.0 if not spread else 1 / spread.width if gamma == "auto" else _scale(spread)
+        gamma = 1.0 if not spread else 1 / spread.width if gamma == "auto" else _scale(spread, name)
     far = spread.far_columns(gamma) if spread and name == "rbf" else ()
     return Kernel(name, int(degree), gamma, coef0, far)
 
@@ -102,8 +102,10 @@ def require_in_range(values: Any) -> None:
         )
 
 
-def _scale(spread: Spread) -> float:
-    total = spread.total()
+def _scale(spread: Spread, name: KernelName) -> float:
+    total, within = spread.total(), float(spread.variances.sum())
+    if name == "rbf" and 0 < 1000 * within < total:  # a column's offset would make every K 1
+        total = within
     gamma = 1 / (total or 1)
     require_in_range([total, gamma])
     return gamma
