@@ -1,4 +1,5 @@
 import io
+import sys
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -15,10 +16,19 @@ from PIL import Image
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
-from perceptron import MultiClass, Neuron, NotFittedError, OneVsRest, Perceptron, load, plot
+from perceptron import (
+    KernelPerceptron,
+    MultiClass,
+    Neuron,
+    NotFittedError,
+    OneVsRest,
+    Perceptron,
+    load,
+    plot,
+)
 
 IRIS = load_iris(as_frame=True)
 SLIDE = {"font.size": 20, "figure.figsize": (10, 5.6)}
@@ -247,6 +257,28 @@ def test_a_frame_is_matched_by_name():
     assert (ax.get_xlabel(), points_of(ax, "class 1")) == ("a", [[1, 8]])
 
 
+@pytest.mark.parametrize(
+    "model", [Perceptron(), MultiClass(), KernelPerceptron(), make_pipeline(Perceptron())], ids=repr
+)
+def test_numbered_columns_are_matched_by_number(model):
+    X = pd.DataFrame([[0, 7], [1, 8]])
+    ax = plot.boundary(model.fit(X, [0, 1]), X[[1, 0]], [0, 1])
+    assert (points_of(ax, "class 1"), labelled(ax.collections, "mistake")) == ([[1, 8]], [])
+
+
+@pytest.mark.parametrize("wrap", [lambda model: model, MultiClass])
+def test_dicts_may_lack_keys_if_the_vocabulary_is_open(wrap, monkeypatch):
+    monkeypatch.delitem(sys.modules, "scipy.sparse")
+    model = wrap(Perceptron(1, open_vocabulary=True))
+    model.learn_one({"b": 2}, 1).learn_one({"a": 3}, 0)
+    ax = plot.boundary(model, [{"b": 2, "_new": 9}, {}], [1, 0])
+    assert (points_of(ax, "class 1"), points_of(ax, "class 0")) == ([[0, 2]], [[0, 0]])
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("a", "b")
+    model.learn_one({"c": 1, "d": 1}, 1)
+    ax = plot.boundary(model, [{"a": 1}, {"b": 1}, {"d": 1}], [0, 0, 1])
+    assert points_of(ax, "mistake") == points_of(ax, "class 0")[1:]
+
+
 def test_a_sigmoid_is_shaded_by_probability():
     ax = plot.boundary(Neuron([2, 2], -3, "sigmoid"), *AND)
     (shading,) = labelled(ax.collections, "probability")
@@ -383,6 +415,29 @@ def test_support_records_are_ringed_only_among_the_training_records():
         assert not labelled(plot.boundary(model, X[others], y[others]).collections, "support")
 
 
+@pytest.mark.parametrize(
+    "wrap", [lambda model: model, OneVsRest, lambda model: make_pipeline(StandardScaler(), model)]
+)
+def test_a_kernels_curve_and_support(wrap):
+    """Each corner makes one update, which gives z = -8*x1*x2."""
+    X, y = [[-1, -1], [-1, 1], [1, -1], [1, 1]], [0, 1, 1, 0]
+    with plt.rc_context(SLIDE):
+        ax = plot.boundary(wrap(KernelPerceptron("poly", gamma=1)).fit(X, y), X, y, margin=True)
+        assert_whole(ax)
+    assert points_of(ax, "support") == X
+    assert contours_of(ax, "boundary").prod(axis=1) == pytest.approx(0, abs=1e-3)
+    assert np.abs(contours_of(ax, "edge").prod(axis=1)) == pytest.approx(1, abs=1e-3)
+    assert [regions_at(ax, point) for point in X] == [[str(label)] for label in y]
+
+
+def test_the_support_of_every_class_is_ringed():
+    X, y = IRIS.data.to_numpy()[:, 2:], IRIS.target
+    model = OneVsRest(KernelPerceptron(keep="average", shuffle=True)).fit(X, y)
+    ax = plot.boundary(model, X, y)
+    assert points_of(ax, "support") == X[model.support_].tolist()
+    assert [regions_at(ax, X[y == code].mean(axis=0)) for code in range(3)] == [["0"], ["1"], ["2"]]
+
+
 def test_the_users_style_is_followed():
     with plt.style.context("dark_background"):
         ax = plot.boundary(Neuron([1, 1], -1.5), *AND)
@@ -401,6 +456,20 @@ def test_loss():
     assert plot.loss(Perceptron().fit(*STUDENTS), ax=ax) is ax
     assert ax.lines[0].get_xydata() == pytest.approx(np.array([[1, 8.6 / 3], [2, 0]]))
     assert (ax.get_xlabel(), ax.get_ylabel(), ax.get_legend()) == ("epoch", "mean loss", None)
+
+
+@pytest.mark.parametrize(
+    ("model", "mistakes", "losses"),
+    [
+        (KernelPerceptron("linear"), [2, 0], [0, 0]),  # z is 0 at both visits
+        (make_pipeline(StandardScaler(), KernelPerceptron("linear")), [2, 0], [0, 0]),
+        (MultiClass(Perceptron(1, margin=1)), [2, 0], [1, 0]),  # and so is the lead
+    ],
+)
+def test_the_epochs_of_other_models(model, mistakes, losses):
+    model.fit([[1], [-1]], [1, 0])
+    assert list(plot.mistakes(model).lines[0].get_ydata()) == mistakes
+    assert list(plot.loss(model).lines[0].get_ydata()) == losses
 
 
 def test_the_loss_of_each_class():

@@ -10,7 +10,7 @@ import numpy as np
 from .._boundary import DecisionBoundary
 from .._neuron import Neuron
 from .._text import one_line
-from ._scene import Scene
+from ._scene import Scene, steps_of
 from ._style import LITERAL, Key, matplotlib, shortened
 
 Room: TypeAlias = tuple[float, float]  # the width and height that a caption may take, in inches
@@ -21,8 +21,7 @@ def titles_of(scene: Scene) -> list[str]:
     """Give the model's title on one line, on two, and so on."""
     model = scene.model
     if not isinstance(model, Neuron):
-        steps = [step for _, step in getattr(model, "steps", [("", model)])]
-        names = [type(step).__name__ for step in steps if not isinstance(step, str | None)]
+        names = [type(step).__name__ for step in steps_of(model)]
         return broken([names[0], *(rf"$\rightarrow$ {name}" for name in names[1:])])
     if not model.boundary.exists:
         return broken(str(model.boundary).split())

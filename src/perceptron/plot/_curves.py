@@ -7,6 +7,7 @@ import numpy as np
 from .._activations import sigmoid
 from .._text import counted, one_line
 from ._captions import add_legend, add_title, broken, keep_inside, room_of
+from ._scene import steps_of
 from ._style import axes_or_new, bold, colour, ink, learnt, matplotlib
 
 if TYPE_CHECKING:
@@ -35,7 +36,8 @@ def activations(ax: "Axes | None" = None) -> "Axes":
 
 def mistakes(model: Any, ax: "Axes | None" = None) -> "Axes":
     """Draw the mistakes of each epoch, and say how the run ended. Give the axes."""
-    counts = learnt(model, "mistakes_", "a trained Perceptron")
+    model = steps_of(model)[-1]
+    counts = learnt(model, "mistakes_", "a model that has mistakes_")
     return _by_epoch(model, {"": counts}, "mistakes", ax)
 
 
@@ -44,6 +46,7 @@ def loss(model: Any, ax: "Axes | None" = None) -> "Axes":
 
     A `OneVsRest` of three or more classes has a curve for each.
     """
+    model = steps_of(model)[-1]
     parts = getattr(model, "estimators_", [model])
     labels = [f"class {one_line(str(c))}" for c in model.classes_] if len(parts) > 1 else [""]
     losses = [learnt(part, "losses_", "a model that has losses_") for part in parts]

@@ -8,7 +8,6 @@ from .._neuron import Neuron
 from .._text import input_names, number, one_line
 from ..estimator import Perceptron
 from ._captions import keep_inside
-from ._scene import names_of_inputs
 from ._style import LITERAL, axes_or_new, bold, colour, ink, learnt, matplotlib, shortened
 
 if TYPE_CHECKING:
@@ -25,7 +24,7 @@ def neuron(model: Perceptron | Neuron, ax: "Axes | None" = None) -> "Axes":
     """
     is_neuron = isinstance(model, Neuron)
     unit: Any = model if is_neuron else learnt(model, "neuron_", "a Perceptron or a Neuron")
-    names = input_names(names_of_inputs(model), len(unit.weights))
+    names = input_names(unit.feature_names, len(unit.weights))
     inputs: list[tuple[str, float] | None] = list(zip(names, unit.weights.tolist(), strict=True))
     if len(inputs) > _MOST_INPUTS:
         inputs = [*inputs[: _MOST_INPUTS - 2], None, inputs[-1]]

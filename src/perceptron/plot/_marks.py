@@ -24,7 +24,7 @@ def draw_records(ax: Any, scene: Scene, points: Floats) -> Key:
     if len(rows := scene.support()):
         label = f"support ({len(rows):,})"
         key[label] = mark(ax, points, rows, label, "o", 1.9, 0.8, grey(0.8))
-    if len(wrong := np.flatnonzero(scene.winners() != scene.codes)):
+    if len(wrong := np.flatnonzero(scene.winners(scene.features) != scene.codes)):
         key[f"mistake ({len(wrong):,})"] = mark_mistakes(ax, points, wrong)
     return key
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .._inputs.features import Features
 from .._neuron import Neuron
 from .._types import Floats
 from ..rule import is_high
@@ -67,16 +68,16 @@ class Grid:
                 self.mesh = np.meshgrid(*lines)
                 self.rows = np.column_stack([each.ravel() for each in np.meshgrid(*values)[:width]])
                 with contextlib.suppress(ValueError):
-                    self.scores = scene.scores(self.rows)
+                    self.scores = scene.scores(Features(self.rows))
                     return
-        self.scores = scene.scores(self.rows)  # let the model say what is wrong
+        self.scores = scene.scores(Features(self.rows))  # let the model say what is wrong
 
     def regions(self, is_shaded: bool) -> bool:
         """Outline where each class leads its best rival. Tell whether any border is in view."""
         second, first = np.sort(self.scores, axis=1)[:, -2:].T
         winners, gaps = self.scores.argmax(axis=1), first - second
         if (tied := gaps == 0).any():  # the model has its own tie rule
-            winners[tied] = self.scene.winners(self.rows[tied])
+            winners[tied] = self.scene.winners(Features(self.rows[tied]))
         gaps = np.maximum(gaps / (gaps.max() or 1), 1e-12)
         present = np.unique(winners).tolist()
         for code in present:
@@ -110,7 +111,7 @@ class Grid:
 
     def band(self, reach: float) -> Any:
         """Shade where |z| is below `reach`, and give the mark for the legend."""
-        z = self.scores[:, 1] - self.scores[:, 0]
+        z = self.scores[:, 1]
         self._fill(z, [-reach, reach], [grey(0.1)], "margin")
         edges = [edge for edge in (-reach, reach) if z.min() < edge < z.max()]
         if edges:

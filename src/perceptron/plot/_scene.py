@@ -1,4 +1,4 @@
-"""A model and its records, read through public names into what every view needs."""
+"""A model and its records, read into what every view needs."""
 
 import importlib
 from typing import Any, NamedTuple
@@ -6,10 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._activations import LOW_TARGET
+from .._classifier import Classifier
 from .._inputs.features import Features
 from .._inputs.frames import is_from, names_of
 from .._inputs.labels import infer_classes, read_labels, require_two
+from .._inputs.sparse import Sparse
 from .._inputs.tables import read_table
+from .._model import classify
 from .._neuron import Neuron
 from .._text import input_names, one_line
 from .._types import Array, Data, Floats
@@ -38,11 +41,10 @@ class Scene(NamedTuple):
             return self.model.activation == "sigmoid"
         return hasattr(self.model, "predict_proba")
 
-    def records(self) -> Any:
+    def records(self) -> Floats:
+        """Give the records of a few inputs, as coordinates."""
         block = self.features.take(range(len(self.codes)))
-        if not self.features.is_sparse:
-            return block
-        return block.toarray() if block.shape[1] <= 3 else block.to_scipy()
+        return block.toarray() if isinstance(block, Sparse) else block
 
     def label_axes(self, ax: Any) -> None:
         for axis, name in zip("xyz", input_names(self.names, self.features.shape[1]), strict=False):
@@ -51,23 +53,27 @@ class Scene(NamedTuple):
             else:
                 getattr(ax, f"set_{axis}label")(f"$x_{name[1:]}$", parse_math=True)
 
-    def scores(self, rows: Floats) -> Floats:
+    def scores(self, features: Features) -> Floats:
         """Give a column for each class. Of two, the high class leads by z."""
         if isinstance(self.model, Neuron):
-            z = self.model.net_input(rows)
+            z = self.model._net_inputs(features)
+        elif isinstance(self.model, Classifier):
+            z = self.model._fitted().net_inputs(features)
         else:
-            z = self._ask("decision_function", rows)
-        return np.column_stack([np.zeros(len(z)), z]) if z.ndim == 1 else np.asarray(z)
+            z = self._ask("decision_function", features.take(range(features.shape[0])))
+        return np.column_stack([np.zeros(len(z)), z]) if z.ndim == 1 else z
 
     def net_inputs(self) -> Floats:
         """Give each record's z, for two classes."""
-        return np.diff(self.scores(self.records()))[:, 0]
+        return self.scores(self.features)[:, 1]
 
-    def winners(self, rows: Floats | None = None) -> Array:
-        rows = self.records() if rows is None else rows
+    def winners(self, features: Features) -> Array:
         if isinstance(self.model, Neuron):
-            return np.asarray(self.model.predict(rows) == 1, np.intp)
-        return np.searchsorted(self.classes, self._ask("predict", rows))
+            return classify(self.model._scorer, features, self.model.at_zero)
+        if isinstance(self.model, Classifier):
+            return self.model._fitted().codes(features)
+        labels = self._ask("predict", features.take(range(features.shape[0])))
+        return np.searchsorted(self.classes, labels)
 
     def probabilities(self, rows: Floats) -> Floats:
         if isinstance(self.model, Neuron):
@@ -77,7 +83,7 @@ class Scene(NamedTuple):
 
     def support(self) -> Array:
         """Give the rows of a kernel's support records, if these are the training records."""
-        last = _last_step(self.model)
+        last = steps_of(self.model)[-1]
         parts, rows = getattr(last, "estimators_", [last]), []
         for code, part in enumerate(parts, start=len(parts) == 1):
             if hasattr(part, "support_"):
@@ -90,6 +96,7 @@ class Scene(NamedTuple):
         return np.unique(np.array(rows, np.intp))
 
     def _ask(self, method: str, rows: Any) -> Array:
+        rows = rows.to_scipy() if isinstance(rows, Sparse) else rows
         if hasattr(self.model, "steps") and hasattr(self.model, "feature_names_in_"):
             # A pipeline that was trained on a frame may pick its columns by name.
             library = importlib.import_module(self.frames)
@@ -98,23 +105,21 @@ class Scene(NamedTuple):
 
 
 def read_scene(model: Any, X: Data, y: Data) -> Scene:
-    last, owner = _last_step(model), type(model).__name__
-    if isinstance(model, Neuron):
-        features = read_table(X, len(model.weights), names_of_inputs(model), owner)
-        classes = read_labels(y, features.shape).classes
-        classes = infer_classes(classes, LOW_TARGET[model.activation])
-        require_two(classes)
-    elif hasattr(last, "decision_function"):
-        classes = last.classes_
-        features = read_table(
-            X, getattr(model, "n_features_in_", None), names_of_inputs(model), owner
-        )
-    else:
+    last = steps_of(model)[-1]
+    if not (isinstance(model, Neuron) or hasattr(last, "decision_function")):
         raise ValueError(
-            f"This draws a Neuron, a trained model or a pipeline that ends in one; got {owner}."
+            "This draws a Neuron, a trained model or a pipeline that ends in one; got "
+            f"{type(model).__name__}."
         )
+    features = _read(model, X)
     features.reach()
-    codes = read_labels(y, features.shape).among(classes).codes
+    labels = read_labels(y, features.shape)
+    if isinstance(model, Neuron):
+        classes = infer_classes(labels.classes, LOW_TARGET[model.activation])
+        require_two(classes)
+    else:
+        classes = last.classes_
+    codes = labels.among(classes).codes
     margin = getattr(getattr(last, "estimator", last), "margin", 0.0)
     if len(classes) == 2 and hasattr(model, "estimators_") and hasattr(model, "coef_"):
         model = model.estimators_[0] if len(model.coef_) == 1 else model
@@ -122,11 +127,26 @@ def read_scene(model: Any, X: Data, y: Data) -> Scene:
     return Scene(getattr(model, "neuron_", model), features, classes, codes, margin, frames)
 
 
-def names_of_inputs(model: Any) -> tuple[str, ...] | None:
+def steps_of(model: Any) -> list[Any]:
+    """Give a pipeline's steps, or the model alone."""
+    if not hasattr(model, "steps"):
+        return [model]
+    steps = [step for _, step in model.steps if not isinstance(step, str | None)]
+    return [inner for step in steps for inner in steps_of(step)] or [model]
+
+
+def _read(model: Any, X: Data) -> Features:
+    """Give the records as the model reads them, with a column for each of its inputs."""
+    first, owner = steps_of(model)[0], type(model).__name__
     if isinstance(model, Neuron):
-        return model.feature_names
-    return tuple(getattr(model, "feature_names_in_", ())) or None
-
-
-def _last_step(model: Any) -> Any:
-    return _last_step(model.steps[-1][1]) if hasattr(model, "steps") else model
+        return read_table(X, len(model.weights), model.feature_names, owner)
+    if not isinstance(first, Classifier):
+        names = tuple(getattr(model, "feature_names_in_", ())) or None
+        return read_table(X, getattr(model, "n_features_in_", None), names, owner)
+    known, features = first._fitted().in_order(), first._read(X)
+    if not (features.is_open and known.vocabulary):
+        return features
+    places = np.array([known.vocabulary.get(name, -1) for name in features.columns or ()], np.intp)
+    rows = features.values.of_columns(places >= 0)  # a name that was never seen is ignored
+    indices, shape = places[places >= 0][rows.indices], (rows.shape[0], known.n_features)
+    return Features(rows._replace(indices=indices, shape=shape), known.columns)
