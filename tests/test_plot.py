@@ -532,10 +532,62 @@ def test_the_records_are_not_shrunk_to_a_speck():
     assert views[-1] == (pytest.approx((2019.7, 2022.3)), ["the boundary is out of view"])
 
 
-def test_a_trace_that_began_in_mid_stream_has_no_start():
+def test_a_trace_that_began_in_mid_stream_starts_there():
     model = Perceptron(1).partial_fit([[1]], [1]).set_params(trace=True).partial_fit([[2]], [0])
     titles = play(plot.animate(model, [[1], [2]], [1, 0]), lambda ax: ax.get_title())
-    assert [title.splitlines()[1] for title in titles] == ["$-x_{1} = 0$"]
+    assert [title.splitlines()[1] for title in titles] == ["$x_{1} + 1 = 0$", "$-x_{1} = 0$"]
+
+
+@pytest.mark.parametrize(
+    ("params", "updates"),
+    [
+        (
+            {"rule": "hebb"},
+            [("row 0", r"2\,x_{1} + 1"), ("row 1", "x_{1}"), ("row 2", r"4\,x_{1} + 1")],
+        ),
+        ({"l2": 0.5}, [("row 0", r"2\,x_{1} + 1"), ("row 1", None), ("row 2", r"3\,x_{1} + 1")]),
+        ({"mode": "batch"}, [("2 rows", r"5\,x_{1} + 2")]),
+        ({"mode": "random_mistake", "initial_bias": 1}, [("row 1", "-x_{1}")]),
+    ],
+)
+def test_each_rule_and_mode_has_a_frame_for_each_real_update(params, updates):
+    X, y = [[2], [1], [3]], [1, 0, 1]
+    model = for_epochs(1, learning_rate=1, **params).fit(X, y)
+    assert play(plot.animate(model, X, y), lambda ax: ax.get_title())[1:] == [
+        f"update {n} of {len(updates)}: epoch 1, {cause}\n"
+        + (f"${line} = 0$" if line else "no boundary: every weight is zero")
+        for n, (cause, line) in enumerate(updates, start=1)
+    ]
+
+
+def test_a_batch_rings_all_its_causes():
+    model = for_epochs(1, mode="batch").fit(*XOR)
+    causes = play(plot.animate(model, *XOR), lambda ax: labelled(ax.collections, "cause"))
+    assert [[each.get_offsets().tolist() for each in frame] for frame in causes] == [
+        [],
+        [[[0, 1], [1, 0]]],
+    ]
+
+
+def test_a_self_tuning_sigmoid_is_animated_in_the_users_units():
+    X, y = [[20, 1], [10, 3], [40, 1]], [1, 0, 1]
+    model = Perceptron(activation="sigmoid", max_epochs=1, stop_early=False).fit(X, y)
+    frames = play(
+        plot.animate(model, X, y),
+        lambda ax: (
+            len(ax.child_axes),
+            [each.get_xydata() for each in labelled(ax.lines, "bound")],
+        ),
+    )
+    assert [bars for bars, _ in frames] == [1] * 4
+    assert model.decision_function(frames[-1][1][0]) == pytest.approx([0, 0], abs=1e-9)
+
+
+def test_a_stream_that_gained_a_name_is_animated():
+    X, y = [{"b": 2}, {"a": 3}], [1, 0]
+    model = Perceptron(1, open_vocabulary=True, trace=True).learn_one(X[0], 1).learn_one(X[1], 0)
+    titles = play(plot.animate(model, X, y), lambda ax: ax.get_title())
+    assert titles[1].endswith(r"$2\;$b${} + 1 = 0$")
 
 
 def test_the_animation_ends_on_the_weights_that_are_kept(tmp_path):

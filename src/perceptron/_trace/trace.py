@@ -1,5 +1,6 @@
 """The table of a run's steps, its worksheet, and its summary by epoch."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
@@ -159,9 +160,15 @@ def _summary(steps: list[Step]) -> Epoch:
     else:
         codes = is_high(scorer.signs(features), setting.at_zero == "positive")
     predictions = tuple(setting.classes[code] for code in codes.tolist())
-    updates, first = set(), 0
-    for i, step in enumerate(steps):  # the steps of a batch share one update
-        first = first if step._working.batch_start else i
-        if step._working.multiple:
-            updates.add(first)
-    return Epoch(last.epoch, len(updates), last.weights, last.bias, predictions, last, steps[0])
+    updates = len(by_update(steps))
+    return Epoch(last.epoch, updates, last.weights, last.bias, predictions, last, steps[0])
+
+
+def by_update(steps: Iterable[Step]) -> list[list[Step]]:
+    """Give the steps behind each update: one, or all those of a batch."""
+    groups: list[list[Step]] = []
+    for step in steps:
+        if not (groups and step._working.batch_start):
+            groups.append([])
+        groups[-1].append(step)
+    return [group for group in groups if any(step._working.multiple for step in group)]

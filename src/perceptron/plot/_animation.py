@@ -1,12 +1,16 @@
 """The boundary moving, update by update."""
 
 import warnings
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from .._errors import ConvergenceWarning
 from .._neuron import Neuron
+from .._text import counted
+from .._trace.step import Numbers, Step
+from .._trace.trace import Trace, by_update
 from .._types import Data, Floats
 from ..estimator import Perceptron
 from ._boundary import axes_for, draw, positions, view_of
@@ -26,14 +30,14 @@ _FARTHEST = 8  # times the records' span. To follow a line beyond that would lea
 class Frame(NamedTuple):
     caption: str
     scene: Scene
-    row: int | None = None  # the record that caused the update
+    rows: Sequence[int] = ()  # the records that caused the update
     before: Neuron | None = None
 
 
 def animate(
     model: Perceptron, X: Data, y: Data, ax: "Axes | None" = None, *, interval: int = 700
 ) -> "FuncAnimation":
-    """Show the start, then the boundary after each update, with the record that caused it.
+    """Show the start, then the boundary after each update, with the records that caused it.
 
     A notebook plays the result, and `.save("run.gif")` writes it. Of more than 200 updates, 200
     evenly spaced ones are shown. The best or average weights, if kept, come last. The view is
@@ -74,7 +78,7 @@ def animate(
             if frame.before:
                 draw_line(axes, frame.before, limits, "line before", **faint)
         key["mistake"] = mark_mistakes(axes, points, [])
-        cause = [] if frame.row is None or frame.row >= points.shape[1] else [frame.row]
+        cause = [row for row in frame.rows if row < points.shape[1]]
         key["cause of the update"] = mark(axes, points, cause, "cause", "o", 2.8, 1.8, ink())
         if angles:
             axes.view_init(*angles)
@@ -100,26 +104,25 @@ def animate(
     return animation
 
 
-def _frames(model: Perceptron, scene: Scene, trace: Any) -> list[Frame]:
-    final, updates = scene.model, trace.updates()
+def _frames(model: Perceptron, scene: Scene, trace: Trace) -> list[Frame]:
+    final, updates = scene.model, by_update(trace)
+    columns = list(map(str, scene.features.columns or range(len(final.weights))))
 
-    def after(count: int) -> Neuron | None:
-        if count:
-            weights, bias = updates[count - 1].weights, updates[count - 1].bias
-        elif len(updates) < model.n_updates_:  # the trace began in mid-stream
-            return None
-        else:
-            weights, bias = model.initial_weights, model.initial_bias
-        weights = np.zeros_like(final.weights) if weights is None else weights
-        return Neuron(weights, bias, final.activation, final.at_zero)
+    def neuron(step: Step, parameters: Numbers) -> Neuron:
+        # A stream may have gained names since, and the model has sorted them in.
+        own = columns if len(step.x) == len(columns) else map(str, range(len(step.x)))
+        known = dict(zip(step._setting.names or own, parameters[:-1], strict=True))
+        weights = [known.get(name, 0.0) for name in columns]
+        return Neuron(weights, parameters[-1], final.activation, final.at_zero)
 
-    frames = [Frame("start", scene._replace(model=start))] if (start := after(0)) else []
+    frames = [Frame("start", scene._replace(model=neuron(s, s._before))) for s in trace[:1]]
     for count in np.unique(np.linspace(0, len(updates), MOST_FRAMES + 1).round())[1:].astype(int):
-        step = updates[count - 1]
-        caption = f"update {count} of {len(updates)}: epoch {step.epoch}, row {step.row}"
-        frames.append(
-            Frame(caption, scene._replace(model=after(count)), step.row, after(count - 1))
-        )
+        steps = updates[count - 1]
+        first, last, rows = steps[0], steps[-1], [s.row for s in steps if s._working.multiple]
+        cause = f"row {rows[0]}" if len(rows) == 1 else counted(len(rows), "row")
+        caption = f"update {count} of {len(updates)}: epoch {last.epoch}, {cause}"
+        after = scene._replace(model=neuron(last, last._after))
+        frames.append(Frame(caption, after, rows, neuron(first, first._before)))
     is_shown = frames and np.allclose(frames[-1].scene.model.weights, final.weights, atol=0)
     if model.keep != "last" or not is_shown:  # a penalty shrinks weights between updates too
         frames.append(Frame(f"the {model.keep} weights, which are kept", scene))
@@ -144,7 +147,7 @@ def _view_of_all(ax: Any, frames: list[Frame]) -> Floats:
     return limits
 
 
-def _retrace(model: Perceptron, X: Data, y: Data) -> Any:
+def _retrace(model: Perceptron, X: Data, y: Data) -> Trace:
     again = Perceptron(**model.get_params()).set_params(trace=True, progress=False)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         again.fit(X, y, classes=model.classes_)
