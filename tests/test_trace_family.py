@@ -96,6 +96,7 @@ def test_the_printed_arithmetic_is_the_run(params, many, way):
 def test_hebb_updates_on_right_records_too():
     trace = Perceptron(1, rule="hebb", trace=True).fit([[1], [2]], [1, 1], classes=[0, 1]).trace_
     assert [(step.error, step.weights) for step in trace.updates()] == [(1, (1,)), (0, (3,))]
+    assert ["on right records too" in step.explain() for step in trace] == [False, True]
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,8 @@ def written_out(unrounded: "Step") -> Iterator[str]:
         yield from _ingredients(step)
     if not working.multiple:
         yield "no update, but the weights shrink" if working.l2 else "no update"
+    elif not step.error:
+        yield "this rule updates on right records too"
     if working.multiple or working.l2:
         yield from _updates(step, unrounded)
 
