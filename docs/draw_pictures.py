@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
 
-from perceptron import Neuron, OneVsRest, Perceptron, plot
+from perceptron import KernelPerceptron, Neuron, OneVsRest, Perceptron, plot
 
 
 def draw_pictures(folder: Path) -> None:
@@ -24,6 +24,10 @@ def draw_pictures(folder: Path) -> None:
 
     plot.activations(plt.subplots(figsize=(6.4, 3.6), layout="constrained")[1])
     save("activations.png")
+
+    around, places = [[0, 0], [3, 0], [-2, 2], [-2, -2]], ["inner", "outer", "outer", "outer"]
+    plot.boundary(KernelPerceptron().fit(around, places), around, places)
+    save("kernel.png")
 
     X, y = [[2, 1], [1, 3], [4, 1]], [1, 0, 1]
     model = Perceptron(1).fit(X, y)
