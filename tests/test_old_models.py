@@ -1,4 +1,4 @@
-"""What release 0.1.0 stored opens, predicts and resumes. The fixtures stay as they are."""
+"""What each release stored opens, predicts and resumes. The fixtures stay as they are."""
 
 import pickle
 import pickletools
@@ -93,3 +93,36 @@ def test_a_new_pickle_names_no_private_class():
     words = [word for _, word, _ in pickletools.genops(pickle.dumps(model))]
     modules = {word for word in words if isinstance(word, str) and word.startswith("perceptron")}
     assert modules == {"perceptron.estimator", "perceptron.wrappers"}
+
+
+@pytest.fixture(params=["file", "pickle"])
+def version_2(request):
+    if request.param == "file":
+        return lambda name: load(FIXTURES / f"version-2-{name}.json")
+    return pickle.loads((FIXTURES / "version-2-models.pickle").read_bytes()).get
+
+
+def test_version_2_words(version_2):
+    """29 names came with zeros. Then the weights were (go, ok) = (1, 0) and (1, -1)."""
+    model = version_2("words")
+    assert str(model.boundary_) == "go - 0.5*ok + 0.5 = 0"
+    assert (model.n_features_in_, model.learn_one({"up": 3}, 1).weights_[-1]) == (31, 1)
+
+
+def test_version_2_penalised_classes(version_2):
+    """The rows were (-4, 0), (4, 0), (0, 0), then were halved, and east lost (0, 4) to north."""
+    model = version_2("multi-class")
+    assert model.coef_.tolist() == [[-2, 0], [2, -4], [0, 4]]
+    assert model.learn_one([4, 0], 1).coef_.tolist() == [[-1, 0], [1, -2], [0, 2]]
+
+
+def test_version_2_statistics(version_2):
+    """As in test_a_stream_takes_up_the_statistics_of_fit."""
+    slope = -2 / (32 / 3) ** 0.5
+    model = version_2("standardized").learn_one([10], 0)
+    assert parameters(model) == pytest.approx([slope, -6 * slope])
+
+
+def test_version_2_kernel(version_2):
+    """Each corner made one update, which leaves z = -8*x1*x2."""
+    assert version_2("kernel").decision_function([[1, 1], [2, -1]]).tolist() == [-8, 16]

@@ -74,7 +74,7 @@ def fit(settings: Settings, whole: Lesson, classes: Array) -> tuple[Model, str |
     rule, budget = settings.learning_rule, settings.budget(len(lesson.rows))
     certain_visits = len(lesson.rows) * settings.certain_epochs(budget)
     engine = choose_engine(settings.engine, certain_visits, settings.threads)
-    tracer = Tracer(settings, given.features, classes, scaler) if settings.trace else None
+    tracer = Tracer(settings, whole.features, classes, scaler) if settings.trace else None
     judge = Judge(settings, engine, given, scaler)
     replay = functools.partial(train, rule, lesson=lesson, engine=engine)
     runs = [Run(judge, layer.view(n), budget, replay) for n in layer.active]
