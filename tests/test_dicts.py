@@ -6,6 +6,7 @@ import json
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse
 from cases import for_epochs, is_interrupted, parameters, peak_bytes, seeds
@@ -100,6 +101,7 @@ def test_strict_lists_of_dicts():
         ({"new": "1"}, 0, "text '1'"),
         ({"new": None}, 0, "missing value.*column 'new'"),
         ({"new": np.nan}, 0, "missing value.*column 'new'"),
+        ({"new": np.timedelta64(1, "h")}, 0, "date or time"),
         ({"new": [1]}, 0, "a list at .*column 'new'"),
         ({"new": 2**53 + 1}, 0, "cannot hold"),
         ({"new": 1, 1: 1, "1": 1}, 0, "repeated"),
@@ -127,6 +129,24 @@ def test_ctrl_c_adds_no_names(label, trace):
             break
         assert pickle.dumps(model) == before
     assert (moment > 5, model.n_features_in_) == (True, 5)
+
+
+def test_small_integers_and_a_series_of_dicts():
+    records = pd.Series([{"a": np.uint8(200), "b": np.uint8(200)}, {"b": 1}], index=[5, 6])
+    model = for_epochs(1, learning_rate=1, open_vocabulary=True).fit(records, [1, 0])
+    assert (parameters(model), model.predict_one(records[5])) == ([200, 199, 0], 1)
+
+
+def test_starting_weights_are_not_matched_to_sorted_keys_in_silence():
+    with pytest.raises(ValueError, match=r"sorted, to \('a', 'b'\)"):
+        Perceptron(initial_weights=[5, 0]).fit([{"b": 1, "a": 0}], [1])
+    assert parameters(Perceptron(initial_weights=[0, 5]).fit([{"a": 0, "b": 1}], [1])) == [0, 5, 0]
+
+
+def test_a_model_that_centres_makes_few_sparse_rows_dense_at_once():
+    model = Perceptron(activation="sigmoid").partial_fit(np.zeros((1, 20_000)), [0])
+    X = scipy.sparse.eye(200, 20_000, format="csr")
+    assert peak_bytes(model.partial_fit, X, np.arange(200) % 2) < 200 * 20_000 * 8
 
 
 def test_a_copy_has_its_own_vocabulary():

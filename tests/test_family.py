@@ -246,6 +246,7 @@ def test_shortcuts_are_taken_only_where_they_hold():
         (lambda X, y: POCKET.partial_fit(X, y), "'random_mistake'.*from a stream"),
         (lambda X, y: POCKET.learn_one(X[0], y[0]), "'random_mistake'.*from a stream"),
         (Perceptron(1, l2=2).fit, "l2=2.0 is too large"),
+        (Perceptron(rate_decay=200).fit, "rate_decay=200.0.*10 at the most"),
         (Perceptron(rate_decay=-1).fit, "rate_decay must be"),
         (MultiClass(Perceptron(activation="sigmoid")).fit, "MultiClass.*activation='sigmoid'"),
         (MultiClass(Perceptron(at_zero="positive")).fit, "MultiClass.*at_zero='positive'"),

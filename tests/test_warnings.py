@@ -57,6 +57,39 @@ def test_no_better_than_one_constant_answer():
         assert "no better than one constant answer" in warning_of(model, *data)
 
 
+@pytest.mark.parametrize("activation", ["sigmoid", "linear"])
+def test_self_tuning_on_sparse_columns_far_from_zero_is_not_silent(activation, rng):
+    X = rng.normal([37.5, 0], 1, (1000, 2))
+    y, model = 2 * (X[:, 0] - 37.5) + X[:, 1] > 0, Perceptron(activation=activation)
+    assert "subtract their means" in warning_of(model, scipy.sparse.csr_array(X), y)
+    assert not model.converged_
+    X = scipy.sparse.csr_array(X - X.mean(axis=0))
+    assert model.fit(X, y).score(X, y) > 0.95
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"activation": "sigmoid", "initial_weights": np.ones(30)},
+        {"activation": "sigmoid", "initial_weights": np.random.default_rng(0).normal(size=30)},
+        {"activation": "sigmoid", "l2": 1000},
+        {"rate_decay": 3, "keep": "average", "shuffle": True, "standardize": True},
+    ],
+    ids=range(4),
+)
+def test_the_recipe_names_the_option_that_is_in_the_way(params):
+    X, y = datasets.load_breast_cancer(return_X_y=True)
+    model = Perceptron(**params)
+    assert model.set_params(**recipe_in(warning_of(model, X, y))).fit(X, y).score(X, y) > 0.95
+
+
+def test_a_diverged_run_is_sent_to_auto_only_where_that_helps():
+    for params, helps in [({"learning_rate": 0.1}, True), ({"mode": "batch"}, False)]:
+        with pytest.raises(ValueError, match="diverged") as caught:
+            Perceptron(activation="linear", **params).fit(*STUDENTS)
+        assert ("auto" in str(caught.value)) == helps
+
+
 def test_a_good_run_at_a_given_rate_converges_in_silence(rng):
     assert Perceptron(0.01, activation="sigmoid").fit(*noisy(rng)).converged_
 

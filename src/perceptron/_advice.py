@@ -117,7 +117,9 @@ def _recipe(settings: Settings, review: Review) -> Iterator[str]:
         "fit_bias=True": settings.fit_bias,
         'rule="delta"': settings.rule == "delta" or rule.passive,
         'mode="online"': rule.online,
-        "rate_decay=0": not (rule.decay and rule.smooth),
+        "rate_decay=0": not rule.decay,
+        "l2=0": not (rule.l2 and review.is_no_better_than_constant),
+        "initial_weights=None": settings.initial_weights is None or not settings.standardize,
         'learning_rate="auto"': rule.tunes or not rule.smooth,
         "standardize=True": settings.standardize,
         "shuffle=True": settings.shuffle,
@@ -125,7 +127,12 @@ def _recipe(settings: Settings, review: Review) -> Iterator[str]:
     }
     if missing := [option for option, on in is_on.items() if not on]:
         yield f"For the best line on real data, use {', '.join(missing)}."
-    elif review.reachable:
-        yield "Try a larger max_epochs."
+    elif review.reachable and not review.is_centred:
+        yield (
+            "Sparse columns are scaled but not centred: subtract their means from those that "
+            "are seldom zero, or pass a dense table with no open_vocabulary."
+        )
+    elif review.reachable or not review.is_no_better_than_constant:
+        yield "A larger max_epochs may help."
     else:
         yield "No line may do better on these features: add others, or try KernelPerceptron."

@@ -39,10 +39,10 @@ def _joined_with(other: type) -> type[NotFittedError]:
     return type("NotFittedError", (NotFittedError, other), {"__module__": "perceptron"})
 
 
-def diverged(symptom: str) -> ValueError:
+def diverged(symptom: str, could_tune: bool = False) -> ValueError:
+    other = ', or with learning_rate="auto", which sets its own' if could_tune else ""
     return ValueError(
-        f"Training diverged: {symptom}. "
-        'Use a smaller learning_rate; with learning_rate="auto", sigmoid and linear set their own.'
+        f"Training diverged: {symptom}. Start afresh with a smaller learning_rate{other}."
     )
 
 

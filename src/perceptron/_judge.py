@@ -1,5 +1,7 @@
 """Try weights on records without learning from them."""
 
+import math
+
 import numpy as np
 
 from ._engines import Engine
@@ -90,6 +92,8 @@ class Judge:
 def loudness(layer: Layer, lesson: Lesson) -> float:
     """Give the typical size of z, or `EXPLODED` if it is less than that."""
     features, (weights, biases) = lesson.features, layer.last()
+    if not np.isfinite(weights).all():
+        return math.inf
     if length_bound(weights) * features.reach() + length_bound(biases) < EXPLODED:
         return EXPLODED
     sizes = np.abs(Scorer(weights, biases, grid=0.0).net_inputs(features)).max(axis=1)

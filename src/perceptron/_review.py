@@ -54,7 +54,7 @@ class Review:
     @cached_property
     def reachable(self) -> float | None:
         """The accuracy of a line that the probe found, if that is far better than the model's."""
-        if self.settings.is_recipe or self._glance > 0.94 or self.accuracy > 1 - _WIDE_GAP:
+        if self._is_trusted or self._glance > 0.94 or self.accuracy > 1 - _WIDE_GAP:
             return None
         settings, features, scaler = self.settings, self.lesson.features, self.model.scaler
         most = min(20 * features.shape[1], 2**22 // features.cells_per_row)
@@ -86,6 +86,18 @@ class Review:
         much = max(0.05 if (y * z <= 0).any() else 0.1, settings.tol)
         found = Rescaling(loss.item(), better.item(), factor.item())
         return found if found.loss - found.better_loss > much else None
+
+    @property
+    def _is_trusted(self) -> bool:
+        """Self-tuning from zero does well on centred features, and rightly holds back on many."""
+        settings, (n_rows, n_features) = self.settings, self.lesson.features.shape
+        is_plain = settings.is_recipe and settings.initial_weights is None
+        is_at_home = self.is_centred or n_rows < 10 * n_features
+        return is_plain and is_at_home and not self.is_no_better_than_constant
+
+    @property
+    def is_centred(self) -> bool:
+        return bool(self.model.scaler and self.model.scaler.centre)
 
     @property
     def _l2(self) -> float:

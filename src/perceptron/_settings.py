@@ -201,6 +201,8 @@ def _contradictions(settings: Settings) -> Iterator[str]:
             "initial_weights cannot go with open_vocabulary=True, where each name starts at 0. "
             "Leave one of them out."
         )
+    if rule.decay > 10:
+        yield f"rate_decay={rule.decay} would end all learning at once. Use 10 at the most."
     if rule.rate * rule.l2 > 1 + 1e-12:
         yield (
             f"l2={rule.l2} is too large for this learning_rate: 1 - rate * l2 would turn the "

@@ -125,6 +125,11 @@ def _read_initial_weights(given: Data, features: Features) -> Floats:
     require_finite(weights, "initial_weights")
     labels = given.index if is_from("pandas", "Series", given) else getattr(given, "columns", ())
     names, own_names = names_of(features.columns), names_of(read_columns(labels))
+    if features.is_reordered and not own_names:
+        raise ValueError(
+            f"initial_weights goes by position, but dicts' keys are sorted, to {names}. "
+            "Write the first dict in that order, or pass a data frame."
+        )
     if names and own_names and own_names != names:
         raise ValueError(
             f"initial_weights is indexed by {list(own_names)} but X has the columns {list(names)}. "

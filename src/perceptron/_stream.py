@@ -45,7 +45,7 @@ def first_model(settings: Settings, features: Features, classes: Array) -> Model
         if settings.is_standardize_given:
             raise ValueError(
                 "A stream cannot start from initial_weights with standardize=True, as it has no "
-                "statistics to convert them with. Start with fit, or use standardize=False."
+                "statistics to convert them with. Start with fit, or leave the weights out."
             )
         scales = False
     layer = first_layer(settings, features, len(classes))

@@ -12,7 +12,7 @@ from ._advice import verdict
 from ._engines import Engine, choose_engine
 from ._engines.tracing import Tracer
 from ._errors import diverged
-from ._inputs.features import Rows
+from ._inputs.features import BLOCK_CELLS, Rows
 from ._judge import Judge, loudness
 from ._layer import (
     TIME,
@@ -48,12 +48,15 @@ def train(
                 layer.neurons[layer.learners, TIME] += len(part.rows)
         else:
             _update_once(rule, layer, lesson._replace(rows=rows), engine)
+        if ceiling and not np.isfinite(layer.weights).all():
+            break
         layer.require_finite()
         layer = layer._replace(active=layer.active[[not is_over(n) for n in layer.active]])
         if not len(layer.active):
             break
     if ceiling and (size := loudness(layer, lesson)) > ceiling:
-        raise diverged(f"z has grown to {size:.2g}, for targets of -1 and 1")
+        could_tune = rule.online and not (rule.tunes or rule.decay)
+        raise diverged(f"z has grown to {size:.2g}, for targets of -1 and 1", could_tune)
 
 
 def _update_once(rule: Rule, layer: Layer, lesson: Lesson, engine: Engine) -> None:
@@ -134,7 +137,8 @@ def partial_fit(
 
     if scaler:  # the statistics move with each record
         features.reach()
-        size = 1 if tracer else features.rows_per_block
+        size = features.rows_per_block if model.narrows else BLOCK_CELLS // features.shape[1] + 1
+        size = 1 if tracer else size
         for part in lesson.parts(size=size if rule.online else n_records):
             scaled, scaler = scaled_in_turn(part, scaler, rule.online)
             if tracer:

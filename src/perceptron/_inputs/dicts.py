@@ -9,18 +9,20 @@ import numpy as np
 from .._exact.bounds import length_bound
 from .._types import Data, Floats
 from .features import Features
-from .frames import Columns, match_columns, names_of, read_columns
+from .frames import Columns, is_from, match_columns, names_of, read_columns
 from .numbers import read_numbers, require_finite
 from .sparse import Sparse
 
 Vocabulary = dict[Any, int]  # from a name to the column of its weights
 
-_OPEN = " For keys that come and go, use open_vocabulary=True."
-_REAL = (int, float, np.integer, np.floating)
+_OPEN = " For keys that come and go, ask an estimator that has open_vocabulary=True."
+PYTHON_NUMBERS = frozenset([int, float, bool])
+_REAL = PYTHON_NUMBERS | {np.dtype(code).type for code in "?bBhHiIlLqQefd"}
 
 
 def is_list_of_dicts(X: Data) -> bool:
-    return isinstance(X, list | tuple) and bool(X) and isinstance(X[0], Mapping)
+    is_list = isinstance(X, list | tuple) or is_from("pandas", "Series", X)
+    return is_list and isinstance(next(iter(X), None), Mapping)
 
 
 def read_strict(
@@ -29,7 +31,7 @@ def read_strict(
     """Read dicts that all have the same keys, as a dense table."""
     _require_dicts(records)
     if expected is None:
-        expected = read_columns(records[0])
+        expected = read_columns(next(iter(records)))
         if not names_of(expected):
             expected = tuple(range(n_features)) if n_features else read_columns(sorted(expected))
         elif n_features:
@@ -89,11 +91,11 @@ def read_open(records: Sequence[Data], kind: type | None) -> Features:
 
 def plain_values(cells: Iterable[Any], count: int) -> tuple[Floats, float] | None:
     """Give one record's values and a bound on its length, unless a cell needs a closer look."""
+    if not _REAL.issuperset(map(type, cells)):
+        return None
     try:
-        if not isinstance(sum(cells), _REAL):
-            return None
         values = np.fromiter(cells, np.float64, count)
-    except (TypeError, ValueError, ArithmeticError, RuntimeWarning):
+    except OverflowError:
         return None
     length = length_bound(values)
     return (values, length) if length < 2**53 else None

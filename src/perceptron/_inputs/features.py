@@ -27,6 +27,7 @@ class Features:
     NaN and infinity are refused by `blocks` and `reach`, while the data is being read anyway.
     """
 
+    is_reordered = False  # it came as dicts, whose keys were sorted
     row_names: Data = None  # a pandas index, unless it is the default one
     is_open = False  # its columns are only the names that some dicts happen to use
 

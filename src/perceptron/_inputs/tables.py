@@ -7,7 +7,7 @@ import numpy as np
 from .._types import Block, Data
 from .dicts import is_list_of_dicts, read_strict
 from .features import Features
-from .frames import Columns, read_frame, read_named_records
+from .frames import Columns, names_of, read_frame, read_named_records
 from .matrices import is_matrix, read_matrix
 from .named import fields_of_record, is_from, labels_of_table, unwrapped
 from .numbers import read_numbers
@@ -20,6 +20,8 @@ def read_table(
 ) -> Features:
     """Read many records. `n_features` and `columns` say what `owner` expects, if anything."""
     features = _as_table(*_read_values(X, n_features, columns), n_features, owner)
+    if columns is None and is_list_of_dicts(X):
+        features.is_reordered = names_of(features.columns) not in (None, tuple(next(iter(X))))
     if is_from("pandas", "DataFrame", X):
         is_default = is_from("pandas", "RangeIndex", X.index) and X.index.start == 0
         features.row_names = None if is_default and X.index.step == 1 else X.index

@@ -8,7 +8,7 @@ import numpy as np
 from .._exact.bounds import length_bound, rounding_bound
 from .._exact.grids import grid_of
 from .._exact.ties import settle
-from .._inputs.dicts import Vocabulary
+from .._inputs.dicts import PYTHON_NUMBERS, Vocabulary
 from .._layer import (
     BIAS,
     BIAS_LAG,
@@ -105,9 +105,11 @@ def _add_up_words(layer: Layer, vocabulary: Vocabulary, x: dict[Any, Any]) -> Gl
     z = bias = layer.neurons.item(0, BIAS)
     squares = 1e-300
     try:
-        if not math.hypot(*x.values()) < 1e15 or type(sum(x.values())) not in (int, float):
+        if not (
+            PYTHON_NUMBERS.issuperset(map(type, x.values())) and math.hypot(*x.values()) < 1e15
+        ):
             return None
-    except (TypeError, ValueError, ArithmeticError, Warning):
+    except OverflowError:
         return None
     for name, value in x.items():
         if (column := column_of(name)) is None:
