@@ -9,11 +9,13 @@ from ._types import ALL, Floats, Record
 def add(sums: Floats, times: float, step: float, x: Record, grid: float) -> None:
     """sums += times * step * x, on the grid."""
     values, columns = x
-    change = step * values if times == 1 else times * (step * values)
+    change = values if abs(step) == 1 else abs(step) * values
+    change = change if times == 1 else times * change
+    move = np.add if step > 0 else np.subtract
     if columns is ALL and grid <= 1:
-        sums += change
+        move(sums, change, sums)
     else:
-        sums[columns] = snap(sums[columns] + change, grid)
+        sums[columns] = snap(move(sums[columns], change), grid)
 
 
 def mix(target: Floats, share: float, other: Floats, other_share: float) -> None:

@@ -260,7 +260,7 @@ def update(
         move(rule, layer, n, visit, step)
         if rival is not None:
             move(rule, layer, rival, visit, -step)
-        layer.neurons[0 if layer.competes else n, UPDATES] += 1
+        layer.neurons[0 if layer.competes else n][UPDATES] += 1
 
 
 def move(rule: Rule, layer: Layer, n: int, visit: Visit, step: float) -> None:

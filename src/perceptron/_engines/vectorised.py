@@ -1,6 +1,7 @@
 """NumPy's engine: score a block of records, jump to the first mistake, learn it, and go on."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -51,6 +52,8 @@ def _jump_between_mistakes(
     bias_now = np.zeros(1).item if layer.competes else biases.item
     is_lead_enough = rule.exact and not layer.competes  # to learn from, if it is surely short
 
+    by_rows = _as_rows(layer, n)
+
     terms = int(np.diff(block.indptr).max()) if is_sparse else block.shape[1]
     reach, margin = lesson.features.reach() + 1, unit.neurons.item(0, MARGIN)
     length = length_bound(unit.weights[:, block.indices] if is_sparse else unit.weights)
@@ -83,15 +86,21 @@ def _jump_between_mistakes(
         visit = readable.visit_to(rule, layer, record_at(block, row), weight, elapsed + row)
         if is_lead_enough and lead < margin - doubt:
             y = 1.0 if high[row] else -1.0
-            step = learn(rule, layer, n, visit, y, y * lead, None)[-1]
+            step = learn(rule, by_rows, n, visit, y, y * lead, None)[-1]
         else:
-            step = readable.teach(rule, layer, seen, n, visit, labels.item(row))[-1]
-        doubt += per_length * abs(float(step)) * reach  # the weights may have grown
+            step = float(readable.teach(rule, layer, seen, n, visit, labels.item(row))[-1])
+        doubt += per_length * abs(step) * reach  # the weights may have grown
         bias, surely_right = bias_now(), margin + doubt
         # The next mistake is likely to be about as far off as the last few were.
         start, size = row + 1, (size + row - start) // 2 + slack
         if size > longest:
             size = longest
+
+
+def _as_rows(layer: Layer, n: int) -> Any:
+    """Give neuron n's part of a layer with its rows looked up, and its numbers as Python's."""
+    lag = {n: layer.lag[n]} if layer.averages else {}
+    return Layer({n: layer.weights[n]}, lag, {n: layer.neurons[n].data}, *layer[3:])  # type: ignore[arg-type]
 
 
 def _products(block: Block, weights: Floats) -> Scores:
