@@ -128,6 +128,9 @@ def _kernel(
         peak: float,
     ) -> tuple[int, int, float]:
         """Give the visit and the neuron at which Python must take over, and the new peak."""
+        is_plain = not (rule.sigmoid or rule.linear or rule.tunes or rule.l2)
+        if layer.competes != competes or (exact and not is_plain):
+            return done, 0, peak  # never so, but it lets the compiler drop the other branches
         values, columns, starts = table
         width = layer.weights.shape[1]
         for i in range(done, len(labels)):
