@@ -135,11 +135,15 @@ print("numba" in sys.modules)
 
 
 def test_every_engine_follows_an_edit_to_the_step(tmp_path):
-    """The second run also finds the first one's compiled code in Numba's cache."""
+    """The edit comes while the first run is going, before it has filled Numba's cache."""
     source = Path(perceptron.__file__).parent
     shutil.copytree(source, tmp_path / "perceptron", ignore=shutil.ignore_patterns("__pycache__"))
     code = f"""
-from perceptron import Perceptron
+import pathlib
+from perceptron import Perceptron, rule
+path = pathlib.Path(rule.__file__)
+text = path.read_text("utf-8")
+path.write_text(text.replace("return rate * error\\n", "return 2 * rate * error\\n"), "utf-8")
 X, y = {STUDENTS}
 models = [Perceptron(trace=True).fit(X, y), Perceptron().learn_one(X[0], 1).learn_one(X[1], 0)]
 for engine in {["numpy", "numba"][: 1 + HAS_NUMBA]}:
@@ -149,10 +153,6 @@ for engine in {["numpy", "numba"][: 1 + HAS_NUMBA]}:
 print({{str(model.boundary_) for model in models}})
 """
     assert run_python(code, PYTHONPATH=str(tmp_path)) == "{'0.5*x1 - 0.2*x2 - 0.1*x3 = 0'}\n"
-    rule = tmp_path / "perceptron" / "rule.py"
-    text = rule.read_text(encoding="utf-8")
-    assert text.count("return rate * error\n") == 1
-    rule.write_text(text.replace("return rate * error\n", "return 2 * rate * error\n"), "utf-8")
     assert run_python(code, PYTHONPATH=str(tmp_path)) == "{'x1 - 0.4*x2 - 0.2*x3 = 0'}\n"
 
 

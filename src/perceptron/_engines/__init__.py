@@ -15,6 +15,7 @@ from .._layer import Layer
 from .._lesson import Lesson
 from .._types import EngineName
 from ..rule import Rule
+from . import sources as sources
 from . import vectorised
 from .shield import shielded
 from .threads import in_threads

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import hashlib
 import inspect
 import math
 import sys
@@ -12,7 +11,6 @@ import numba
 import numpy as np
 from numba.extending import overload_method
 
-from .. import _layer
 from .. import rule as rules
 from .._exact import bounds, grids, products, ties
 from .._exact.bounds import length_bound, rounding_bound
@@ -24,8 +22,10 @@ from ..rule import Rule, Visit, contest, learn, net_input
 from . import loops, readable
 from .loops import OPTIONS, compilable, record
 from .shield import shielded
+from .sources import RULE_DIGEST, digest_of
 
 _cache_has_failed: set[tuple[bool, ...]] = set()
+_DIGEST = RULE_DIGEST + digest_of(loops)
 _NO_WEIGHTS, _IN_ORDER = np.empty(0), np.empty(0, np.intp)
 
 for module in (rules, products):
@@ -184,7 +184,7 @@ def _kernel(
 
     # Numba's cache watches only this file, so the name tells it of edits to the others.
     visit_all.__qualname__ = (
-        f"visit_all_{exact:d}{filters:d}{single:d}{sparse:d}{competes:d}_{_digest_of_sources()}"
+        f"visit_all_{exact:d}{filters:d}{single:d}{sparse:d}{competes:d}_{_DIGEST}"
     )
     dispatcher = numba.njit(nogil=True, **OPTIONS)(visit_all)
     if cached:
@@ -200,11 +200,6 @@ def _start_of(starts: Array | None, row: int, width: int) -> Any:
     if starts is None:
         return row * width
     return np.intp(starts[row])
-
-
-def _digest_of_sources() -> str:
-    sources = map(inspect.getsource, (rules, _layer, bounds, grids, products, ties, loops))
-    return hashlib.sha256("".join(sources).encode()).hexdigest()[:16]
 
 
 def _read_only(array: Array) -> Array:
