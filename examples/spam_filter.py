@@ -5,6 +5,7 @@ Run it as `python spam_filter.py [FILE]`. Each line of the file is a label, a ta
 
 import re
 import sys
+import unicodedata
 from collections import Counter
 from pathlib import Path
 
@@ -21,7 +22,7 @@ ham\tThe report is late, can we talk today?
 
 
 def words(text: str) -> Counter[str]:
-    return Counter(re.findall(r"\w+", text.lower()))
+    return Counter(re.findall(r"\w+", unicodedata.normalize("NFC", text).lower()))
 
 
 content = Path(sys.argv[1]).read_text("utf-8-sig") if len(sys.argv) > 1 else MESSAGES

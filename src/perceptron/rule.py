@@ -37,6 +37,16 @@ from ._types import Floats, Record
 from ._vectors import add, mix
 
 
+def delta(rate: float, target: float, output: float) -> float:
+    """The textbook's rule. Give the step, with which w += step * x and b += step.
+
+    >>> delta(0.1, target=1, output=0), delta(0.1, target=1, output=1)
+    (0.1, 0.0)
+    """
+    error = target - output
+    return rate * error
+
+
 def learn(
     rule: "Rule", layer: Layer, n: int, visit: "Visit", y: float, z: float, rival: int | None
 ) -> "Outcome":
@@ -52,7 +62,7 @@ def learn(
     shortfall = max(neuron[MARGIN] - y * z, 0.0)
     weight = visit.weight * neuron[HIGH_WEIGHT if y > 0 else LOW_WEIGHT]
     rate = rate_now(rule, neuron, visit, weight, error)
-    step = weight * rule.step(rate, error, output, y, shortfall, visit.q)
+    step = weight * rule.step(rate, target, output, y, shortfall, visit.q)
 
     if rule.learns:
         update(rule, layer, n, visit, rate, step, rival)  # w += step * x, and b += step
@@ -110,7 +120,7 @@ class Rule(Constants):
     rests_when_right = True
 
     def step(
-        self, rate: float, error: float, output: float, y: float, shortfall: float, q: float
+        self, rate: float, target: float, output: float, y: float, shortfall: float, q: float
     ) -> float:
         """Give the multiple of x to add. `shortfall` is max(0, margin - y*z)."""
         raise NotImplementedError
@@ -143,9 +153,9 @@ class Delta(Rule):
     formula = "rate*error"
 
     def step(
-        self, rate: float, error: float, output: float, y: float, shortfall: float, q: float
+        self, rate: float, target: float, output: float, y: float, shortfall: float, q: float
     ) -> float:
-        return rate * error
+        return delta(rate, target, output)
 
 
 class Hebb(Rule):
@@ -156,7 +166,7 @@ class Hebb(Rule):
     rests_when_right = False
 
     def step(
-        self, rate: float, error: float, output: float, y: float, shortfall: float, q: float
+        self, rate: float, target: float, output: float, y: float, shortfall: float, q: float
     ) -> float:
         return rate * y
 
@@ -169,9 +179,9 @@ class Gradient(Rule):
     squares_the_error = True
 
     def step(
-        self, rate: float, error: float, output: float, y: float, shortfall: float, q: float
+        self, rate: float, target: float, output: float, y: float, shortfall: float, q: float
     ) -> float:
-        return rate * error * output * (1 - output)
+        return delta(rate, target, output) * output * (1 - output)
 
 
 class PassiveAggressive(Rule):
@@ -183,7 +193,7 @@ class PassiveAggressive(Rule):
     reads_only_the_side = False
 
     def step(
-        self, rate: float, error: float, output: float, y: float, shortfall: float, q: float
+        self, rate: float, target: float, output: float, y: float, shortfall: float, q: float
     ) -> float:
         return y * min(rate, shortfall / q) if q else 0.0
 

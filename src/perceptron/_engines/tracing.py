@@ -160,7 +160,7 @@ def _teach(
     )
     margin, target = neuron.item(MARGIN), 1 if y > 0 else int(rule.low)
     wrong = 1 + rule.low - target
-    if_wrong = 0.0 if lead else weight * rule.step(rate, target - wrong, wrong, y, margin, visit.q)
+    if_wrong = 0.0 if lead else weight * rule.step(rate, target, wrong, y, margin, visit.q)
     working = Working(
         multiple, rate, weight, margin, visit.q, clock, rule.l2, None, rival, float(lead), if_wrong
     )
