@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import perceptron
-from perceptron import Perceptron
+from perceptron import MultiClass, Perceptron
 
 needs_numba = pytest.mark.skipif(not HAS_NUMBA, reason="needs Numba")
 
@@ -97,6 +97,18 @@ def test_a_table_too_long_for_one_call_of_an_engine(engine, form, rng):
         total += w * (weight > 0)
     model = for_epochs(1, learning_rate=1, keep="average", engine=engine).fit(form(X), y, weights)
     assert parameters(model) == (total / np.count_nonzero(weights)).tolist()
+
+
+@needs_numba
+def test_one_rule_or_layout_is_not_taken_for_another():
+    for _ in range(20):
+        for x in ([2.0], [2.0, 1.0]):
+            model = MultiClass(for_epochs(1, learning_rate=1, engine="numba"))
+            model.fit(scipy.sparse.csr_array([x]), [1], classes=[0, 1])
+            assert model.coef_.tolist() == [[-value for value in x], x]
+        for rule, weight in (("delta", 1), ("hebb", 2)):
+            model = for_epochs(2, learning_rate=1, rule=rule, engine="numba").fit([[1]], [1])
+            assert model.weights_[0] == weight
 
 
 def test_wide_records_match_scikit_learn(engine, rng):

@@ -6,6 +6,7 @@ import numpy as np
 import oracle
 import pytest
 import scipy.sparse
+import sklearn
 from cases import AND, CORNERS, LINE, STUDENTS, XOR, for_epochs, noisy, parameters, seeds, tie_heavy
 from hypothesis import given
 from hypothesis import strategies as st
@@ -128,16 +129,13 @@ def test_pegasos_is_scikit_learns_hinge(average, decay, engine, rng):
     assert parameters(model) == pytest.approx([*peer.coef_[0], *peer.intercept_], abs=1e-9)
 
 
-@pytest.mark.filterwarnings("ignore:Class PassiveAggressiveClassifier is deprecated")
 def test_passive_aggressive_is_scikit_learns(engine, rng):
     X, y = noisy(rng)
     common = {"fit_intercept": False, "max_iter": 5, "tol": None, "shuffle": False}
-    try:
+    if tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 8):
         peer = SGDClassifier(penalty=None, learning_rate="pa1", eta0=0.3, **common).fit(X, y)
-    except ValueError:  # before scikit-learn 1.8
-        from sklearn.linear_model import PassiveAggressiveClassifier
-
-        peer = PassiveAggressiveClassifier(C=0.3, **common).fit(X, y)
+    else:
+        peer = sklearn.linear_model.PassiveAggressiveClassifier(C=0.3, **common).fit(X, y)
     model = for_epochs(5, learning_rate=0.3, rule="passive_aggressive", fit_bias=False)
     assert model.set_params(engine=engine).fit(X, y).weights_ == pytest.approx(peer.coef_[0])
 

@@ -92,7 +92,7 @@ def run(rule: Rule, layer: Layer, seen: Layer, lesson: Lesson) -> None:
 def _call(kind: tuple[bool, ...], arguments: tuple[Any, ...], done: int, peak: float) -> Any:
     """The kernel itself never raises, so any error comes from Numba, before anything is learnt."""
     for cached in (True, False):
-        kernel = _kernel(*kind, cached and kind not in _cache_has_failed)
+        kernel = _kernel(*kind, cached and kind not in _cache_has_failed, _types_of(*arguments[:3]))
         try:
             if not kernel.signatures:
                 shielded(kernel, *arguments, sys.maxsize, peak)  # compiles, and visits nothing
@@ -107,9 +107,21 @@ def _call(kind: tuple[bool, ...], arguments: tuple[Any, ...], done: int, peak: f
     ) from failure
 
 
+def _types_of(rule: Rule, *layers: Layer) -> object:
+    """Numba 0.60 can take one named tuple's type for another's, so each gets its own kernel."""
+    arrays = [array for layer in layers for array in (layer.weights, layer.lag)]
+    return type(rule), *(each.flags.c_contiguous or (each.flags.f_contiguous,) for each in arrays)
+
+
 @functools.cache
 def _kernel(
-    exact: bool, filters: bool, single: bool, sparse: bool, competes: bool, cached: bool
+    exact: bool,
+    filters: bool,
+    single: bool,
+    sparse: bool,
+    competes: bool,
+    cached: bool,
+    types: object,
 ) -> Any:
     sums = loops.sums_for(exact, single, sparse)
 
