@@ -145,5 +145,5 @@ def _dot(some: Block, others: Block) -> Floats:
     dense = np.zeros((len(used) + 1, count))
     dense[places, others.owners()] = others.data
     at = np.searchsorted(used, some.indices)
-    at[np.append(used, -1)[at] != some.indices] = len(used)
+    at[np.concatenate([used, [-1]])[at] != some.indices] = len(used)
     return Sparse(some.data, at, some.indptr, (some.shape[0], len(dense))).dot(dense)
