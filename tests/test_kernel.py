@@ -14,7 +14,6 @@ from cases import XOR, is_interrupted, noisy, peak_bytes, seeds, tie_heavy, warn
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from sklearn.metrics.pairwise import pairwise_kernels
-from sklearn.utils.estimator_checks import check_estimator
 
 from perceptron import KernelPerceptron, MultiClass, NotFittedError, OneVsRest, Perceptron, load
 
@@ -303,19 +302,3 @@ def test_a_damaged_file_is_refused_or_still_works(tmp_path):
             part[key] = value
     assert {(key, "'x'") for key in [*kernel, *document["params"], "kind"]} <= refused
     assert {("indices", repr([1] * 8)), ("at", repr([2**40] * 4)), ("steps", "[]")} <= refused
-
-
-@quietly
-@pytest.mark.filterwarnings("ignore:Estimator .* does not inherit from")
-@pytest.mark.filterwarnings("ignore:Can't check dok sparse matrix")
-@pytest.mark.filterwarnings("ignore:y has only one class")
-@pytest.mark.parametrize(
-    "model",
-    [KernelPerceptron(max_epochs=20), OneVsRest(KernelPerceptron(keep="vote", max_epochs=5))],
-    ids=repr,
-)
-def test_check_estimator(model):
-    results = check_estimator(model, on_fail=None, on_skip=None)
-    failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
-    assert {k: v for k, v in failed.items() if "sample_weight_equivalence" not in k} == {}
-    assert len(results) > 50

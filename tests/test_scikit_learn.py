@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 from sklearn.utils.metadata_routing import UNCHANGED
 
-from perceptron import MultiClass, NotFittedError, OneVsRest, Perceptron
+from perceptron import KernelPerceptron, MultiClass, NotFittedError, OneVsRest, Perceptron
 
 BETTER = {"standardize": True, "shuffle": True, "keep": "average"}
 SAME_RULE = {"learning_rate": 1, "at_zero": "mistake"}
@@ -36,6 +36,8 @@ SAME_RULE = {"learning_rate": 1, "at_zero": "mistake"}
         MultiClass(Perceptron(**BETTER)),
         Perceptron(max_epochs=20, open_vocabulary=True),
         OneVsRest(Perceptron(activation="sigmoid")),
+        KernelPerceptron(max_epochs=20),
+        OneVsRest(KernelPerceptron(keep="vote", max_epochs=5)),
     ],
     ids=repr,
 )
