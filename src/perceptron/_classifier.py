@@ -236,12 +236,12 @@ class SingleRun(Classifier):
 
     @property
     def n_updates_(self) -> int:
-        """How many visits made an update."""
+        """How many updates were made. A batch counts as one."""
         return int(self._fitted().layer.neurons[0, UPDATES])
 
     @property
     def mistakes_(self) -> list[int]:
-        """For each epoch, the visits that were wrong. For step and sign, these are the updates."""
+        """For each epoch, the visits that were wrong, or right by less than the margin."""
         return self._fitted().mistakes(0)
 
     @property

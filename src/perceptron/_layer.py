@@ -167,7 +167,7 @@ def _copy(values: Floats, columns: Selection, order: Literal["C", "F"]) -> Float
         return values
     if isinstance(columns, slice):
         return values.copy(order)
-    return np.asarray(values.T.take(columns, axis=0).T, order=order)
+    return np.asarray(take_columns(values, columns), order=order)
 
 
 def _total(last: Floats, lag: Floats, visits: int, grid: float) -> Floats:
