@@ -13,7 +13,7 @@ from perceptron import Perceptron, plot, separability
 
 # Each may import those that come before it. docs/contributing.md says what they are.
 LAYERS = """
-    _types _errors _text _exact _inputs _layer _vectors rule _activations _scores _value _boundary
+    _types _errors _text rule _inputs _exact _layer _vectors _old_rule _activations _value _boundary
     _neuron _trace _lesson _settings _scaling _model _start _stream _engines _judge _stopping
     _progress _probe _review _advice _one_record train _kernel dual _storage _sklearn _classifier
     estimator kernel wrappers _load _separability plot __init__

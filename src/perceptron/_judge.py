@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from ._engines import Engine
-from ._exact.bounds import length_bound
+from ._exact.bounds import norm_bound
 from ._exact.grids import grid_of, grid_of_number, grid_of_product, snap_number
+from ._exact.scores import Scorer
 from ._inputs.features import Rows
 from ._layer import (
     BIAS,
@@ -23,7 +24,6 @@ from ._layer import (
 from ._lesson import Lesson
 from ._model import classify, scorer_of
 from ._scaling import Scaler
-from ._scores import Scorer
 from ._settings import Settings
 from ._types import Bools, Indices
 
@@ -68,9 +68,9 @@ class Judge:
         return some
 
     def errors(self, unit: Layer, weighted: bool = False) -> float:
-        """Count the records that one neuron, or a layer that competes, gets wrong."""
+        """Count the records that one neuron, or a layer that multiclass, gets wrong."""
         lesson, scorer = self.lesson, scorer_of(unit, self.scaler)
-        wanted = lesson.labels if unit.competes else lesson.labels == unit.neurons[0, LABEL]
+        wanted = lesson.labels if unit.multiclass else lesson.labels == unit.neurons[0, LABEL]
         wrong = classify(scorer, lesson.features, self.settings.at_zero) != wanted
         weights = lesson.weights_for(unit)
         if weights is None or not weighted:
@@ -94,7 +94,7 @@ def loudness(layer: Layer, lesson: Lesson) -> float:
     features, (weights, biases) = lesson.features, layer.last()
     if not np.isfinite(weights).all():
         return math.inf
-    if length_bound(weights) * features.reach() + length_bound(biases) < EXPLODED:
+    if norm_bound(weights) * features.max_row_norm() + norm_bound(biases) < EXPLODED:
         return EXPLODED
     sizes = np.abs(Scorer(weights, biases, grid=0.0).net_inputs(features)).max(axis=1)
     if lesson.weights is not None:

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from ._exact.bounds import length_bound, require_finite_weights
+from ._exact.bounds import norm_bound, require_finite_weights
 from ._exact.grids import WEIGHT_LIMIT
 from ._types import ALL, Floats, Indices, Selection, StopReason
 
@@ -50,24 +50,24 @@ class Layer(NamedTuple):
     lag: Floats  # with no rows, unless the layer averages
     neurons: Floats
     active: Indices  # the neurons that are still learning
-    competes: bool  # they learn as one, and the first keeps the score and stands for all
+    multiclass: bool  # they learn as one, and the first keeps the score and stands for all
 
     @classmethod
-    def blank(cls, n_classes: int, n_features: int, competes: bool) -> "Layer":
+    def blank(cls, n_classes: int, n_features: int, multiclass: bool) -> "Layer":
         """Two classes need only one neuron, which fires for the second, unless they compete."""
-        labels = range(1 if n_classes == 2 and not competes else 0, n_classes)
+        labels = range(1 if n_classes == 2 and not multiclass else 0, n_classes)
         neurons = np.zeros((len(labels), N_FIELDS))
         neurons[:, LABEL] = labels
         neurons[:, LOW_WEIGHT] = neurons[:, HIGH_WEIGHT] = neurons[:, SCALE] = 1
         # At rest a feature's weights lie side by side, which is what sparse records want.
         weights = np.zeros((len(labels), n_features), order="F")
-        active = np.arange(1 if competes else len(labels))
-        return cls(weights, np.empty((0, 0)), neurons, active, competes)
+        active = np.arange(1 if multiclass else len(labels))
+        return cls(weights, np.empty((0, 0)), neurons, active, multiclass)
 
     @property
     def learners(self) -> Indices:
         """The rows that the active neurons stand for."""
-        return np.arange(len(self.neurons)) if self.competes else self.active
+        return np.arange(len(self.neurons)) if self.multiclass else self.active
 
     @property
     def averages(self) -> bool:
@@ -103,7 +103,7 @@ class Layer(NamedTuple):
     def copy(self, columns: Selection = ALL, order: Literal["C", "F"] = "F") -> "Layer":
         """Copy all the weights, or only those of some features."""
         weights, lag = _copy(self.weights, columns, order), _copy(self.lag, columns, order)
-        return Layer(weights, lag, self.neurons.copy(), self.active, self.competes)
+        return Layer(weights, lag, self.neurons.copy(), self.active, self.multiclass)
 
     def in_feature_order(self) -> "Layer":
         """Give the layer as it rests, with each feature's weights side by side."""
@@ -117,7 +117,7 @@ class Layer(NamedTuple):
 
     def view(self, n: int) -> "Layer":
         """Give neuron n as a layer that shares this one's arrays; or all, if they compete."""
-        return self if self.competes else self.row(n)
+        return self if self.multiclass else self.row(n)
 
     def row(self, n: int) -> "Layer":
         row, first = slice(n, n + 1), np.zeros(1, np.intp)
@@ -144,7 +144,7 @@ class Layer(NamedTuple):
 
         A mean is seldom a short decimal, but the sum behind it is one, which keeps ties exact.
         """
-        grids, visits = self.neurons[: 1 if self.competes else None, GRID].tolist(), self.visits
+        grids, visits = self.neurons[: 1 if self.multiclass else None, GRID].tolist(), self.visits
         grid = max(grids) if min(grids) else 0.0
         if not (grid and visits):
             return *self.kept(), 1, grid
@@ -152,7 +152,7 @@ class Layer(NamedTuple):
         return _total(self.weights, self.lag, visits, grid), biases, visits, grid
 
     def require_finite(self) -> None:
-        if not math.isfinite(length_bound(self.weights) + length_bound(self.neurons)):
+        if not math.isfinite(norm_bound(self.weights) + norm_bound(self.neurons)):
             require_finite_weights(self.weights, self.neurons[:, [BIAS, BIAS_LAG, GRADIENTS]])
         if len(self.lag):
             require_finite_weights(self.lag)

@@ -17,7 +17,7 @@ PART_ROWS = 2**18
 
 
 class Lesson(NamedTuple):
-    """An engine must call `features.reach()` before it relies on a value being finite.
+    """An engine must call `features.max_row_norm()` before it relies on a value being finite.
 
     The compiled one notices NaN and infinity as it goes, which spares a pass over the data.
     """
@@ -56,7 +56,7 @@ class Lesson(NamedTuple):
         if (sides == 1).all():
             return self.weights
         is_high = (self.labels == unit.neurons[0, LABEL]).view(np.uint8)
-        balance: Floats = sides[self.labels, 1] if unit.competes else sides[0, is_high]
+        balance: Floats = sides[self.labels, 1] if unit.multiclass else sides[0, is_high]
         return balance if self.weights is None else self.weights * balance
 
 
@@ -69,7 +69,7 @@ def plan_lesson(
         factors.append(weights_of_classes(class_weight, labels.classes)[labels.codes])
     if not factors:
         return Lesson(features, labels.codes, None, 1.0, every_row)
-    features.reach()  # no engine will see the records of weight zero
+    features.check_finite()  # no engine will see the records of weight zero
     with np.errstate(over="ignore"):
         weights = np.prod(factors, axis=0)
     grid = grid_of_product(*(grid_of([factor]) for factor in factors))

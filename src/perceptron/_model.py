@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
+from ._exact.scores import Scorer
 from ._inputs.dicts import Vocabulary
 from ._inputs.features import Features
 from ._inputs.frames import Columns, names_of, read_columns
@@ -13,7 +14,6 @@ from ._inputs.sparse import Sparse
 from ._layer import LOSS, MISTAKES, SEEN, STOP, STOP_REASONS, Layer
 from ._neuron import Neuron
 from ._scaling import Scaler, Standard
-from ._scores import Scorer
 from ._trace.step import Step
 from ._types import ALL, Activation, Array, AtZero, Floats, Selection, StopReason
 from .rule import is_high
@@ -145,7 +145,7 @@ class Model:
             columns = np.array([self.vocabulary.get(name, -1) for name in features.columns or ()])
             rows: Sparse = features.values.of_columns(columns >= 0)
             return self.scorer(columns[columns >= 0].astype(np.intp)), Features(rows)
-        if self.narrows and features.is_sliver and not self.has_grown:
+        if self.narrows and features.is_hypersparse and not self.has_grown:
             features, used = features.narrowed()
             return self.scorer(used), features
         return self.scorer(), features

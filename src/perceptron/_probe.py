@@ -6,8 +6,8 @@ It never trains a model. Its line is only evidence that the run's weights could 
 import numpy as np
 
 from ._inputs.sparse import Sparse
+from ._old_rule import Rule
 from ._types import Block, Floats
-from .rule import Rule
 
 _STEPS = 40
 
@@ -28,7 +28,7 @@ def best_line(
     """
     if isinstance(X, Sparse):
         squares = np.bincount(X.indices, X.data**2, X.shape[1]) / X.shape[0]
-        centre, owners = np.zeros(X.shape[1]), X.owners()
+        centre, row_indices = np.zeros(X.shape[1]), X.row_indices()
     else:
         centre = shares.mean(axis=1) @ X * (bias is None)
         X = X - centre
@@ -39,7 +39,9 @@ def best_line(
     def pull(residuals: Floats) -> Floats:
         if not isinstance(X, Sparse):
             return np.asarray(X.T @ residuals)
-        sums = [np.bincount(X.indices, X.data * each[owners], X.shape[1]) for each in residuals.T]
+        sums = [
+            np.bincount(X.indices, X.data * each[row_indices], X.shape[1]) for each in residuals.T
+        ]
         return np.array(sums, float).T
 
     line = np.zeros((X.shape[1] + 1, y.shape[1]))  # the bias comes last

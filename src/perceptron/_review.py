@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ._exact.scores import Scorer
 from ._inputs.features import Features, Rows, as_index
 from ._layer import HIGH_WEIGHT, LABEL, LOW_WEIGHT
 from ._lesson import Lesson
 from ._model import Model, classify
 from ._probe import best_line, mean_loss
-from ._scores import Scorer
 from ._settings import Settings
 from ._types import Floats, Indices
 

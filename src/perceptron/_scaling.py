@@ -123,7 +123,7 @@ def blank_scaler(features: Features, settings: Settings) -> Scaler:
 def standardized(lesson: Lesson, settings: Settings) -> tuple[Lesson, Scaler]:
     """Measure all the records at once, each by its weight, and scale them."""
     features = lesson.features
-    features.reach()
+    features.check_finite()
     heaviest = 1.0 if lesson.weights is None else float(lesson.weights.max())
     shares = np.ones(features.shape[0]) if lesson.weights is None else lesson.weights / heaviest
     if features.is_sparse or settings.open_vocabulary:

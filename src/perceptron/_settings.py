@@ -14,8 +14,8 @@ from ._exact.grids import grid_of_number
 from ._inputs.labels import plain
 from ._inputs.numbers import read_vector
 from ._inputs.options import flag, is_whole, number, one_of
+from ._old_rule import RULES, Rule
 from ._types import Activation, AtZero, Data, EngineName, Floats, Keep, Mode
-from .rule import RULES, Rule
 
 _KEEPS: tuple[Keep, ...] = get_args(Keep)
 _MODES: tuple[Mode, ...] = get_args(Mode)
@@ -48,7 +48,7 @@ class Settings:
     l2: float
     open_vocabulary: bool
     is_standardize_given: bool
-    competes: bool  # inside MultiClass
+    multiclass: bool  # inside MultiClass
     threads: int  # inside OneVsRest
 
     @functools.cached_property
@@ -124,7 +124,9 @@ PARAMETERS = tuple(field.name for field in fields(Settings))[:-3]
 values_of = operator.itemgetter(*PARAMETERS)
 
 
-def read_settings(params: Mapping[str, Any], competes: bool = False, threads: int = 1) -> Settings:
+def read_settings(
+    params: Mapping[str, Any], multiclass: bool = False, threads: int = 1
+) -> Settings:
     if params["tol"] is None:
         raise ValueError(
             "tol must be a number; got None. To run every epoch, use stop_early=False."
@@ -164,7 +166,7 @@ def read_settings(params: Mapping[str, Any], competes: bool = False, threads: in
         number("l2", params["l2"], at_least=0),
         flag("open_vocabulary", params["open_vocabulary"]),
         not _is_auto(standardize),
-        competes,
+        multiclass,
         threads,
     )
     for fault in _contradictions(settings):
@@ -177,7 +179,7 @@ def _contradictions(settings: Settings) -> Iterator[str]:
     if activation not in rule.activations:
         allowed = " or ".join(map(repr, rule.activations))
         yield f"rule={settings.rule!r} needs activation {allowed}; got {activation!r}."
-    if settings.competes and (activation != "step" or settings.at_zero == "positive"):
+    if settings.multiclass and (activation != "step" or settings.at_zero == "positive"):
         yield (
             f"MultiClass lets the highest z win, and the first class of a tie, so it takes neither "
             f"at_zero='positive' nor an activation but 'step'; got activation={activation!r} and "
@@ -186,7 +188,7 @@ def _contradictions(settings: Settings) -> Iterator[str]:
     needs_mistakes = {
         f"margin={settings.margin}": settings.margin,
         "mode='random_mistake'": settings.mode == "random_mistake",
-        "MultiClass": settings.competes,
+        "MultiClass": settings.multiclass,
     }
     for option in filter(needs_mistakes.get, needs_mistakes):
         if rule.smooth:

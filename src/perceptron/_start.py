@@ -52,7 +52,7 @@ def model_of(
 def first_layer(
     settings: Settings, features: Features, n_classes: int, scaler: Scaler | None = None
 ) -> Layer:
-    layer = Layer.blank(n_classes, features.shape[1], settings.competes)
+    layer = Layer.blank(n_classes, features.shape[1], settings.multiclass)
     biases = _for_each_neuron(layer, np.asarray(settings.initial_bias), "initial_bias", 0)
     if settings.initial_weights is not None:
         given = _read_initial_weights(settings.initial_weights, features)
@@ -74,7 +74,7 @@ def _balance(layer: Layer, lesson: Lesson) -> None:
         totals = np.bincount(labels, lesson.weights, count).tolist()
         return [sum(totals) / (count * total) if total else 1.0 for total in totals]
 
-    if layer.competes:
+    if layer.multiclass:
         layer.neurons[:, HIGH_WEIGHT] = equalising(lesson.labels, len(layer.neurons))
         return
     for neuron in layer.neurons:
@@ -96,7 +96,7 @@ def prepare(
     grid_of_x = x_grid()
     change = grid_of_product(settings.rate_grid, weight_grid, grid_of_x)
     for n in layer.active.tolist():
-        rows, grid = ALL if layer.competes else n, change
+        rows, grid = ALL if layer.multiclass else n, change
         if settings.class_weight == "balanced":
             grid = grid_of_product(change, grid_of([neurons[rows, LOW_WEIGHT : HIGH_WEIGHT + 1]]))
         grid = grid_of_sum(neurons.item(n, GRID), grid)

@@ -26,7 +26,7 @@ from ._types import Bools
 
 
 class Run:
-    """The way through `fit` of one neuron, or of a layer that competes.
+    """The way through `fit` of one neuron, or of a layer that multiclass.
 
     `replay` runs an epoch on a copy, to prove a cycle.
     """

@@ -20,12 +20,12 @@ from ._layer import (
     take_columns,
 )
 from ._model import Model
+from ._old_rule import Rule, decayed_rate
 from ._scaling import Scaler, blank_scaler
 from ._settings import Settings
 from ._start import first_layer, model_of
 from ._trace.step import Step
 from ._types import ALL, Array, Floats, Selection
-from .rule import Rule, decayed_rate
 
 Adopt = Callable[[Model], None]
 

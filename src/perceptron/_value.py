@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from ._exact.scores import Scorer
 from ._inputs import options
 from ._inputs.features import Features
 from ._inputs.frames import read_columns
 from ._inputs.numbers import read_vector
 from ._inputs.tables import read_one_or_many
-from ._scores import Scorer
 from ._types import Data, Floats
 
 

@@ -12,7 +12,7 @@ import hashlib
 import numpy as np
 
 from ._engines import choose_engine
-from ._exact.bounds import EPSILON, rounding_bound
+from ._exact.bounds import EPSILON, error_bound
 from ._exact.grids import grid_of_product
 from ._exact.ties import settle
 from ._inputs.features import Features, Rows, as_index
@@ -23,11 +23,11 @@ from ._kernel.model import KernelModel, Support, Votes
 from ._layer import BIAS, CONVERGED, CYCLE, GRID, LABEL, MAX_EPOCHS, STOP, TIME, Layer
 from ._lesson import Lesson
 from ._model import History
+from ._old_rule import Visit, learn
 from ._progress import progress_bar
 from ._settings import Settings
 from ._stopping import Run
 from ._types import ALL, Array, Floats, Indices
-from .rule import Visit, learn
 
 BLOCK = 128  # records that are visited between two matrix products
 BACKLOG = 384  # updated records that wait before every record's z takes them in
@@ -136,7 +136,7 @@ class Dual:
         squares, width = self.squares[as_index(rows)], self.lesson.features.shape[1]
         doubt = mass * self.kernel.doubt(squares, self.longest, width, terms)
         require_in_range(doubt / EPSILON)
-        return np.asarray(doubt + rounding_bound(terms, mass * self.rule.fit_bias))
+        return np.asarray(doubt + error_bound(terms, mass * self.rule.fit_bias))
 
     def _backlog(self, points: Points) -> Floats:
         if not self.waiting:

@@ -12,7 +12,7 @@ from ._classifier import Classifier, SingleRun, only_if
 from ._errors import ConvergenceWarning
 from ._inputs.dicts import is_list_of_dicts, read_open
 from ._inputs.features import Features
-from ._inputs.labels import doubts, read_sample_weight
+from ._inputs.labels import label_warnings, read_sample_weight
 from ._inputs.tables import read_table
 from ._lesson import Lesson, plan_lesson
 from ._model import Model
@@ -57,7 +57,7 @@ class LinearClassifier(Classifier):
         labels = self._labels(settings, y, features, classes, None)
         weights = read_sample_weight(sample_weight, features.shape[0])
         lesson = plan_lesson(features, labels, weights, settings.class_weight)
-        for doubt in doubts(labels, features.shape[0], classes is not None):
+        for doubt in label_warnings(labels, features.shape[0], classes is not None):
             warnings.warn(doubt, stacklevel=2)
         if not len(lesson.rows):
             raise ValueError(

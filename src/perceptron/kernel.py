@@ -100,7 +100,7 @@ class KernelClassifier(LinearClassifier):
     ) -> tuple[Model, str | None]:
         if not (neuron := self._dual()):
             return super()._train(settings, lesson, classes)
-        lesson.features.reach()
+        lesson.features.check_finite()
         kernel = read_kernel(vars(neuron), (lesson.features, lesson.rows))
         return dual.fit(settings, kernel, neuron.keep == "vote", lesson, classes)
 

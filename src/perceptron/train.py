@@ -21,6 +21,7 @@ from ._layer import (
 )
 from ._lesson import Lesson
 from ._model import History, Model
+from ._old_rule import Rule, decayed_rate, shrink
 from ._progress import progress_bar
 from ._scaling import scaled_in_turn
 from ._settings import Settings
@@ -28,7 +29,6 @@ from ._start import layer_for_fit, lessons_for_fit, model_of, prepare
 from ._stopping import Run, conclude, conclude_chunk
 from ._stream import Adopt, first_model, focus_on, ready_to_stream, swap, widened
 from ._types import ALL, Array
-from .rule import Rule, decayed_rate, shrink
 
 
 def train(
@@ -136,7 +136,7 @@ def partial_fit(
     engine = choose_engine(settings.engine, n_records, settings.threads)
 
     if scaler:  # the statistics move with each record
-        features.reach()
+        features.check_finite()
         size = features.rows_per_block if model.narrows else BLOCK_CELLS // features.shape[1] + 1
         size = 1 if tracer else size
         for part in lesson.parts(size=size if rule.online else n_records):

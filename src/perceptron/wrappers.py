@@ -129,4 +129,4 @@ class MultiClass(_Wrapper, SingleRun):
             raise ValueError(
                 "MultiClass cannot take a KernelPerceptron. Use OneVsRest(KernelPerceptron())."
             )
-        return read_settings(self._neuron_params(), competes=True)
+        return read_settings(self._neuron_params(), multiclass=True)

@@ -13,8 +13,8 @@ from typing import TypeAlias
 from .._errors import import_extra
 from .._layer import Layer
 from .._lesson import Lesson
+from .._old_rule import Rule
 from .._types import EngineName
-from ..rule import Rule
 from . import sources as sources
 from . import vectorised
 from .shield import shielded
@@ -39,7 +39,7 @@ class _Automatic:
         self, certain_visits: int, rule: Rule, layer: Layer, seen: Layer, lesson: Lesson
     ) -> None:
         features = lesson.features
-        kind = type(rule), rule.exact, layer.competes, features.is_sparse or features.values.dtype
+        kind = type(rule), rule.exact, layer.multiclass, features.is_sparse or features.values.dtype
         is_small = len(lesson.rows) < _SMALL_LESSON
         if not is_small and self.seconds_in_numpy > NUMBA_START_UP:
             self.worth_it.add(kind)

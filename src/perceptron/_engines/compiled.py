@@ -11,14 +11,14 @@ import numba
 import numpy as np
 from numba.extending import overload_method
 
-from .. import rule as rules
+from .. import _old_rule as rules
 from .._exact import bounds, grids, products, ties
-from .._exact.bounds import length_bound, rounding_bound
+from .._exact.bounds import error_bound, norm_bound
 from .._inputs.features import record_at
 from .._layer import BIAS, LABEL, MARGIN, SCALE, Layer
 from .._lesson import Lesson
+from .._old_rule import Rule, Visit, contest, learn, net_input
 from .._types import Array, Floats
-from ..rule import Rule, Visit, contest, learn, net_input
 from . import loops, readable
 from .loops import OPTIONS, compilable, record
 from .shield import shielded
@@ -32,7 +32,7 @@ for module in (rules, products):
     for _, function in inspect.getmembers(module, inspect.isfunction):
         if function.__module__ == module.__name__:
             compilable(function)
-for helper in (ties.settle, grids.snap_number, bounds.rounding_bound):
+for helper in (ties.settle, grids.snap_number, bounds.error_bound):
     compilable(helper)
 
 
@@ -56,13 +56,13 @@ def run(rule: Rule, layer: Layer, seen: Layer, lesson: Lesson) -> None:
     labels, weights = lesson.visited()
     labels, weights = labels.astype(np.intp), _NO_WEIGHTS if weights is None else weights
     if not rule.exact:
-        features.reach()
+        features.check_finite()
     kind = (
         rule.exact,
         rule.exact and rule.passive,
         len(layer.neurons) == 1,
         features.is_sparse,
-        layer.competes,
+        layer.multiclass,
     )
     summed = layer.learners
     arguments = (
@@ -76,17 +76,17 @@ def run(rule: Rule, layer: Layer, seen: Layer, lesson: Lesson) -> None:
         weights,
         np.empty(len(layer.neurons)),
     )
-    peak, done = length_bound(seen.weights), 0  # no weight is larger than `peak`
+    peak, done = norm_bound(seen.weights), 0  # no weight is larger than `peak`
     while done < len(rows):
         done, first, peak = _call(kind, arguments, done, peak)
         if done < len(rows):
-            features.reach()  # NaN and infinity end up here too
+            features.check_finite()  # NaN and infinity end up here too
             values, columns = record_at(matrix, rows[done])
             weight = weights.item(done) if len(weights) else 1.0
             visit = Visit((values.astype(np.float64), columns), weight, done)
             for n in layer.active[first:].tolist():
                 readable.teach(rule, layer, seen, n, visit, labels.item(done))
-            peak, done = max(peak, length_bound(seen.weights[:, columns])), done + 1
+            peak, done = max(peak, norm_bound(seen.weights[:, columns])), done + 1
 
 
 def _call(kind: tuple[bool, ...], arguments: tuple[Any, ...], done: int, peak: float) -> Any:
@@ -119,7 +119,7 @@ def _kernel(
     filters: bool,
     single: bool,
     sparse: bool,
-    competes: bool,
+    multiclass: bool,
     cached: bool,
     types: object,
 ) -> Any:
@@ -141,7 +141,7 @@ def _kernel(
     ) -> tuple[int, int, float]:
         """Give the visit and the neuron at which Python must take over, and the new peak."""
         is_plain = not (rule.sigmoid or rule.linear or rule.tunes or rule.l2)
-        if layer.competes != competes or (exact and not is_plain):
+        if layer.multiclass != multiclass or (exact and not is_plain):
             return done, 0, peak  # never so, but it lets the compiler drop the other branches
         values, columns, starts = table
         width = layer.weights.shape[1]
@@ -159,8 +159,8 @@ def _kernel(
             x = record(values, columns, starts, row, width)
             size, label = sums(x, seen.weights, summed, z, table, ahead), labels[np.uintp(i)]
             weight = weights[np.uintp(i)] if len(weights) else 1.0
-            visit = Visit(x, weight, i, (size + rule.fit_bias) * (1 + competes))
-            if competes:
+            visit = Visit(x, weight, i, (size + rule.fit_bias) * (1 + multiclass))
+            if multiclass:
                 top, largest = -math.inf, 0.0
                 for k in range(len(z)):
                     bias = seen.neurons[k, BIAS]
@@ -169,7 +169,7 @@ def _kernel(
                         max(top, -math.inf if k == label else z[k]),
                         max(largest, abs(bias)),
                     )
-                doubt = rounding_bound(len(x[0]), size * peak + largest) if exact else 0.0
+                doubt = error_bound(len(x[0]), size * peak + largest) if exact else 0.0
                 if filters and z[label] - top - seen.neurons[0, MARGIN] > 2 * doubt:
                     continue
                 rival, lead = contest(seen, label, x, z, doubt, exact)
@@ -184,7 +184,7 @@ def _kernel(
                     net = z[n] + neuron[BIAS] if exact else neuron[SCALE] * z[n] + neuron[BIAS]
                     if exact:
                         gap = y * net - neuron[MARGIN]
-                        doubt = rounding_bound(len(x[0]), size * peak + abs(neuron[BIAS]))
+                        doubt = error_bound(len(x[0]), size * peak + abs(neuron[BIAS]))
                         if filters and gap > doubt:
                             continue
                         if not abs(gap) > doubt:
@@ -196,7 +196,7 @@ def _kernel(
 
     # Numba's cache watches only this file, so the name tells it of edits to the others.
     visit_all.__qualname__ = (
-        f"visit_all_{exact:d}{filters:d}{single:d}{sparse:d}{competes:d}_{_DIGEST}"
+        f"visit_all_{exact:d}{filters:d}{single:d}{sparse:d}{multiclass:d}_{_DIGEST}"
     )
     dispatcher = numba.njit(nogil=True, **OPTIONS)(visit_all)
     if cached:

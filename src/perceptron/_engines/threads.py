@@ -10,8 +10,8 @@ import numpy as np
 from .._inputs.options import is_whole
 from .._layer import Layer
 from .._lesson import Lesson
+from .._old_rule import Rule
 from .._types import Indices
-from ..rule import Rule
 
 if TYPE_CHECKING:
     from . import Engine

@@ -11,11 +11,11 @@ from .._inputs.frames import names_of
 from .._layer import BIAS, GRADIENTS, LABEL, MARGIN, TIME, Layer
 from .._lesson import Lesson
 from .._model import History, Model
+from .._old_rule import Rule, Visit, is_high, wins_ties
 from .._scaling import Scaler
 from .._settings import Settings
 from .._trace.step import Numbers, Setting, Step, Working, split
 from .._types import Array
-from ..rule import Rule, Visit, is_high, wins_ties
 from . import readable
 
 MAX_NUMBERS = 3_000_000
@@ -32,23 +32,27 @@ class Tracer:
         scaler: Scaler | None,
         earlier: Model | None = None,
     ) -> None:
-        rule, competes, columns = settings.learning_rule, settings.competes, features.columns or ()
+        rule, multiclass, columns = (
+            settings.learning_rule,
+            settings.multiclass,
+            features.columns or (),
+        )
         # Numbers that come and go as keys are names, since their places change.
         is_keyed = settings.open_vocabulary and columns != tuple(range(len(columns)))
         self._setting = Setting(
             settings.activation,
             settings.at_zero,
             settings.fit_bias,
-            tuple(classes.tolist()) if len(classes) == 2 or competes else (0, 1),
+            tuple(classes.tolist()) if len(classes) == 2 or multiclass else (0, 1),
             tuple(map(str, columns)) if is_keyed else names_of(columns),
             None,
             rule.formula,
             rule.exact and not rule.decay,
-            competes,
+            multiclass,
             settings.learning_rate,
             rule.decay,
         )
-        n_runs = 1 if len(classes) == 2 or competes else len(classes)
+        n_runs = 1 if len(classes) == 2 or multiclass else len(classes)
         self._histories = earlier.histories if earlier else (History(),) * n_runs
         self.steps: list[list[Step]] = [[] for _ in self._histories]
         self._features, self._draws = features, settings.mode == "random_mistake"
@@ -71,7 +75,7 @@ class Tracer:
         self._epoch = epoch
         n_steps = len(self._histories[0].steps or ()) + certain_steps
         n_rows, n_features = self._features.shape
-        n_neurons = len(self._setting.classes) if self._setting.competes else 1
+        n_neurons = len(self._setting.classes) if self._setting.multiclass else 1
         numbers = n_steps * (n_features + 5 + n_neurons * (n_features + 2))
         numbers += self._draws * n_rows * n_features
         if numbers > MAX_NUMBERS:
@@ -89,7 +93,7 @@ class Tracer:
             # A batch has shrunk the layer by now, which its first step is to show.
             start = self._parameters(seen, n)
             after = start if begins else self._parameters(layer, n)
-            weights, bias = split(after, self._features.shape[1], layer.competes)
+            weights, bias = split(after, self._features.shape[1], layer.multiclass)
             visits = zip(lesson.rows, readable.visits(rule, layer, lesson), strict=True)
             for place, (visit, label) in visits:
                 row = int(place if self._rows is None else self._rows[place])
@@ -99,7 +103,7 @@ class Tracer:
                 before = after
                 if working.multiple or working.l2:
                     after = self._parameters(layer, n)
-                    weights, bias = split(after, self._features.shape[1], layer.competes)
+                    weights, bias = split(after, self._features.shape[1], layer.multiclass)
                 step = Step(
                     epoch=len(self._histories[n].mistakes) + self._epoch,
                     row=self._first_row + row,
@@ -143,7 +147,7 @@ def _teach(
     rule: Rule, layer: Layer, seen: Layer, n: int, visit: Visit, label: int
 ) -> tuple[int, Any, float, float, Working]:
     """`readable.teach`, giving the step's target, z, output, error and working."""
-    neuron, x = layer.neurons[label if layer.competes else n], visit.x
+    neuron, x = layer.neurons[label if layer.multiclass else n], visit.x
     time = neuron[TIME] + visit.elapsed * rule.online + 1
     clock = float(neuron[GRADIENTS] if rule.tunes else time)
     # The rule needs only the side of the margin that z is on; a table needs its every digit.
@@ -151,10 +155,12 @@ def _teach(
         exact_gap(x, seen.weights[each], seen.neurons.item(each, BIAS))
         if rule.exact
         else readable.float_net_input(seen, each, x) + 0.0
-        for each in (range(len(seen.neurons)) if layer.competes else [n])
+        for each in (range(len(seen.neurons)) if layer.multiclass else [n])
     )
-    y = 1 if layer.competes or label == neuron[LABEL] else -1
-    rival, lead = readable.rival_and_lead(rule, seen, x, label) if layer.competes else (0, y * z[0])
+    y = 1 if layer.multiclass or label == neuron[LABEL] else -1
+    rival, lead = (
+        readable.rival_and_lead(rule, seen, x, label) if layer.multiclass else (0, y * z[0])
+    )
     _, output, error, rate, weight, multiple = map(
         float, readable.teach(rule, layer, seen, n, visit, label)
     )
@@ -165,7 +171,7 @@ def _teach(
         multiple, rate, weight, margin, visit.q, clock, rule.l2, None, rival, float(lead), if_wrong
     )
     # The rule's output is wrong inside the margin, where the user's is right.
-    if layer.competes:
+    if layer.multiclass:
         wins = is_high(lead, wins_ties(rule, label, rival))
         return label, z, label if wins else rival, int(error), working
     if not rule.smooth:

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from .._exact.bounds import length_bound, rounding_bound
+from .._exact.bounds import error_bound, norm_bound
 from .._inputs.features import record_at
 from .._inputs.sparse import Sparse
 from .._layer import BIAS, LABEL, MARGIN, Layer
 from .._lesson import Lesson
+from .._old_rule import Rule, learn
 from .._types import Array, Block, Floats
-from ..rule import Rule, learn
 from . import readable
 
 _FEW_RECORDS = 8  # fewer are not worth setting up a block for
@@ -43,22 +43,22 @@ def _jump_between_mistakes(
     out again, so the updates do not depend on the order in which BLAS adds.
     """
     unit, (labels, counts) = seen.view(n), lesson.visited()
-    is_high = (labels == int(unit.neurons[0, LABEL])) | layer.competes
+    is_high = (labels == int(unit.neurons[0, LABEL])) | layer.multiclass
     high, sides = is_high.tobytes(), is_high * 2.0 - 1.0
     is_sparse, biases = isinstance(block, Sparse), unit.neurons[:, BIAS]
-    scores_of = _products(block, unit.weights.T if layer.competes else unit.weights[0])
-    if layer.competes:
+    scores_of = _products(block, unit.weights.T if layer.multiclass else unit.weights[0])
+    if layer.multiclass:
         scores_of = _leads(scores_of, biases, labels)
-    bias_now = np.zeros(1).item if layer.competes else biases.item
-    is_lead_enough = rule.exact and not layer.competes  # to learn from, if it is surely short
+    bias_now = np.zeros(1).item if layer.multiclass else biases.item
+    is_lead_enough = rule.exact and not layer.multiclass  # to learn from, if it is surely short
 
     by_rows = _as_rows(layer, n)
 
     terms = int(np.diff(block.indptr).max()) if is_sparse else block.shape[1]
-    reach, margin = lesson.features.reach() + 1, unit.neurons.item(0, MARGIN)
-    length = length_bound(unit.weights[:, block.indices] if is_sparse else unit.weights)
-    per_length = 2 * rounding_bound(terms, reach)
-    doubt = per_length * (length + length_bound(biases)) + rounding_bound(terms, margin)
+    reach, margin = lesson.features.max_row_norm() + 1, unit.neurons.item(0, MARGIN)
+    length = norm_bound(unit.weights[:, block.indices] if is_sparse else unit.weights)
+    per_length = 2 * error_bound(terms, reach)
+    doubt = per_length * (length + norm_bound(biases)) + error_bound(terms, margin)
     bias, surely_right = bias_now(), margin + doubt
 
     longest = max(lesson.features.rows_per_block, 4)

@@ -12,7 +12,7 @@ EPSILON = 2.0**-52
 UNDERFLOW = 1e-300  # more than all the products of a record can lose by rounding towards zero
 
 
-def rounding_bound(terms: Any, size: Any) -> Any:
+def error_bound(terms: Any, size: Any) -> Any:
     """Bound the error of a float sum of products, in any order, with room to spare.
 
     `size` is at least the sum of the products' absolute values. Both may be arrays.
@@ -20,7 +20,7 @@ def rounding_bound(terms: Any, size: Any) -> Any:
     return (terms + 4) * EPSILON * size + UNDERFLOW
 
 
-def length_bound(values: Floats) -> float:
+def norm_bound(values: Floats) -> float:
     """Bound the Euclidean length of some values. It is not finite if one of them is not."""
     # Unlike dot, vdot does not warn of overflow. The small term covers squares that underflow.
     flat = values if values.ndim == 1 else values.ravel("K")
@@ -30,5 +30,5 @@ def length_bound(values: Floats) -> float:
 def require_finite_weights(*arrays: Floats) -> None:
     """Refuse to go on once training has overflowed."""
     for values in arrays:
-        if not (math.isfinite(length_bound(values)) or np.isfinite(values).all()):
+        if not (math.isfinite(norm_bound(values)) or np.isfinite(values).all()):
             raise diverged("the weights overflowed float64")

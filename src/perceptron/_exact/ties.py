@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 
 from .._types import Floats, Record
-from .bounds import EPSILON, require_finite_weights, rounding_bound
+from .bounds import EPSILON, error_bound, require_finite_weights
 
 UNROUNDED = decimal.Context(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
 
@@ -31,7 +31,7 @@ def settle(
         rival_z, rival_size = dot_and_size(x, rival)
         z, size = z - rival_z, size + rival_size
     z += bias - rival_bias
-    doubt = rounding_bound(len(x[0]), size + abs(bias) + abs(rival_bias))
+    doubt = error_bound(len(x[0]), size + abs(bias) + abs(rival_bias))
     if abs(z - threshold) > doubt:
         return z
     # Half a step would do, but a twentieth also shows that no weight has outgrown `snap`.

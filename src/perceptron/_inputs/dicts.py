@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._exact.bounds import length_bound
+from .._exact.bounds import norm_bound
 from .._types import Data, Floats
 from .features import Features
 from .frames import Columns, is_from, match_columns, names_of, read_columns
@@ -80,7 +80,7 @@ def read_open(records: Sequence[Data], kind: type | None) -> Features:
     rows = Sparse(
         _read_cells(cells, place, len(records)), indices, starts, (len(records), len(keys))
     )
-    rising = np.argsort(rows.owners() * len(keys) + indices, kind="stable")
+    rising = np.argsort(rows.row_indices() * len(keys) + indices, kind="stable")
     rows = rows._replace(
         data=rows.data[rising], indices=indices[rising], indptr=starts.astype(np.int32)
     )
@@ -97,7 +97,7 @@ def plain_values(cells: Iterable[Any], count: int) -> tuple[Floats, float] | Non
         values = np.fromiter(cells, np.float64, count)
     except OverflowError:
         return None
-    length = length_bound(values)
+    length = norm_bound(values)
     return (values, length) if length < 2**53 else None
 
 

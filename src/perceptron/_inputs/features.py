@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from .._exact.bounds import length_bound
+from .._exact.bounds import norm_bound
 from .._exact.grids import grid_of
 from .._types import ALL, Block, Data, Floats, Indices, Record, Selection
 from .frames import Columns
@@ -24,7 +24,7 @@ Rows: TypeAlias = range | Indices
 class Features:
     """A table of numbers. The user's array is neither copied nor changed.
 
-    NaN and infinity are refused by `blocks` and `reach`, while the data is being read anyway.
+    `blocks` and `check_finite` refuse NaN and infinity, while the data is being read anyway.
     """
 
     is_reordered = False  # it came as dicts, whose keys were sorted
@@ -67,7 +67,7 @@ class Features:
         return Features(self.take(range(self.shape[0])), self.columns)
 
     @property
-    def is_sliver(self) -> bool:
+    def is_hypersparse(self) -> bool:
         """Whether the table is so wide and sparse that any work on all columns would dominate."""
         return self.is_sparse and 32 * len(self.values.data) < self.shape[1]
 
@@ -75,9 +75,9 @@ class Features:
         """Drop the columns that wide sparse rows do not use, and tell which are left."""
         if not self.is_sparse or len(self.values.data) >= self.shape[1]:
             return self, ALL
-        self.reach()  # while a message can still name the user's column
+        self.check_finite()  # while a message can still name the user's column
         indices = self.values.indices
-        if self.is_sliver:
+        if self.is_hypersparse:
             used, places = np.unique(indices, return_inverse=True)
         else:
             is_used, numbers = np.zeros(self.shape[1], bool), np.empty(self.shape[1], indices.dtype)
@@ -105,7 +105,11 @@ class Features:
             block = self.values if self.is_sparse else self.take(range(start, start + size))
             yield start, block, self._check(block.data if self.is_sparse else block, start)
 
-    def reach(self) -> float:
+    def check_finite(self) -> None:
+        """Refuse NaN and infinity."""
+        self.max_row_norm()
+
+    def max_row_norm(self) -> float:
         """Check every value, and give a bound on the length of any row."""
         if self._is_small_integers():
             return 2**16 * math.sqrt(self.shape[1])
@@ -129,7 +133,7 @@ class Features:
         return is_plain and self.values.dtype.kind in "biu" and self.values.itemsize <= 2
 
     def _check(self, cells: Floats, first_row: int) -> float:
-        length = length_bound(cells)
+        length = norm_bound(cells)
         if not math.isfinite(length):
             locate = in_sparse(self.values) if self.is_sparse else self._in_block(first_row)
             require_finite(cells, "X", locate)

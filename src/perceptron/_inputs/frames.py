@@ -173,9 +173,9 @@ def _read_sparse(frame: Data, given: Columns, order: slice | list[int]) -> Spars
     found = list(map(_non_zeros, _columns_in(frame, []), given))
     rows, cells = zip(*(found[i] for i in np.arange(len(found))[order]), strict=True)
     columns = np.repeat(np.arange(len(rows)), list(map(len, rows)))
-    owners = np.concatenate(rows)
-    by_row = np.argsort(owners, kind="stable")  # which keeps each row's columns rising
-    starts = np.searchsorted(owners[by_row], np.arange(len(frame) + 1))
+    row_indices = np.concatenate(rows)
+    by_row = np.argsort(row_indices, kind="stable")  # which keeps each row's columns rising
+    starts = np.searchsorted(row_indices[by_row], np.arange(len(frame) + 1))
     return Sparse(
         np.concatenate(cells, dtype=np.float64)[by_row], columns[by_row], starts, frame.shape
     )

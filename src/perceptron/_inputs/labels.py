@@ -91,7 +91,7 @@ def require_two(classes: Array) -> None:
         )
 
 
-def doubts(labels: Labels, n_rows: int, classes_were_given: bool) -> list[str]:
+def label_warnings(labels: Labels, n_rows: int, classes_were_given: bool) -> list[str]:
     """Give warnings about labels that can be learnt, but are probably not what was meant."""
     found, classes = [], labels.classes.tolist()
     if n_rows > 1 and not classes_were_given and labels.codes.min() == labels.codes.max():

@@ -26,7 +26,7 @@ class Sparse(NamedTuple):
     def ndim(self) -> int:
         return 2
 
-    def owners(self) -> Indices:
+    def row_indices(self) -> Indices:
         """Give the row of each stored value."""
         return np.repeat(np.arange(self.shape[0]), np.diff(self.indptr))
 
@@ -54,14 +54,14 @@ class Sparse(NamedTuple):
         """Multiply by a dense matrix, adding up each row from the left."""
         if "scipy.sparse" in sys.modules and len(self.data):  # several times as fast
             return np.asarray(self.to_scipy() @ matrix)
-        owners, sums = self.owners(), np.empty((self.shape[0], matrix.shape[1]))
+        row_indices, sums = self.row_indices(), np.empty((self.shape[0], matrix.shape[1]))
         for n, column in enumerate(matrix.T):
-            sums[:, n] = np.bincount(owners, self.data * column[self.indices], len(sums))
+            sums[:, n] = np.bincount(row_indices, self.data * column[self.indices], len(sums))
         return sums
 
     def toarray(self) -> Floats:
         dense = np.zeros(self.shape)
-        dense[self.owners(), self.indices] = self.data
+        dense[self.row_indices(), self.indices] = self.data
         return dense
 
     def to_scipy(self) -> Any:

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
-from .._exact.bounds import rounding_bound
+from .._exact.bounds import error_bound
 from .._exact.grids import grid_of_number, grid_of_product, grid_of_sum
 from .._inputs.features import Features, Rows
 from .._inputs.options import is_whole, number, one_of
@@ -66,7 +66,7 @@ class Kernel(NamedTuple):
         else:
             reach = np.sqrt(squares) * np.sqrt(longest)
             size = (self.gamma * reach + abs(self.coef0)) ** self.degree
-        return np.asarray(rounding_bound(terms + self.degree * (width + 4), size))
+        return np.asarray(error_bound(terms + self.degree * (width + 4), size))
 
     def grid(self, *grids: float) -> float:
         """Give the decimal grid of the values, for two records on these grids."""
@@ -121,14 +121,16 @@ def _split(block: Block, columns: Indices) -> tuple[Block, Floats]:
         far[:], near[:, columns] = block[:, columns].T, 0
         return near, far
     moved = np.isin(block.indices, columns)
-    far[np.searchsorted(columns, block.indices[moved]), block.owners()[moved]] = block.data[moved]
+    far[np.searchsorted(columns, block.indices[moved]), block.row_indices()[moved]] = block.data[
+        moved
+    ]
     return block._replace(data=np.where(moved, 0, block.data)), far
 
 
 def _squares(block: Block) -> Floats:
     """Add up from the left, so that dense and sparse records give the same bits."""
     if isinstance(block, Sparse):
-        return np.bincount(block.owners(), block.data**2, block.shape[0]).astype(float)
+        return np.bincount(block.row_indices(), block.data**2, block.shape[0]).astype(float)
     return np.cumsum(block**2, axis=1)[:, -1].copy()
 
 
@@ -143,7 +145,7 @@ def _dot(some: Block, others: Block) -> Floats:
         return np.hstack([_dot(some, others.take(half)) for half in halves])
     # Only the columns in use are made dense. A last row of zeros stands for the rest.
     dense = np.zeros((len(used) + 1, count))
-    dense[places, others.owners()] = others.data
+    dense[places, others.row_indices()] = others.data
     at = np.searchsorted(used, some.indices)
     at[np.concatenate([used, [-1]])[at] != some.indices] = len(used)
     return Sparse(some.data, at, some.indptr, (some.shape[0], len(dense))).dot(dense)

@@ -100,7 +100,7 @@ class KernelModel(Model):
         )
 
     def _values(self, features: Features) -> Iterator[tuple[Floats, Floats]]:
-        features.reach()
+        features.check_finite()
         width = max([len(self.support.rows), *(len(each.at) for each in self.votes)])
         size = max(1, min(MOST_CELLS // max(width, features.cells_per_row), 512))
         rows = range(features.shape[0])

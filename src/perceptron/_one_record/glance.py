@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._exact.bounds import length_bound, rounding_bound
+from .._exact.bounds import error_bound, norm_bound
 from .._exact.grids import grid_of
 from .._exact.ties import settle
 from .._inputs.dicts import PYTHON_NUMBERS, Vocabulary
@@ -87,14 +87,14 @@ def glance_at(model: Model, x: Data, record: PlainRecord | None = None) -> Glanc
 
 def _rough(weights: Floats, biases: Floats, record: PlainRecord) -> Glance:
     values, length, _, new_names = record
-    size = length * length_bound(weights)
+    size = length * norm_bound(weights)
     is_lone = len(biases) == 1
     if not size < 1e250:  # the sums might overflow, and warn
         return 0.0 if is_lone else np.zeros(len(biases)), math.inf, new_names
     z = weights.dot(values).item() + biases.item() if is_lone else weights.dot(values) + biases
     return (
         z,
-        rounding_bound(len(values), size + (abs(z) if is_lone else length_bound(z))),
+        error_bound(len(values), size + (abs(z) if is_lone else norm_bound(z))),
         new_names,
     )
 
@@ -120,7 +120,7 @@ def _add_up_words(layer: Layer, vocabulary: Vocabulary, x: dict[Any, Any]) -> Gl
             squares += product * product
     if new_names and not are_names(new_names, vocabulary):
         return None
-    return z, rounding_bound(len(x), math.sqrt(len(x) * squares) + abs(bias)), new_names
+    return z, error_bound(len(x), math.sqrt(len(x) * squares) + abs(bias)), new_names
 
 
 def is_surely_right(layer: Layer, glance: Glance, label: int, margin: float) -> bool:
@@ -128,7 +128,7 @@ def is_surely_right(layer: Layer, glance: Glance, label: int, margin: float) -> 
     z, least = glance[0], margin + 2 * glance[1]
     if type(z) is float:
         return (z if label else -z) > least
-    if layer.competes:
+    if layer.multiclass:
         return _is_ahead(z, z.item(label) - least)
     return bool(z.item(label) > least and _is_ahead(z, -least))
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._exact.bounds import length_bound
+from .._exact.bounds import norm_bound
 from .._inputs.dicts import Vocabulary, plain_values
 from .._inputs.matrices import is_matrix, read_matrix
 from .._model import Model
@@ -35,7 +35,7 @@ def read(
     if model.has_grown:
         return None
     if type(x) is np.ndarray and x.dtype is _FLOAT64 and x.shape == (width,):
-        length = length_bound(x)
+        length = norm_bound(x)
         return PlainRecord(x, length, ALL, []) if length < math.inf else None
     if type(x) is np.ndarray and x.shape == (width,) and x.dtype.kind in "biuf":
         x = x.tolist()
@@ -43,7 +43,7 @@ def read(
         return PlainRecord(*plain, ALL, [])
     if is_matrix(x) and x.shape in ((1, width), (width,)) and model.narrows:
         row = read_matrix(x)
-        length = length_bound(row.data)
+        length = norm_bound(row.data)
         return PlainRecord(row.data, length, row.indices, []) if length < math.inf else None
     return None
 

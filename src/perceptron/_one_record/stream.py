@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._engines import readable
-from .._exact.bounds import length_bound
+from .._exact.bounds import norm_bound
 from .._exact.grids import grid_of, grid_of_number, grid_of_product
 from .._judge import EXPLODED
 from .._layer import (
@@ -121,7 +121,7 @@ def _learn(
             part.neurons[:, STOP] = MAX_EPOCHS
         np.add(part.neurons, tick, part.neurons)
         part.require_finite()
-        if rule.linear and not length_bound(part.last()[0] @ values + part.last()[1]) < EXPLODED:
+        if rule.linear and not norm_bound(part.last()[0] @ values + part.last()[1]) < EXPLODED:
             return False
         swap(Focus(model, columns, new_names), part, scaler, 1, adopt)
     return True

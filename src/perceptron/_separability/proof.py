@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from .._exact.bounds import rounding_bound
+from .._exact.bounds import error_bound
 from .._exact.ties import as_fractions
 from .._types import Floats, Indices
 from .clock import Clock
@@ -42,7 +42,7 @@ def _has_positive_solution(equations: Floats) -> bool:
         return False
     # With E = I - inverse @ system, the true shares are within |shares| |E| / (1 - |E|) of these.
     defect = np.abs(np.eye(count) - inverse @ system)
-    defect += rounding_bound(count, np.abs(inverse) @ np.abs(system))
+    defect += error_bound(count, np.abs(inverse) @ np.abs(system))
     size, shares = defect.sum(axis=1).max(), inverse[:, -1]
     return bool(size < 0.25 and shares.min() > 2 * size * shares.max())
 

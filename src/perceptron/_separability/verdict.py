@@ -96,7 +96,7 @@ def separability(
     clock, features = Clock(seconds), read_table(X)
     labels = read_labels(y, features.shape)
     require_two(labels.classes)
-    features.reach()
+    features.check_finite()
     sides = np.where(labels.codes == 1, 1.0, -1.0)
     shape = {1: "threshold", 2: "line", 3: "plane"}.get(features.shape[1], "hyperplane")
     if not fit_bias:
@@ -143,7 +143,7 @@ def _signed_with_origin(features: Features, sides: Floats) -> Features:
     block, (n_rows, width) = features.take(range(len(sides))), features.shape
     if not features.is_sparse:
         return Features(np.vstack([block * sides[:, np.newaxis], np.zeros(width)]))
-    cells, starts = block.data * sides[block.owners()], np.pad(block.indptr, (0, 1), "edge")
+    cells, starts = block.data * sides[block.row_indices()], np.pad(block.indptr, (0, 1), "edge")
     return Features(Sparse(cells, block.indices, starts, (n_rows + 1, width)))
 
 

@@ -52,7 +52,7 @@ def encode(model: Model) -> dict[str, Any]:
         "open": model.vocabulary is not None,
         "activation": model.activation,
         "at_zero": model.at_zero,
-        "competes": model.layer.competes,
+        "competes": model.layer.multiclass,
         "shrinks": bool(model.layer.neurons[0, fields.SHRINKS]),
         "averages": model.layer.averages,
         "balanced": model.is_balanced,
@@ -64,12 +64,12 @@ def encode(model: Model) -> dict[str, Any]:
 
 def decode(document: dict[str, Any], classes: Array) -> Model:
     stored, n_features = document["neurons"], count("n_features", document["n_features"])
-    competes = flag("competes", document["competes"])
-    n_neurons = 1 if len(classes) == 2 and not competes else len(classes)
+    multiclass = flag("competes", document["competes"])
+    n_neurons = 1 if len(classes) == 2 and not multiclass else len(classes)
     require(len(stored) == n_neurons, f"{len(stored)} neurons do not fit {len(classes)} classes")
     is_open = flag("open", document["open"])
     require(n_features or is_open, "there are no features")
-    layer = Layer.blank(len(classes), n_features, competes)
+    layer = Layer.blank(len(classes), n_features, multiclass)
     layer = layer.averaging(flag("averages", document["averages"]))
     layer = layer.shrinking(flag("shrinks", document["shrinks"]))
     histories = tuple(_decode_neuron(each, layer.row(n)) for n, each in enumerate(stored))

@@ -92,7 +92,7 @@ def _decode(document: dict[str, Any]) -> tuple[str, dict[str, Any], Model, int |
     )
     model = decode(document, decode_classes(document["classes"]))
     require(not kind.endswith("Perceptron") or len(model.classes) == 2, f"a {kind} has two classes")
-    require(model.layer.competes == (kind == "MultiClass"), "only a MultiClass competes")
+    require(model.layer.multiclass == (kind == "MultiClass"), "only a MultiClass competes")
     count_threads(document.get("n_jobs"))
     return kind, params, model, document.get("n_jobs")
 

@@ -52,7 +52,7 @@ def decode(document: dict[str, Any], classes: Array) -> Model:
     is_sound = len(starts) == len(rows) + 1 and starts[0] == 0 and (np.diff(starts) >= 0).all()
     require(is_sound and starts[-1] == len(values) == len(indices), "the records do not fit starts")
     records = Sparse(values, indices, starts, (len(rows), n_features))
-    is_rising = (np.diff(indices) > 0) | (np.diff(records.owners()) > 0)
+    is_rising = (np.diff(indices) > 0) | (np.diff(records.row_indices()) > 0)
     require(n_features and is_rising.all(), "each record's indices must rise")
     number("gamma", stored["gamma"])
     kernel, far = read_kernel(stored), _places("far_columns", stored, n_features).tolist()

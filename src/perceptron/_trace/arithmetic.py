@@ -26,7 +26,7 @@ def written_out(unrounded: "Step") -> Iterator[str]:
         yield f"z{tag} = {' + '.join([*products, factor(bias)])} = {number(z)}"
     if not setting.smooth and step.z == 0 != unrounded.z:
         yield f"rounding leaves z at {number(unrounded.z)}, which is no tie"
-    judge = _contest if setting.competes else _signed if setting.signed else _output
+    judge = _contest if setting.multiclass else _signed if setting.signed else _output
     yield from judge(step)
     if working.multiple or working.l2 or setting.rate is None:
         yield from _ingredients(step)
@@ -43,7 +43,7 @@ def place_of(step: "Step") -> str:
 
 
 def _wanted(step: "Step") -> str:
-    if step._setting.competes:
+    if step._setting.multiclass:
         return f"label = {step.label}"
     name, value = ("y", step._y) if step._setting.signed else ("target", step.target)
     return f"{name} = {value}" + ("" if step.label in (value, step.target) else f" ({step.label})")
@@ -101,7 +101,7 @@ def _ingredients(step: "Step") -> Iterator[str]:
         inputs = _inputs(step, "")
         squares = [f"({x})^2" if setting.standardized else f"{x}^2" for x in inputs]
         total = " + ".join(squares + ["1"] * setting.fit_bias)
-        yield f"q = {f'2*({total})' if setting.competes else total} = {q}"
+        yield f"q = {f'2*({total})' if setting.multiclass else total} = {q}"
     if setting.rate is None:
         total = _short(working.clock + (working.weight * step.error) ** 2 * working.q)
         error = f"({weight}{factor(step.error)})" if weight else factor(step.error)
@@ -125,7 +125,7 @@ def _formula(step: "Step") -> str:
         "shortfall": _short(_shortfall(step)),
         "q": _short(working.q),
     }
-    if setting.competes:  # both are 1
+    if setting.multiclass:  # both are 1
         formula = re.sub(r"\*error|\by\*", "", formula)
     elif setting.signed:
         formula = formula.replace("error", "2*y" if setting.activation == "sign" else "y")
@@ -178,7 +178,7 @@ def _weight(step: "Step") -> str:
 
 
 def _tags(step: "Step") -> list[str]:
-    return [f"[{label}]" for label in step._setting.classes] if step._setting.competes else [""]
+    return [f"[{label}]" for label in step._setting.classes] if step._setting.multiclass else [""]
 
 
 def _short(value: float) -> str:

@@ -23,7 +23,7 @@ class Layout:
             (self._worked if is_worked_out else self._given)["rate"] = lambda step: step.rate
         self.parameter_titles = [
             name + tag
-            for tag in ([f"[{each}]" for each in setting.classes] if setting.competes else [""])
+            for tag in ([f"[{each}]" for each in setting.classes] if setting.multiclass else [""])
             for name in [*weight_names(setting.names, count), "bias"]
         ]
         inputs = list(input_names(setting.names, count))
@@ -72,7 +72,7 @@ def _columns(setting: Setting) -> tuple[_Columns, _Columns]:
     """Give the columns between the inputs and the parameters: the given ones, and the others."""
     classes = setting.classes
     label: _Columns = {"label": lambda step: step.label}
-    if setting.competes:
+    if setting.multiclass:
         scores = {f"z[{each}]": _z_of(n) for n, each in enumerate(classes)}
         return label, {**scores, "winner": lambda s: classes[int(s.output)], "changed": _changed}
     if classes == (LOW_TARGET[setting.activation], 1) or (

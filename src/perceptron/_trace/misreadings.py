@@ -32,7 +32,7 @@ def _other_ties(step: Step) -> Iterator[Step]:
     if not working.lead:
         if_right = 0.0 if "error" in setting.formula else working.multiple
         yield _redone(step, if_right, output=step.target, error=0)
-    if setting.competes:
+    if setting.multiclass:
         for n, z in enumerate(step.z):
             if z == max(step.z) and n != step.target:
                 contest = replace(step, _working=working._replace(rival=n))
@@ -50,6 +50,6 @@ def _redone(step: Step, multiple: float, moves_bias: bool = True, **changes: Any
     for sign, (*weights, bias) in zip(step._signs, step._rows(step._before), strict=True):
         after += [kept * w + sign * multiple * x for w, x in zip(weights, step.x, strict=True)]
         after.append(bias + sign * multiple * (moves_bias and step._setting.fit_bias))
-    new_weights, new_bias = split(tuple(after), len(step.x), step._setting.competes)
+    new_weights, new_bias = split(tuple(after), len(step.x), step._setting.multiclass)
     working = working._replace(multiple=multiple)
     return replace(step, weights=new_weights, bias=new_bias, _working=working, **changes)

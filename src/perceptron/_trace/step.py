@@ -24,7 +24,7 @@ class Setting(NamedTuple):
     standardized: tuple[Numbers, Numbers] | None  # each feature's mean and scale
     formula: str = "rate*error"
     exact: bool = True  # the rule keeps short decimals short
-    competes: bool = False
+    multiclass: bool = False
     rate: float | None = 0.0  # before any decay; None where the neuron sets its own
     decay: float = 0.0
     rescales: bool = False  # the statistics have just moved, and the weights in user's units too
@@ -108,7 +108,7 @@ class Step:
     @property
     def label(self) -> Any:
         """The record's label as the user gave it."""
-        return self._setting.classes[self.target if self._setting.competes else self.target == 1]
+        return self._setting.classes[self.target if self._setting.multiclass else self.target == 1]
 
     def explain(self) -> str:
         """Write out this step's arithmetic."""
@@ -116,22 +116,22 @@ class Step:
 
     @property
     def _y(self) -> int:
-        return 1 if self.target == 1 or self._setting.competes else -1
+        return 1 if self.target == 1 or self._setting.multiclass else -1
 
     @property
     def _z(self) -> Numbers:
-        return tuple(self.z) if self._setting.competes else (self.z,)
+        return tuple(self.z) if self._setting.multiclass else (self.z,)
 
     @property
     def _after(self) -> Numbers:
-        if not self._setting.competes:
+        if not self._setting.multiclass:
             return (*self.weights, self.bias)
         return tuple(v for row, b in zip(self.weights, self.bias, strict=True) for v in (*row, b))
 
     @property
     def _signs(self) -> list[int]:
         """For each neuron, whether an update is added to it, taken from it, or neither."""
-        if not self._setting.competes:
+        if not self._setting.multiclass:
             return [1]
         return [(n == self.target) - (n == self._working.rival) for n in range(len(self.z))]
 
@@ -155,11 +155,11 @@ class Step:
             is_noise = abs(value) < 1e-14 and abs(value) * max(size, 1.0) < noise
             return 0 if is_noise else rounded(value)
 
-        start, competes = self._working.batch_start, self._setting.competes
-        weights, bias = split(tuple(map(tidy, self._after, sizes)), len(self.x), competes)
+        start, multiclass = self._working.batch_start, self._setting.multiclass
+        weights, bias = split(tuple(map(tidy, self._after, sizes)), len(self.x), multiclass)
         return replace(
             self,
-            z=tuple(map(tidy, self.z)) if competes else tidy(self.z),
+            z=tuple(map(tidy, self.z)) if multiclass else tidy(self.z),
             output=tidy(self.output),
             error=tidy(self.error),
             weights=weights,
@@ -173,11 +173,11 @@ class Step:
         return _rows(parameters, len(self.x))
 
 
-def split(parameters: Numbers, n_features: int, competes: bool) -> tuple[Any, Any]:
+def split(parameters: Numbers, n_features: int, multiclass: bool) -> tuple[Any, Any]:
     """Give a step's `weights` and `bias`."""
     rows = _rows(parameters, n_features)
     weights, biases = tuple(row[:-1] for row in rows), tuple(row[-1] for row in rows)
-    return (weights, biases) if competes else (weights[0], biases[0])
+    return (weights, biases) if multiclass else (weights[0], biases[0])
 
 
 def _rows(parameters: Numbers, n_features: int) -> list[Numbers]:

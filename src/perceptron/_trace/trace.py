@@ -8,8 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._exact.scores import Scorer
 from .._inputs.features import Features
-from .._scores import Scorer
 from .._text import Text
 from .._types import Data
 from ..rule import is_high
@@ -94,7 +94,7 @@ class Trace(Table[Step]):
 
     def signed(self) -> Self:
         """Give the same steps as books with y = ±1 write them: y, y·z and `w + rate*y*x`."""
-        if any(step._setting.smooth or step._setting.competes for step in self._whole):
+        if any(step._setting.smooth or step._setting.multiclass for step in self._whole):
             raise ValueError(
                 "signed() is for one neuron with activation 'step' or 'sign', whose updates go by "
                 "y*z. Use this trace as it is."
@@ -155,7 +155,7 @@ def _summary(steps: list[Step]) -> Epoch:
     visited = (spread(step, step.x, last) for step in sorted(steps, key=lambda step: step.row))
     features = Features(np.array(setting.records or list(visited)))
     scorer = Scorer(np.atleast_2d(last.weights), np.atleast_1d(last.bias))
-    if setting.competes:
+    if setting.multiclass:
         codes = scorer.winners(features)
     else:
         codes = is_high(scorer.signs(features), setting.at_zero == "positive")

@@ -112,7 +112,7 @@ def read_scene(model: Any, X: Data, y: Data) -> Scene:
             f"{type(model).__name__}."
         )
     features = _read(model, X)
-    features.reach()
+    features.check_finite()
     labels = read_labels(y, features.shape)
     if isinstance(model, Neuron):
         classes = infer_classes(labels.classes, LOW_TARGET[model.activation])

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ._exact.bounds import length_bound, rounding_bound
-from ._exact.grids import GRIDS, WEIGHT_DIGITS, grid_of
-from ._exact.rows import exact_sums
-from ._exact.ties import exact_gap
-from ._inputs.features import Features, record_at
-from ._inputs.sparse import Sparse
-from ._types import Array, Block, Bools, Floats, Indices
+from .._inputs.features import Features, record_at
+from .._inputs.sparse import Sparse
+from .._types import Array, Block, Bools, Floats, Indices
+from .bounds import error_bound, norm_bound
+from .grids import GRIDS, WEIGHT_DIGITS, grid_of
+from .rows import exact_sums
+from .ties import exact_gap
 
 _GRIDS = np.array([*GRIDS, 0.0])  # so that -1 places give no grid
 
@@ -83,8 +83,8 @@ class Scorer:
 
     def _doubt(self, reach: float) -> float:
         """Bound the rounding error of z for rows no longer than `reach`."""
-        size = reach * self._length + length_bound(self.biases)
-        return float(rounding_bound(self.weights.shape[1], size))
+        size = reach * self._length + norm_bound(self.biases)
+        return float(error_bound(self.weights.shape[1], size))
 
     def _of_block(self, block: Block, reach: float) -> Floats:
         doubt = self._doubt(reach)
@@ -109,12 +109,12 @@ class Scorer:
         """Put z on its decimal, for the rows that are short enough to show it. Tell which are."""
         is_sparse = isinstance(block, Sparse)
         terms = np.diff(block.indptr) if is_sparse else block.shape[1]
-        z_grid = _grid_beyond(rounding_bound(terms, sizes.max(axis=1)))
+        z_grid = _grid_beyond(error_bound(terms, sizes.max(axis=1)))
         x_grid = z_grid / self.grid
         short: Bools
         if is_sparse:
-            owners = block.owners()
-            off_grid = owners[~_is_on_grid(block.data, x_grid[owners])]
+            row_indices = block.row_indices()
+            off_grid = row_indices[~_is_on_grid(block.data, x_grid[row_indices])]
             short = np.bincount(off_grid, minlength=len(z)) == 0
         else:
             short = np.asarray(_is_on_grid(block, x_grid[:, np.newaxis]).all(axis=1))
@@ -135,26 +135,31 @@ class Scorer:
         A `rough` z stands where its sign is sure.
         """
         rows = block if isinstance(block, Sparse) else Sparse.from_dense(block)
-        owners, count = rows.owners(), len(neurons)
+        row_indices, count = rows.row_indices(), len(neurons)
         # The bias is the weight on one more input, of 1. What both neurons share cancels.
-        owners, values = np.append(owners, np.arange(count)), np.append(rows.data, np.ones(count))
+        row_indices, values = (
+            np.append(row_indices, np.arange(count)),
+            np.append(rows.data, np.ones(count)),
+        )
         factors = [
             sign
-            * np.append(self.weights[chosen[owners[:-count]], rows.indices], self.biases[chosen])
+            * np.append(
+                self.weights[chosen[row_indices[:-count]], rows.indices], self.biases[chosen]
+            )
             for sign, chosen in ((1, neurons), (-1, rivals))
             if chosen is not None
         ]
         products = [values * each for each in factors]
-        z: Array = np.bincount(owners, sum(products), count) if rough is None else rough
-        size: Array = np.bincount(owners, sum(map(np.abs, products)), count)
-        unsure = ~(np.abs(z) > rounding_bound(np.diff(rows.indptr), size))
+        z: Array = np.bincount(row_indices, sum(products), count) if rough is None else rough
+        size: Array = np.bincount(row_indices, sum(map(np.abs, products)), count)
+        unsure = ~(np.abs(z) > error_bound(np.diff(rows.indptr), size))
         if self.grid:
             unsure &= ~self._snap(rows, z[:, np.newaxis], size[:, np.newaxis])
-        used = (sum(factors) != 0) & (values != 0) & unsure[owners]
+        used = (sum(factors) != 0) & (values != 0) & unsure[row_indices]
         z[unsure] = 0.0  # unless it has a term
-        unsure = np.bincount(owners, used, count) > 0
+        unsure = np.bincount(row_indices, used, count) > 0
         if unsure.any():
-            inputs, whose = (np.tile(each[used], len(factors)) for each in (values, owners))
+            inputs, whose = (np.tile(each[used], len(factors)) for each in (values, row_indices))
             sums = exact_sums(
                 inputs, np.concatenate([each[used] for each in factors]), whose, count
             )
@@ -169,7 +174,7 @@ class Scorer:
 
     @cached_property
     def _length(self) -> float:
-        return length_bound(self.weights)
+        return norm_bound(self.weights)
 
     @cached_property
     def grid(self) -> float:
