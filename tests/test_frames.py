@@ -188,14 +188,11 @@ TABLES = RECORDS | {
     "record batch": pa.RecordBatch.from_pydict,
     "Dask": lambda columns: dd.from_pandas(pd.DataFrame(columns), npartitions=2),
     "subclass": Subclass,
-    "names and an array": NamedArray,
     "Arrow stream": ArrowStream,
-    "interchange": Interchange,
     "sparse": lambda columns: pd.DataFrame(columns).astype(pd.SparseDtype(int, 0)),
 }
 
 
-@pytest.mark.filterwarnings("ignore:.*[Ii]nterchange [Pp]rotocol")
 @pytest.mark.parametrize("kind", TABLES)
 def test_whatever_carries_names_is_matched_by_name(kind):
     table = TABLES[kind]
@@ -230,12 +227,20 @@ def test_a_dict_of_columns_is_not_taken_for_rows():
         Perceptron().fit(pd.DataFrame(HOURS), PASSED).boundary_.signed_distance(HOURS)
 
 
-def test_a_table_that_nothing_loaded_can_read(monkeypatch):
-    table = ArrowStream(HOURS)
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (NamedArray, "NamedArray, whose columns cannot be read"),
+        (Interchange, "a value of type Interchange"),
+        (ArrowStream, "a value of type ArrowStream"),  # with nothing loaded that can read it
+    ],
+)
+def test_an_unknown_table_is_refused_and_not_read_by_position(table, message, monkeypatch):
+    model, X = Perceptron().fit(pd.DataFrame(HOURS), PASSED), table(TURNED)
     for library in ("pyarrow", "polars"):
         monkeypatch.delitem(sys.modules, library)
-    with pytest.raises(ValueError, match="ArrowStream.*Import pyarrow"):
-        Perceptron().fit(table, PASSED)
+    with pytest.raises(ValueError, match=message):
+        model.predict(X)
 
 
 @pytest.mark.parametrize("other", [[1, 2, 3], [0.5, 1, 2], [True, False, True]])
@@ -245,11 +250,11 @@ def test_a_huge_integer_is_found_beside_any_column(frame, other):
 
 
 def test_a_sparse_frame_stays_sparse(rng):
-    stored = rng.integers(0, 2000, 10_000), rng.integers(0, 5000, 10_000)
-    matrix, y = sp.csr_matrix((np.ones(10_000, int), stored), (2000, 5000)), np.arange(2000) % 2
-    table = pd.DataFrame.sparse.from_spmatrix(matrix, columns=[f"w{i}" for i in range(5000)])
+    stored = rng.integers(0, 2000, 1000), rng.integers(0, 500, 1000)
+    matrix, y = sp.csr_matrix((np.ones(1000, int), stored), (2000, 500)), np.arange(2000) % 2
+    table = pd.DataFrame.sparse.from_spmatrix(matrix, columns=[f"w{i}" for i in range(500)])
     model, peer = for_epochs(1, engine="numpy"), for_epochs(1, engine="numpy").fit(matrix, y)
-    assert peak_bytes(model.fit, table, y) < 2000 * 5000 * 8 / 4
+    assert peak_bytes(model.fit, table, y) < 2000 * 500 * 8 / 4
     assert parameters(model) == parameters(peer)
     z = model.decision_function(table.iloc[:, ::-1])
     assert z == pytest.approx(matrix @ model.weights_ + model.bias_)

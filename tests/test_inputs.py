@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import scipy.sparse as sp
 from cases import LINE, STUDENTS, for_epochs, parameters
 
 from perceptron import NotFittedError, OneVsRest, Perceptron
@@ -49,13 +50,50 @@ FORMS = {
 }
 
 
-@pytest.mark.parametrize("form", FORMS)
+# Numba compiles afresh for each type that it reads in place.
+COMPILED_ANEW = ["uint8", "float32", "read-only"]
+
+
+@pytest.mark.parametrize("form", [form for form in FORMS if form not in COMPILED_ANEW])
 def test_any_form_of_the_same_numbers(form, engine):
+    assert_learns_the_students(form, engine)
+
+
+@pytest.mark.parametrize("form", COMPILED_ANEW)
+def test_forms_that_are_read_in_place(form):
+    assert_learns_the_students(form, "numpy")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("form", COMPILED_ANEW)
+def test_forms_that_compiled_code_reads_in_place(form):
+    pytest.importorskip("numba")
+    assert_learns_the_students(form, "numba")
+
+
+def assert_learns_the_students(form, engine):
     data = FORMS[form]()
     model = Perceptron(engine=engine).fit(data, Y)
     assert parameters(model) == WANTED
     assert model.decision_function(data).tolist() == [2.2, -0.8, 0.7]
     assert parameters(Perceptron(engine=engine).partial_fit(data, Y)) == WANTED
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc", "bsr"])
+@pytest.mark.parametrize("indptr", [[0, 9, 9, 0], [0, 2**31 - 1, -2, 3]])
+def test_a_falling_indptr_that_scipys_check_lets_through(layout, indptr):
+    matrix = sp.csr_array(np.eye(3)).asformat(layout)
+    matrix.indptr = np.int32(indptr)
+    with pytest.raises(ValueError, match=f"damaged {layout.upper()} matrix.*never fall"):
+        Perceptron().fit(matrix, Y)
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc", "bsr", "coo", "dia"])
+def test_checking_a_matrix_leaves_it_its_own_arrays(layout):
+    matrix = sp.csr_array(X).asformat(layout)
+    data = matrix.data
+    assert parameters(Perceptron().fit(matrix, Y)) == WANTED
+    assert matrix.data is data
 
 
 def test_pixels_do_not_wrap_around():
@@ -121,7 +159,6 @@ def test_bytes_and_variable_width_labels(dtype):
         np.int64([-(2**63), 5, 2**63 - 1]),
         np.array(["NN", "b", "é"]),
         np.array([b"NN", b"b", b"c"]),
-        np.array(["A\U000f4284", "BA", "C"]),  # the first two have one hash
     ],
 )
 def test_long_columns_of_many_labels(classes, rng):
@@ -157,7 +194,7 @@ def test_a_broken_extra_gives_its_cause(source, cause, tmp_path, monkeypatch):
         Perceptron(engine="numba").fit(X, Y)
 
 
-def test_one_class_is_doubted_unless_it_is_meant():
+def test_one_class_gives_a_warning_unless_it_is_meant():
     y = np.array(["5", "3", "5"]) == 5
     with pytest.warns(UserWarning, match=r"one class, False.*classes=\[False, True\]"):
         Perceptron().fit(X, y)
@@ -166,7 +203,7 @@ def test_one_class_is_doubted_unless_it_is_meant():
 
 
 @pytest.mark.parametrize("y", [["M", "M\n", "R\n"], ["m", "M", "R"], [b" m", b"M", b"R"]])
-def test_labels_that_look_alike_are_doubted(y):
+def test_labels_that_look_alike_give_a_warning(y):
     with pytest.warns(UserWarning, match="differ only in case or surrounding space") as caught:
         OneVsRest().fit(np.eye(3), y)
     assert repr(sorted(y[:2])) in str(caught[0].message)

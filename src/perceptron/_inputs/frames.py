@@ -21,10 +21,13 @@ _REFUSED_TYPES = {
     "dates or times": ("date", "time", "duration", "period"),
     "categories": ("categor", "enum", "dictionary"),
 }
-_PLAIN_POLARS_TYPE = re.compile(r"U?Int(8|16|32|64)|Float(32|64)")
+_POLARS_NUMBER = re.compile(r"U?Int(8|16|32|64)|Float(32|64)")
+_NAMES = reprlib.Repr()  # shortens a list of names for a message
+_NAMES.maxlist, _NAMES.maxstring = 12, 80
 
 
 def read_columns(labels: Iterable[Any]) -> Columns:
+    """Give the labels as whole numbers if they all are, and otherwise as text."""
     columns = tuple(labels)
     kinds = set(map(type, columns))
     if kinds not in ({str}, {int}):
@@ -53,13 +56,13 @@ def match_columns(given: Columns, expected: Columns | None) -> list[int]:
     extra = [name for name in given if name not in known]
     if missing or extra:
         faults = [
-            f"{word} {_LONG.repr(names)}"
+            f"{word} {_NAMES.repr(names)}"
             for word, names in (("missing", missing), ("unexpected", extra))
             if names
         ]
         raise ValueError(
             f"The columns differ from those of training: {'; '.join(faults)}. "
-            f"Pass exactly the columns {_LONG.repr(list(expected))}, in any order."
+            f"Pass exactly the columns {_NAMES.repr(list(expected))}, in any order."
         )
     return [position[name] for name in expected]
 
@@ -70,7 +73,7 @@ def read_frame(frame: Data, labels: list[Any], expected: Columns | None) -> tupl
     columns = expected or given
     order = slice(None) if given == columns else match_columns(given, columns)
     types = _types_in(frame)
-    if any(_is_sparse(kind) and _fills_with_zero(kind) for kind in types):
+    if any(map(_omits_zeros, types)):
         return _read_sparse(frame, given, order), columns
     values = _read_at_once(frame, types)
     if values is None:
@@ -87,7 +90,7 @@ def read_named_records(records: Sequence[Data], expected: Columns | None) -> tup
         if fields := fields_of_record(record):
             labels, cells = tuple(fields[0]), fields[1]
             if labels not in orders:
-                given = read_columns(_restored(labels, expected))
+                given = read_columns(_restore_names(labels, expected))
                 expected = expected or given
                 orders[labels] = match_columns(given, expected)
             record = [cells[position] for position in orders[labels]]
@@ -105,7 +108,7 @@ def read_named_records(records: Sequence[Data], expected: Columns | None) -> tup
     return values, columns
 
 
-def _restored(labels: tuple[Any, ...], expected: Columns | None) -> Iterator[Any]:
+def _restore_names(labels: tuple[Any, ...], expected: Columns | None) -> Iterator[Any]:
     """A named tuple calls a field `_2` if its name is no identifier. That one goes by position."""
     for i, label in enumerate(labels):
         is_lost = expected and i < len(expected) and label == f"_{i}" and label not in expected
@@ -120,23 +123,22 @@ def _types_in(frame: Data) -> set[Any]:
 
 def _read_at_once(frame: Data, types: set[Any]) -> Array | None:
     """Convert in one call, as going by columns is slow, unless some cell needs a closer look."""
-    if len(types) == 1 and all(map(_is_plain, types)):
+    if len(types) == 1 and all(map(_is_numpy_type, types)):
         values: Array = frame.to_numpy()
         return None if values.dtype.kind != "f" and has_huge_values(values) else values
     if not types or not all(map(_is_real, types)):
         return None
     # Asking for NaN costs a pass, and NumPy's own types have no other missing value.
-    missing = {} if all(map(_is_plain, types)) else {"na_value": np.nan}
+    missing = {} if all(map(_is_numpy_type, types)) else {"na_value": np.nan}
     values = frame.to_numpy(np.float64, **missing)
     return None if has_huge_values(values) else values
 
 
-def _is_plain(kind: Any) -> bool:
-    return (
-        _is_real(kind)
-        if isinstance(kind, np.dtype)
-        else bool(_PLAIN_POLARS_TYPE.fullmatch(repr(kind)))
-    )
+def _is_numpy_type(kind: Any) -> bool:
+    """Whether a column of this type becomes an array of real numbers as it is."""
+    if isinstance(kind, np.dtype):
+        return _is_real(kind)
+    return bool(_POLARS_NUMBER.fullmatch(repr(kind)))
 
 
 def _is_real(kind: Any) -> bool:
@@ -151,22 +153,21 @@ def _is_sparse(kind: Any) -> bool:
     return is_from("pandas", "SparseDtype", kind)
 
 
-def _fills_with_zero(kind: Any) -> bool:
-    return isinstance(kind.fill_value, int | float | np.number | np.bool_) and not kind.fill_value
+def _omits_zeros(kind: Any) -> bool:
+    """Whether this is a sparse type whose gaps are zeros, and not NaN or another value."""
+    fill = kind.fill_value if _is_sparse(kind) else None
+    return isinstance(fill, int | float | np.number | np.bool_) and not fill
 
 
 def _columns_in(frame: Data, labels: list[Any]) -> Iterable[Data]:
     if is_from("pandas", "DataFrame", frame):
         return (column for _, column in frame.items())
-    if hasattr(frame, "__getitem__") and not isinstance(frame, np.ndarray):
-        return (frame[label] for label in labels)
-    cells = np.asarray(frame)
-    if cells.shape[1:] != (len(labels),):
+    if isinstance(frame, np.ndarray) or not hasattr(frame, "__getitem__"):
         raise ValueError(
             f"X is a {type(frame).__name__}, whose columns cannot be read. "
             "Make it a pandas or polars frame."
         )
-    return iter(cells.T)
+    return (frame[label] for label in labels)
 
 
 def _read_sparse(frame: Data, given: Columns, order: slice | list[int]) -> Sparse:
@@ -176,14 +177,13 @@ def _read_sparse(frame: Data, given: Columns, order: slice | list[int]) -> Spars
     row_indices = np.concatenate(rows)
     by_row = np.argsort(row_indices, kind="stable")  # which keeps each row's columns rising
     starts = np.searchsorted(row_indices[by_row], np.arange(len(frame) + 1))
-    return Sparse(
-        np.concatenate(cells, dtype=np.float64)[by_row], columns[by_row], starts, frame.shape
-    )
+    values = np.concatenate(cells, dtype=np.float64)
+    return Sparse(values[by_row], columns[by_row], starts, frame.shape)
 
 
 def _non_zeros(column: Data, name: str | int) -> tuple[Array, Array]:
     """Give the rows and values of a pandas column's cells that are not zero."""
-    if _is_sparse(column.dtype) and _fills_with_zero(column.dtype):
+    if _omits_zeros(column.dtype):
         rows = column.array.sp_index.to_int_index().indices
         cells = read_numbers(column.array.sp_values, "X", _in_column(name, rows))
     else:
@@ -220,7 +220,3 @@ def _read_column(column: Data, name: str | int) -> Array:
 
 def _in_column(name: str | int, rows: Array | None = None) -> Locate:
     return lambda index: f"row {index[0] if rows is None else rows[index[0]]}, column {name!r}"
-
-
-_LONG = reprlib.Repr()
-_LONG.maxlist, _LONG.maxstring = 12, 80

@@ -12,8 +12,6 @@ import numpy as np
 from .._types import Array, Data, Floats
 from .numbers import FILL_OR_DROP, as_array, is_missing, read_vector
 
-_FEW_LABELS = 1000  # for which a Python set is quick enough
-
 
 class Labels(NamedTuple):
     """A column of labels, as `classes[codes]`."""
@@ -46,7 +44,7 @@ def read_labels(y: Data, table_shape: tuple[int, int]) -> Labels:
     column = _as_labels(y, "y")
     if column.shape == (table_shape[0], 1):
         column = column[:, 0]
-        _tell_scikit_learn_of_column()
+        _warn_of_column_vector()
     if column.shape != table_shape[:1]:
         raise ValueError(
             f"X has shape {table_shape} but y has shape {column.shape}. "
@@ -167,30 +165,25 @@ def _as_labels(y: Data, name: str) -> Array:
 
 
 def _encode(column: Array, name: str) -> Labels:
-    kind = column.dtype.kind
-    if kind in "biuf":
-        low, high = column.min(), column.max()
-        if not (math.isfinite(low) and math.isfinite(high)):
-            _refuse_missing(column.tolist(), name)
-        if low == high:
-            return Labels(np.array([low]), np.zeros(len(column), np.uint8))
-        # Two classes are the usual case, and need no sorting.
-        is_high = column == high
-        if np.count_nonzero(is_high) + np.count_nonzero(column == low) == len(column):
-            return Labels(np.array([low, high]), is_high.view(np.uint8))
-        if kind in "iu" and int(high) - int(low) < len(column):
-            return _encode_by_counting(column, low)
-        return Labels(*np.unique(column, return_inverse=True))
-    if kind in "cV":
+    """Find the sorted classes, and each label's position among them."""
+    if column.dtype.kind in "cV":
         raise ValueError(
             f"Complex data not supported: {name} has type {column.dtype}. Use numbers or text."
         )
-    if kind in "US" and len(column) > _FEW_LABELS and (labels := _encode_by_hashing(column)):
-        return labels
+    if column.dtype.kind in "biuf":
+        low, high = column.min(), column.max()
+        if not (math.isfinite(low) and math.isfinite(high)):
+            _refuse_missing(column.tolist(), name)
+        # Two classes are the usual case, and sorting them would take as long as an epoch.
+        is_high = column != low
+        if not (is_high & (column != high)).any():
+            return Labels(np.array([low, high] if low < high else [low]), is_high.view(np.uint8))
+        return Labels(*np.unique(column, return_inverse=True))
+    # For text and objects, a set is quicker than the sorting that `np.unique` does.
     cells = column.tolist()
     try:
         distinct = list(set(cells))
-        if any(map(_is_no_label, distinct)):
+        if any(map(_is_missing_label, distinct)):
             _refuse_missing(cells, name)
         distinct.sort()
     except (TypeError, ArithmeticError):
@@ -204,32 +197,8 @@ def _encode(column: Array, name: str) -> Labels:
     return Labels(_as_classes(distinct, column.dtype), codes)
 
 
-def _encode_by_counting(column: Array, low: Any) -> Labels:
-    """Encode integers that lie close together, with no sorting."""
-    wide = np.uint64 if column.dtype.kind == "u" else np.int64
-    offsets = np.subtract(column, low, dtype=wide).astype(np.intp, copy=False)
-    is_used = np.bincount(offsets) > 0
-    classes = np.flatnonzero(is_used).astype(wide) + wide(low)
-    return Labels(classes.astype(column.dtype), (np.cumsum(is_used) - 1)[offsets])
-
-
-def _encode_by_hashing(column: Array) -> Labels | None:
-    """Encode fixed-width text through integers, unless two labels collide or one is blank."""
-    unit = np.uint32 if column.dtype.kind == "U" else np.uint8
-    keys = np.zeros(len(column), np.uint64)
-    for letters in np.ascontiguousarray(column).view(unit).reshape(len(column), -1).T:
-        keys *= np.uint64(1_000_003)
-        keys += letters
-    distinct, groups = np.unique(keys, return_inverse=True)
-    examples = np.empty(len(distinct), np.intp)
-    examples[groups] = np.arange(len(column))
-    classes, ranks = np.unique(column[examples], return_inverse=True)
-    codes = ranks[groups]
-    is_sound = (classes[codes] == column).all() and not any(map(_is_no_label, classes.tolist()))
-    return Labels(classes, codes) if is_sound else None
-
-
 def _as_classes(distinct: list[Any], dtype: np.dtype[Any]) -> Array:
+    """Keep the labels' type, but give Python's numbers a NumPy type if one holds them exactly."""
     classes = np.fromiter(map(plain, distinct), object, len(distinct))
     if dtype.kind != "O":
         return classes.astype(dtype)
@@ -239,14 +208,14 @@ def _as_classes(distinct: list[Any], dtype: np.dtype[Any]) -> Array:
     return classes
 
 
-def _is_no_label(cell: Any) -> bool:
+def _is_missing_label(cell: Any) -> bool:
     if isinstance(cell, str | bytes):
         return not cell.strip()
     return is_missing(cell) or (isinstance(cell, float | np.floating) and math.isinf(cell))
 
 
 def _refuse_missing(cells: Sequence[Any], name: str) -> None:
-    row = next(row for row, cell in enumerate(cells) if _is_no_label(cell))
+    row = next(row for row, cell in enumerate(cells) if _is_missing_label(cell))
     raise ValueError(
         f"{name} has a missing label (NaN, infinity, None or blank) at row {row}: "
         f"{cells[row]!r}. {FILL_OR_DROP}"
@@ -258,7 +227,8 @@ def _listed(classes: Array) -> str:
     return f"[{shown}, ...]" if len(classes) > 12 else f"[{shown}]"
 
 
-def _tell_scikit_learn_of_column() -> None:
+def _warn_of_column_vector() -> None:
+    """Warn as scikit-learn expects, if it is in use."""
     if exceptions := sys.modules.get("sklearn.exceptions"):
         message = "A column-vector y was passed when a 1d array was expected; it was flattened."
         warnings.warn(message, exceptions.DataConversionWarning, stacklevel=5)

@@ -40,7 +40,7 @@ def _as_table(
             "[[1], [2], [3]] or X.reshape(-1, 1) is three records of one feature, "
             "as is X.to_frame() for a Series."
         )
-    return _checked(values, columns, n_features, owner)
+    return _check_width(values, columns, n_features, owner)
 
 
 def read_record(
@@ -55,7 +55,7 @@ def read_record(
             f"x must be one record, such as [1, 2, 3]; got shape {values.shape}. "
             "For many records, use partial_fit or predict."
         )
-    return _checked(values, columns, n_features, owner)
+    return _check_width(values, columns, n_features, owner)
 
 
 def read_one_or_many(
@@ -67,13 +67,14 @@ def read_one_or_many(
         remedy = (
             " A flat list is one record: write [[1], [2], [3]] for three records of one feature."
         )
-        return _checked(values.reshape(1, -1), columns, n_features, owner, remedy), True
+        return _check_width(values.reshape(1, -1), columns, n_features, owner, remedy), True
     return _as_table(values, columns, n_features, owner), False
 
 
 def _read_values(
     X: Data, n_features: int | None, expected: Columns | None, one_record: bool = False
 ) -> tuple[Block, Columns | None]:
+    """Give the numbers, in whatever shape they have, and the columns that they belong to."""
     if is_list_of_dicts(X):
         return read_strict(X, n_features, expected, sort=True)
     if isinstance(X, (list, tuple)):
@@ -109,7 +110,7 @@ def _read_one(
     return values[0], columns
 
 
-def _checked(
+def _check_width(
     values: Block, columns: Columns | None, n_features: int | None, owner: str, remedy: str = ""
 ) -> Features:
     found = values.shape[1]
