@@ -34,13 +34,13 @@ def has_a_line(X, y, number=oracle.exact, fit_bias=True):
 def assert_separated(answer, X, y):
     assert (answer.separable, answer.conflict) == (True, None)
     weights, bias = answer.neuron.weights, answer.neuron.bias
-    leads = [
+    margins = [
         oracle.net_input(x, weights, bias, Fraction) * (1 if label else -1)
         for x, label in zip(np.asarray(X, float), y, strict=True)
     ]
-    assert min(leads) > 0
+    assert min(margins) > 0
     if weights.any():
-        assert answer.margin == pytest.approx(min(leads) / math.hypot(*weights), rel=1e-6)
+        assert answer.margin == pytest.approx(min(margins) / math.hypot(*weights), rel=1e-6)
 
 
 @pytest.mark.parametrize(("n_inputs", "count"), [(2, 14), (3, 104)])
@@ -103,7 +103,7 @@ def test_the_sentences_without_a_bias():
 def test_a_wide_table_that_the_rule_separates_needs_no_solver(form, fit_bias, rng, monkeypatch):
     monkeypatch.delattr("scipy.optimize.linprog")
     X, y = rng.random((80, 300)) < 0.1, rng.integers(0, 2, 80)
-    answer = separability(form(X), y, fit_bias=fit_bias)
+    answer = separability(form(X), y, fit_bias=fit_bias, time_limit=30)  # too short to compile
     assert_separated(answer, X, y)
     assert fit_bias or answer.neuron.bias == 0
 

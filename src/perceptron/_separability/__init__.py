@@ -1,1 +1,5 @@
-"""Whether any line separates two classes: the rule or HiGHS proposes, and we verify."""
+"""Whether any line separates two classes.
+
+`search` looks for a line or for rows that conflict, `proof` checks a conflict despite rounding, and
+`verdict` puts the result into words.
+"""

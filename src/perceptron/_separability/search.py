@@ -1,28 +1,135 @@
-"""Look for a line, by the rule or with HiGHS. Nothing here is trusted until it is verified."""
+"""Look for a separating line, or for rows that rule one out, and verify what is found.
 
-from typing import NamedTuple
+`signs` holds each row's class as -1 or +1. HiGHS is SciPy's solver of linear programs.
+"""
+
+import math
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from .._errors import import_extra
 from .._inputs.features import Features
+from .._inputs.sparse import Sparse
 from .._neuron import Neuron
 from .._types import Block, Floats, Indices
 from ..estimator import Perceptron
 from .clock import Clock, OutOfTimeError
+from .proof import proven_conflict, without_dependent_columns
+
+_MOST_RESCALINGS = 4
+_MOST_DENSE_CELLS = 10**7
+_LONGEST_TRAINING = 200  # seconds, so that HiGHS gets its turn even with no limit
+
+Evidence: TypeAlias = Neuron | Indices | None  # a line, a conflict or neither
 
 
-class Proposal(NamedTuple):
+class _Solution(NamedTuple):
     weights: Floats
     bias: float
-    room: float  # the least signed z that it gives the rows asked about, if above 0
-    tightest: Indices  # the rows that limit the room: a conflict, if there is none
+    margin: float  # the least sign * z among the rows that were solved for
+    support: Indices  # the rows that limit the margin, which conflict if it is 0
 
 
-def by_the_rule(features: Features, sides: Floats, fit_bias: bool, seconds: float) -> Neuron | None:
+def find_evidence(features: Features, signs: Floats, fit_bias: bool, clock: Clock) -> Evidence:
+    """Train a perceptron first, and ask the solver if that finds no line."""
+    seconds = min(clock.require() / 3, _LONGEST_TRAINING)
+    neuron = _train_perceptron(features, signs, fit_bias, seconds)
+    if neuron and functional_margins(features, signs, neuron.weights, neuron.bias).min() > 0:
+        return neuron
+    if fit_bias:
+        return _search_with_solver(features, signs, clock)
+    # Some w has sign * w·x > 0 for every x exactly if a line parts all sign * x from the origin.
+    points = _signed_with_origin(features, signs)
+    found = _search_with_solver(points, np.append(np.ones(len(signs)), -1), clock)
+    if isinstance(found, Neuron):
+        return Neuron(found.weights)
+    return None if found is None else found[found < len(signs)]
+
+
+def _signed_with_origin(features: Features, signs: Floats) -> Features:
+    """Give each row times its sign, and then a row of zeros."""
+    block, (n_rows, width) = features.take(range(len(signs))), features.shape
+    if not features.is_sparse:
+        return Features(np.vstack([block * signs[:, np.newaxis], np.zeros(width)]))
+    cells, starts = block.data * signs[block.row_indices()], np.pad(block.indptr, (0, 1), "edge")
+    return Features(Sparse(cells, block.indices, starts, (n_rows + 1, width)))
+
+
+def _search_with_solver(features: Features, signs: Floats, clock: Clock) -> Evidence:
+    """Solve for a few rows, add those that the answer gets wrong, and solve again."""
+    batch = 10 * min(features.cells_per_row, 50) + 200
+    spread = np.linspace(0, len(signs) - 1, min(batch, len(signs))).astype(np.intp)
+    rows = focus = np.union1d(spread, [signs.argmin(), signs.argmax()])
+    rescalings = 0
+    while rescalings < _MOST_RESCALINGS:
+        solution = _solve_linear_program(features, signs, rows, focus, clock)
+        if solution is None:
+            break
+        margins = functional_margins(features, signs, solution.weights, solution.bias)
+        if solution.margin > 1e-9 or margins[rows].min() > 0:
+            nearest = np.argsort(margins)[:batch]
+            missed = np.setdiff1d(nearest[margins[nearest] <= max(solution.margin / 2, 0)], rows)
+            if len(missed):
+                rows = np.union1d(rows, missed)
+                focus = focus if rescalings else rows
+                continue
+            if margins.min() > 0:
+                return Neuron(solution.weights, solution.bias)
+        conflict = _conflict(features, signs, solution.support, clock)
+        if conflict is None and not rescalings:
+            conflict = _conflict_in_reduced_columns(features, signs, rows, clock)
+        if conflict is not None:
+            return conflict
+        # Neither was verified, so magnify the rows that decide the matter, and try again.
+        focus, rescalings = solution.support, rescalings + 1
+    return None
+
+
+def functional_margins(features: Features, signs: Floats, weights: Floats, bias: float) -> Floats:
+    """Give sign * z for each row. It is above 0 exactly where the row is on its own side."""
+    if not (np.isfinite(weights).all() and math.isfinite(bias)):
+        return np.zeros(len(signs))
+    return signs * Neuron(weights, bias)._net_inputs(features)
+
+
+def _conflict(features: Features, signs: Floats, rows: Indices, clock: Clock) -> Indices | None:
+    if len(rows) < 2:
+        return None
+    proven = proven_conflict(_take_dense(features, rows, clock), signs[rows], clock)
+    return None if proven is None else rows[proven]
+
+
+def _conflict_in_reduced_columns(
+    features: Features, signs: Floats, rows: Indices, clock: Clock
+) -> Indices | None:
+    """Ask again with the rounding noise of derived columns in view, which the solver overlooks."""
+    if features.is_sparse and len(rows) * features.shape[1] > _MOST_DENSE_CELLS:
+        return None
+    block = without_dependent_columns(_take_dense(features, rows, clock), clock)
+    if not block.size:
+        return None
+    every = np.arange(len(rows))
+    solution = _solve_linear_program(Features(block), signs[rows], every, every, clock)
+    return _conflict(features, signs, rows[solution.support], clock) if solution else None
+
+
+def _take_dense(features: Features, rows: Indices, clock: Clock) -> Floats:
+    """Give some rows as an array, without the sparse columns that they do not use."""
+    block = _take_rows(features, rows)
+    if features.is_sparse:
+        used = np.unique(block.indices)
+        clock.require(1e-7 * len(rows) * len(used))
+        block = block[:, used].toarray()
+    return np.asarray(block)
+
+
+def _train_perceptron(
+    features: Features, signs: Floats, fit_bias: bool, seconds: float
+) -> Neuron | None:
     """Train in rounds that double in length, for as long as HiGHS would be no quicker.
 
-    Its work grows with the table's shorter side. Below ten it is instant, and its line is tidier.
+    HiGHS's work grows with the table's shorter side. Below ten it is instant, so we do not train.
     """
     clock, budget = Clock(seconds), min(features.shape) ** 2 // 100
     X = features.values.to_scipy() if features.is_sparse else features.values
@@ -32,58 +139,58 @@ def by_the_rule(features: Features, sides: Floats, fit_bias: bool, seconds: floa
         fit_bias=fit_bias,
         stop_early=False,
         shuffle=True,
-        standardize=not (features.is_sparse or _is_even(X)),
+        standardize=not (features.is_sparse or _is_well_scaled(X)),
         engine="auto" if seconds > 10 else "numpy",  # compiling cannot be interrupted
     )
-    epochs, pace = 1, 1e-5 * len(sides)  # seconds for an epoch: a guess, until one is timed
-    while (epochs := int(min(epochs, budget, (left := clock.left()) / pace))) > 0:
+    epochs, epoch_seconds = 1, 1e-5 * len(signs)  # a guess, until an epoch is timed
+    while (epochs := int(min(epochs, budget, (left := clock.left()) / epoch_seconds))) > 0:
         try:
-            model.set_params(max_epochs=epochs, random_state=budget).fit(X, sides, classes=[-1, 1])
+            model.set_params(max_epochs=epochs, random_state=budget).fit(X, signs, classes=[-1, 1])
         except ValueError:  # the weights overflowed
             break
         if model.converged_:
             return model.neuron_
         model.set_params(initial_weights=model.weights_, initial_bias=model.bias_)
-        pace = max(left - clock.left(), 1e-6) / epochs
+        epoch_seconds = max(left - clock.left(), 1e-6) / epochs
         budget, epochs = budget - epochs, 2 * epochs
     return None
 
 
-def _is_even(X: Floats) -> bool:
-    """Whether every column reaches about as far on both sides of zero, so needs no scaling."""
-    reaches = np.array([X.min(axis=0), X.max(axis=0)], np.float64) * [[-1], [1]]
-    return bool(10 * reaches.min() > reaches.max())
+def _is_well_scaled(X: Floats) -> bool:
+    """Whether every column spans about as much on both sides of zero, so needs no scaling."""
+    extents = np.array([X.min(axis=0), X.max(axis=0)], np.float64) * [[-1], [1]]
+    return bool(10 * extents.min() > extents.max())
 
 
-def propose(
-    features: Features, sides: Floats, rows: Indices, focus: Indices, clock: Clock
-) -> Proposal | None:
-    """Maximise t with side * (w·x + b) >= t for the given rows, and every |w| <= 1.
+def _solve_linear_program(
+    features: Features, signs: Floats, rows: Indices, focus: Indices, clock: Clock
+) -> _Solution | None:
+    """Maximise t with sign * (w·x + b) >= t for the given rows, and every |w| <= 1.
 
-    HiGHS takes anything under 1e-7 for zero, so the `focus` rows are stretched to fill [-1, 1].
+    HiGHS takes anything under 1e-7 for zero, so the `focus` rows are scaled to fill [-1, 1].
     """
     optimize = import_extra("scipy.optimize", "separability")
     sparse = import_extra("scipy.sparse", "separability")
-    block = rows_of(features, rows)
+    block = _take_rows(features, rows)
     used = np.unique(block.indices) if features.is_sparse else np.arange(features.shape[1])
-    block, near = block[:, used], rows_of(features, focus)[:, used]
+    block, near = block[:, used], _take_rows(features, focus)[:, used]
     if features.is_sparse:
-        centre, stretch = np.zeros(len(used)), abs(block).max(axis=0).toarray().ravel()
+        centre, scale = np.zeros(len(used)), abs(block).max(axis=0).toarray().ravel()
     else:
         centre = near.min(axis=0) / 2 + near.max(axis=0) / 2
-        block, stretch = block - centre, np.abs(near - centre).max(axis=0)
-        stretch = np.where(stretch > 0, stretch, np.abs(block).max(axis=0))
-    stretch = np.where(stretch > 0, stretch, np.inf)
+        block, scale = block - centre, np.abs(near - centre).max(axis=0)
+        scale = np.where(scale > 0, scale, np.abs(block).max(axis=0))
+    scale = np.where(scale > 0, scale, np.inf)
     scaled = sparse.csr_array(block)
-    scaled.data = scaled.data / stretch[scaled.indices]
+    scaled.data = scaled.data / scale[scaled.indices]
     points = sparse.hstack([scaled, np.ones((len(rows), 1))], format="csr")
     # Rows far outside the focus are shrunk, which leaves each on its side of any line.
-    shrink = -sides[rows] / abs(points).max(axis=1).toarray().ravel()
+    shrink = -signs[rows] / abs(points).max(axis=1).toarray().ravel()
     points.data *= np.repeat(shrink, np.diff(points.indptr))
     if not np.isfinite(points.data).all():
         return None
 
-    solution = optimize.linprog(
+    result = optimize.linprog(
         np.append(np.zeros(len(used) + 1), -1.0),
         A_ub=sparse.hstack([points, np.ones((len(rows), 1))]),
         b_ub=np.zeros(len(rows)),
@@ -92,16 +199,16 @@ def propose(
         method="highs-ipm" if min(points.shape) > 200 else "highs-ds",
         options={"time_limit": clock.require()},
     )
-    if solution.status == 1:
+    if result.status == 1:
         raise OutOfTimeError
-    if solution.status != 0:
+    if result.status != 0:
         return None
     weights = np.zeros(features.shape[1])
-    weights[used] = solution.x[:-2] / stretch
-    bias = float(solution.x[-2] - weights[used] @ centre)
-    return Proposal(weights, bias, -solution.fun, rows[solution.ineqlin.marginals < -1e-13])
+    weights[used] = result.x[:-2] / scale
+    bias = float(result.x[-2] - weights[used] @ centre)
+    return _Solution(weights, bias, -result.fun, rows[result.ineqlin.marginals < -1e-13])
 
 
-def rows_of(features: Features, rows: Indices) -> Block:
+def _take_rows(features: Features, rows: Indices) -> Block:
     """Give some rows as an array, or as a matrix of SciPy's."""
     return features.take(rows).to_scipy() if features.is_sparse else features.take(rows)

@@ -1,10 +1,9 @@
-"""`separability`: the question, and the verified answer."""
+"""The function `separability`, and its answer in numbers and words."""
 
 import math
 import sys
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Decimal
-from typing import TypeAlias
 
 import numpy as np
 
@@ -12,22 +11,14 @@ from .._inputs import options
 from .._inputs.features import Features
 from .._inputs.frames import names_of
 from .._inputs.labels import read_labels, require_two
-from .._inputs.sparse import Sparse
 from .._inputs.tables import read_table
 from .._neuron import Neuron
 from .._text import counted, number
 from .._types import Data, Floats, Indices
 from .clock import Clock, OutOfTimeError
-from .columns import untangled
-from .proof import proven_conflict
-from .search import by_the_rule, propose, rows_of
+from .search import find_evidence, functional_margins
 
-_ZOOMS = 4
-_MOST_DENSE_CELLS = 10**7
-_MOST_TIDIED = 1000  # weights
-_LONGEST_TRAINING = 200  # seconds, so that HiGHS gets its turn even with no limit
-
-Evidence: TypeAlias = Neuron | Indices | None  # a line, a conflict or neither
+_MOST_ROUNDED_WEIGHTS = 1000
 
 
 @dataclass(frozen=True, repr=False)
@@ -97,17 +88,17 @@ def separability(
     labels = read_labels(y, features.shape)
     require_two(labels.classes)
     features.check_finite()
-    sides = np.where(labels.codes == 1, 1.0, -1.0)
+    signs = np.where(labels.codes == 1, 1.0, -1.0)
     shape = {1: "threshold", 2: "line", 3: "plane"}.get(features.shape[1], "hyperplane")
     if not fit_bias:
         shape += " at the origin" if features.shape[1] == 1 else " through the origin"
     with np.errstate(all="ignore"):
         if len(labels.classes) == 1:
-            sides[:] = -1 if labels.classes.item() in (0, -1) else 1
+            signs[:] = -1 if labels.classes.item() in (0, -1) else 1
             if fit_bias:
-                return _one_class(features, sides[0])
+                return _one_class(features, signs[0])
         try:
-            found = _evidence(features, sides, fit_bias, clock)
+            found = find_evidence(features, signs, fit_bias, clock)
         except OutOfTimeError:
             sentence = (
                 f"Undecided: the time limit of {number(seconds)} s ran out before a separating "
@@ -115,7 +106,7 @@ def separability(
             )
             return Separability(None, _sentence=sentence)
         if isinstance(found, Neuron):
-            return _separable(features, sides, found, shape, fit_bias, clock)
+            return _separable(features, signs, found, shape, fit_bias, clock)
     if found is not None:
         return _not_separable(found, shape, fit_bias)
     sentence = (
@@ -126,96 +117,51 @@ def separability(
     return Separability(None, _sentence=sentence)
 
 
-def _evidence(features: Features, sides: Floats, fit_bias: bool, clock: Clock) -> Evidence:
-    neuron = by_the_rule(features, sides, fit_bias, min(clock.require() / 3, _LONGEST_TRAINING))
-    if neuron and _leads(features, sides, neuron.weights, neuron.bias).min() > 0:
-        return neuron
-    if fit_bias:
-        return _solve(features, sides, clock)
-    # Some w has side * w·x > 0 for every x exactly if a line parts all side * x from the origin.
-    found = _solve(_signed_with_origin(features, sides), np.append(np.abs(sides), -1), clock)
-    if isinstance(found, Neuron):
-        return Neuron(found.weights)
-    return None if found is None else found[found < len(sides)]
-
-
-def _signed_with_origin(features: Features, sides: Floats) -> Features:
-    block, (n_rows, width) = features.take(range(len(sides))), features.shape
-    if not features.is_sparse:
-        return Features(np.vstack([block * sides[:, np.newaxis], np.zeros(width)]))
-    cells, starts = block.data * sides[block.row_indices()], np.pad(block.indptr, (0, 1), "edge")
-    return Features(Sparse(cells, block.indices, starts, (n_rows + 1, width)))
-
-
-def _solve(features: Features, sides: Floats, clock: Clock) -> Evidence:
-    """Solve for a few rows, add those that the answer gets wrong, and solve again."""
-    batch = 10 * min(features.cells_per_row, 50) + 200
-    spread = np.linspace(0, len(sides) - 1, min(batch, len(sides))).astype(np.intp)
-    rows = focus = np.union1d(spread, [sides.argmin(), sides.argmax()])
-    zooms = 0
-    while zooms < _ZOOMS and (proposal := propose(features, sides, rows, focus, clock)):
-        leads = _leads(features, sides, proposal.weights, proposal.bias)
-        if proposal.room > 1e-9 or leads[rows].min() > 0:
-            nearest = np.argsort(leads)[:batch]
-            missed = np.setdiff1d(nearest[leads[nearest] <= max(proposal.room / 2, 0)], rows)
-            if len(missed):
-                rows = np.union1d(rows, missed)
-                focus = focus if zooms else rows
-                continue
-            if leads.min() > 0:
-                return Neuron(proposal.weights, proposal.bias)
-        conflict = _conflict(features, sides, proposal.tightest, clock)
-        if conflict is None and not zooms:
-            conflict = _tangled_conflict(features, sides, rows, clock)
-        if conflict is not None:
-            return conflict
-        focus, zooms = proposal.tightest, zooms + 1
-    return None
-
-
-def _leads(features: Features, sides: Floats, weights: Floats, bias: float) -> Floats:
-    """Give each z, positive where it is right. The signs are exact."""
-    if not (np.isfinite(weights).all() and math.isfinite(bias)):
-        return np.zeros(len(sides))
-    return sides * Neuron(weights, bias)._net_inputs(features)
-
-
-def _one_class(features: Features, side: float) -> Separability:
-    neuron = Neuron(np.zeros(features.shape[1]), side)
+def _one_class(features: Features, sign: float) -> Separability:
+    neuron = Neuron(np.zeros(features.shape[1]), sign)
     sentence = "Separable: all records are of one class, so the bias alone gets them right."
-    return Separability(True, neuron, math.inf, _bound(features, neuron, 1.0, True), None, sentence)
+    bound = _mistake_bound(features, neuron, 1.0, True)
+    return Separability(True, neuron, math.inf, bound, None, sentence)
 
 
 def _separable(
-    features: Features, sides: Floats, found: Neuron, shape: str, fit_bias: bool, clock: Clock
+    features: Features, signs: Floats, found: Neuron, shape: str, fit_bias: bool, clock: Clock
 ) -> Separability:
-    weights, bias = found.weights, found.bias
-    lead, unit = _leads(features, sides, weights, bias).min(), np.abs(weights).max()
-    # Prefer numbers that a student can check by hand, if they do nearly as well.
-    for digits in range(1, 14):
-        if len(weights) > _MOST_TIDIED or clock.left() <= 0:
-            break
-        short = np.array([float(f"{v / unit:.{digits}g}") for v in [*weights, bias]])
-        short_lead = _leads(features, sides, short[:-1], short[-1]).min()
-        if short_lead >= 0.9 * lead / unit and short_lead > 0:
-            weights, bias, lead = short[:-1], short[-1], short_lead
-            break
+    weights, bias = _rounded(features, signs, found, clock)
+    least_z = float(functional_margins(features, signs, weights, bias).min())
     neuron = Neuron(weights, bias, feature_names=names_of(features.columns))
     equation = neuron.boundary if len(weights) <= 6 else "in `.neuron`"
-    margin = float(lead / math.hypot(*weights.tolist()))
-    bound = _bound(features, neuron, float(lead), fit_bias)
+    margin = least_z / math.hypot(*weights.tolist())
+    bound = _mistake_bound(features, neuron, least_z, fit_bias)
     aside = f" {equation}" if fit_bias else f", {equation},"
     learner = "starts at zero" if fit_bias else "starts at zero and has no bias"
+    updates = counted(bound, "update") if bound < 10**12 else f"{Decimal(bound):.2e} updates"
     sentence = (
         f"Separable: the {shape}{aside} puts every record on its own side, at a distance of "
-        f"{number(margin)} or more, so a perceptron that {learner} needs at most "
-        f"{counted(bound, 'update') if bound < 10**12 else f'{Decimal(bound):.2e} updates'}."
+        f"{number(margin)} or more, so a perceptron that {learner} needs at most {updates}."
     )
     return Separability(True, neuron, margin, bound, None, sentence)
 
 
-def _bound(features: Features, neuron: Neuron, lead: float, fit_bias: bool) -> int:
-    """(R/γ)², in decimals, whose range has room for it."""  # noqa: RUF002
+def _rounded(
+    features: Features, signs: Floats, found: Neuron, clock: Clock
+) -> tuple[Floats, float]:
+    """Give weights and a bias that a student can check by hand, if they do nearly as well."""
+    weights, bias = found.weights, found.bias
+    least_z = functional_margins(features, signs, weights, bias).min()
+    largest = np.abs(weights).max()
+    for digits in range(1, 14):
+        if len(weights) > _MOST_ROUNDED_WEIGHTS or clock.left() <= 0:
+            break
+        short = np.array([float(f"{v / largest:.{digits}g}") for v in [*weights, bias]])
+        short_z = functional_margins(features, signs, short[:-1], short[-1]).min()
+        if short_z >= 0.9 * least_z / largest and short_z > 0:
+            return short[:-1], short[-1]
+    return weights, bias
+
+
+def _mistake_bound(features: Features, neuron: Neuron, least_z: float, fit_bias: bool) -> int:
+    """Give Novikoff's (R/γ)². It is worked out in decimals, as it may overflow a float."""  # noqa: RUF002
     longest = 0.0
     for _, block, _ in features.blocks():
         block = block.to_scipy() if features.is_sparse else block
@@ -224,35 +170,8 @@ def _bound(features: Features, neuron: Neuron, lead: float, fit_bias: bool) -> i
         longest = max(longest, min(peak * math.sqrt(squares.max()), sys.float_info.max))
     length = Decimal(math.hypot(neuron.bias, *neuron.weights.tolist()))
     radius_squared = Decimal(longest) ** 2 + fit_bias
-    bound = radius_squared * (length / Decimal(min(lead, sys.float_info.max))) ** 2
+    bound = radius_squared * (length / Decimal(min(least_z, sys.float_info.max))) ** 2
     return int((bound * Decimal("0.999999999999")).to_integral_value(ROUND_CEILING))
-
-
-def _conflict(features: Features, sides: Floats, rows: Indices, clock: Clock) -> Indices | None:
-    if len(rows) < 2:
-        return None
-    proven = proven_conflict(_dense(features, rows, clock), sides[rows], clock)
-    return None if proven is None else rows[proven]
-
-
-def _tangled_conflict(
-    features: Features, sides: Floats, rows: Indices, clock: Clock
-) -> Indices | None:
-    """Ask again with the rounding noise of derived columns in view, which the solver overlooks."""
-    if features.is_sparse and len(rows) * features.shape[1] > _MOST_DENSE_CELLS:
-        return None
-    block, every = untangled(_dense(features, rows, clock), clock), np.arange(len(rows))
-    proposal = propose(Features(block), sides[rows], every, every, clock) if block.size else None
-    return _conflict(features, sides, rows[proposal.tightest], clock) if proposal else None
-
-
-def _dense(features: Features, rows: Indices, clock: Clock) -> Floats:
-    block = rows_of(features, rows)
-    if features.is_sparse:
-        used = np.unique(block.indices)
-        clock.require(1e-7 * len(rows) * len(used))
-        block = block[:, used].toarray()
-    return np.asarray(block)
 
 
 def _not_separable(rows: Indices, shape: str, fit_bias: bool) -> Separability:
