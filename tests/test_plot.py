@@ -1,4 +1,3 @@
-import io
 import sys
 
 import matplotlib.pyplot as plt
@@ -39,8 +38,14 @@ def _every_figure_renders_and_none_is_shown(monkeypatch):
     monkeypatch.setattr(plt, "show", lambda: pytest.fail("show was called"))
     yield
     for number in plt.get_fignums():
-        plt.figure(number).savefig(io.BytesIO(), format="raw", dpi=30)
+        figure = plt.figure(number)
+        figure.set_layout_engine("none")  # it was laid out as it was drawn
+        figure.canvas.draw()
     plt.close("all")
+
+
+def slow(value):
+    return pytest.param(value, marks=pytest.mark.slow)
 
 
 def labelled(artists, label):
@@ -231,7 +236,7 @@ def test_a_name_in_the_title_is_not_mathematics(name, title):
 
 
 @pytest.mark.parametrize("layout", [None, "constrained"])
-@pytest.mark.parametrize("style", [{}, {"font.size": 20}, SLIDE])
+@pytest.mark.parametrize("style", [slow({}), {"font.size": 20}, slow(SLIDE)])
 @pytest.mark.parametrize(("n_inputs", "options"), [(2, {"arrow": True, "margin": True}), (4, {})])
 def test_captions_are_never_clipped(n_inputs, options, style, layout):
     X, y = IRIS.data.iloc[50:, -n_inputs:], IRIS.target_names[IRIS.target[50:]]
@@ -337,7 +342,9 @@ def test_the_band_among_signed_distances():
 @pytest.mark.parametrize("columns", [[2], [2, 3]])
 def test_the_regions_of_many_classes(wrapper, columns, rng):
     X, y = IRIS.data.iloc[:, columns], IRIS.target_names[IRIS.target]
-    model = wrapper(Perceptron(standardize=True, shuffle=True, keep="average")).fit(X, y)
+    model = wrapper(
+        for_epochs(10, standardize=True, shuffle=True, keep="average", engine="numpy")
+    ).fit(X, y)
     ax = plot.boundary(model, X, y)
 
     def scores(points):
@@ -416,7 +423,12 @@ def test_support_records_are_ringed_only_among_the_training_records():
 
 
 @pytest.mark.parametrize(
-    "wrap", [lambda model: model, OneVsRest, lambda model: make_pipeline(StandardScaler(), model)]
+    "wrap",
+    [
+        lambda model: model,
+        slow(OneVsRest),
+        slow(lambda model: make_pipeline(StandardScaler(), model)),
+    ],
 )
 def test_a_kernels_curve_and_support(wrap):
     """Each corner makes one update, which gives z = -8*x1*x2."""
@@ -448,6 +460,22 @@ def test_mistakes():
     ax = plot.mistakes(Perceptron().fit(*STUDENTS))
     assert ax.lines[0].get_xydata().tolist() == [[1, 2], [2, 0]]
     assert ax.get_title() == "Converged after 2 epochs"
+
+
+@pytest.mark.parametrize("wrap", [lambda model: model, MultiClass, make_pipeline])
+def test_the_pocket_shows_the_best_so_far(wrap, monkeypatch):
+    model = wrap(for_epochs(5, mode="random_mistake", keep="best")).fit(*XOR)
+    for kind in (Perceptron, MultiClass):
+        monkeypatch.setattr(kind, "mistakes_", [3, 4, 2, 3, 1])
+    ax = plot.mistakes(model)
+    assert [list(line.get_ydata()) for line in ax.lines] == [[3, 4, 2, 3, 1], [3, 3, 2, 2, 1]]
+    assert legend_of(ax) == ["each epoch", "best so far"]
+
+
+@pytest.mark.parametrize("params", [{"mode": "random_mistake"}, {"keep": "best"}])
+def test_other_runs_have_one_curve(params):
+    ax = plot.mistakes(for_epochs(5, **params).fit(*XOR))
+    assert (len(ax.lines), ax.get_legend()) == (1, None)
 
 
 def test_loss():

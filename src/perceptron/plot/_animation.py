@@ -13,18 +13,18 @@ from .._trace.step import Numbers, Step
 from .._trace.trace import Trace, by_update
 from .._types import Data, Floats
 from ..estimator import Perceptron
-from ._boundary import axes_for, draw, positions, view_of
-from ._captions import add_legend, add_title, keep_inside, room_of, titles_of
-from ._marks import draw_line, mark, mark_mistakes, nearest_point, padded
+from ._boundary import axes_for, axis_limits, coordinates, draw
+from ._captions import add_legend, add_title, fit_in_figure, max_caption_size, titles_of
+from ._marks import draw_line, mark, mark_mistakes, nearest_point, padded_limits
 from ._scene import Scene, read_scene
-from ._style import bold, grey, ink, matplotlib, stroke
+from ._style import grey, make_line, matplotlib, scaled, text_colour
 
 if TYPE_CHECKING:
     from matplotlib.animation import FuncAnimation
     from matplotlib.axes import Axes
 
 MOST_FRAMES = 200
-_FARTHEST = 8  # times the records' span. To follow a line beyond that would leave them a speck.
+_FARTHEST = 8  # times the records' span. A wider view would make them too small to see.
 
 
 class Frame(NamedTuple):
@@ -57,39 +57,39 @@ def animate(
     if not isinstance(model, Perceptron):
         raise ValueError(f"This animates a trained Perceptron; got {type(model).__name__}.")
     scene = read_scene(model, X, y)
-    frames = _frames(
-        model, scene, model.trace_ if hasattr(model, "trace_") else _retrace(model, X, y)
-    )
+    trace = model.trace_ if hasattr(model, "trace_") else _retrace(model, X, y)
+    frames = _frames(model, scene, trace)
     axes = axes_for(scene, ax)
-    limits = _view_of_all(axes, frames)
-    draw(axes, scene, positions(axes, scene), limits)
+    limits = _limits_of_all(axes, frames)
+    draw(axes, scene, coordinates(axes, scene), limits)
     angles = (axes.elev, axes.azim) if axes.name == "3d" else ()
-    room = title_room = room_of(axes)
+    max_size = title_size = max_caption_size(axes)
 
     def show(frame: Frame) -> Any:
         axes.clear()
-        points = positions(axes, frame.scene)
+        points = coordinates(axes, frame.scene)
         # The same legend in every frame, so that nothing jumps.
-        key = draw(axes, frame.scene, points, limits)
-        key = {text: sample for text, sample in key.items() if not text.startswith("mistake")}
+        drawn = draw(axes, frame.scene, points, limits)
+        entries = {text: drawn[text] for text in drawn if not text.startswith("mistake")}
         if scene.features.shape[1] == 2:
-            faint = {"c": grey(0.5), "ls": "--", "lw": bold(1)}
-            key["line before"] = stroke(**faint)
+            faint = {"c": grey(0.5), "ls": "--", "lw": scaled(1)}
+            entries["line before"] = make_line(**faint)
             if frame.before:
                 draw_line(axes, frame.before, limits, "line before", **faint)
-        key["mistake"] = mark_mistakes(axes, points, [])
+        entries["mistake"] = mark_mistakes(axes, points, [])
         cause = [row for row in frame.rows if row < points.shape[1]]
-        key["cause of the update"] = mark(axes, points, cause, "cause", "o", 2.8, 1.8, ink())
+        ring = mark(axes, points, cause, "cause", "o", 2.8, 1.8, text_colour())
+        entries["cause of the update"] = ring
         if angles:
             axes.view_init(*angles)
-        add_legend(axes, key, room)
+        add_legend(axes, entries, max_size)
         titles = [f"{frame.caption}\n{title}" for title in titles_of(frame.scene)]
-        return add_title(axes, titles, title_room)
+        return add_title(axes, titles, title_size)
 
     # Lay out for the longest title, and let no other be taller.
     _, height = show(max(frames, key=lambda frame: len(titles_of(frame.scene)[0])))
-    title_room = room[0], height + 0.03
-    keep_inside(axes)
+    title_size = max_size[0], height + 0.03
+    fit_in_figure(axes)
     if ax is None:
         # Lay out once, so that the axes stand still, and keep a notebook from adding a still copy.
         axes.figure.draw_without_rendering()
@@ -129,25 +129,26 @@ def _frames(model: Perceptron, scene: Scene, trace: Trace) -> list[Frame]:
     return frames
 
 
-def _view_of_all(ax: Any, frames: list[Frame]) -> Floats:
+def _limits_of_all(ax: Any, frames: list[Frame]) -> Floats:
     """Give limits that hold the records, and a stretch of each frame's boundary."""
     scene = frames[0].scene
-    points, n_inputs = positions(ax, scene), scene.features.shape[1]
+    points, n_inputs = coordinates(ax, scene), scene.features.shape[1]
     if n_inputs > len(points):  # here it is the records that move
-        views = np.array([view_of(each.scene, positions(ax, each.scene)) for each in frames])
+        views = np.array([axis_limits(each.scene, coordinates(ax, each.scene)) for each in frames])
         return np.column_stack([views[..., 0].min(axis=0), views[..., 1].max(axis=0)])
-    limits, records = view_of(scene, points), points[:n_inputs]
+    limits, records = axis_limits(scene, points), points[:n_inputs]
     middle, spans = limits[:n_inputs].mean(axis=1), np.ptp(limits[:n_inputs], axis=1)
     neurons = [each.scene.model for each in frames if each.scene.model.boundary.exists]
-    feet = [nearest_point(neuron, records, spans) for neuron in neurons]
-    if any((np.abs(foot - middle) > spans / 2).any() for foot in feet):
-        feet.append(np.zeros(n_inputs))  # while the bias is small, lines turn about the origin
-    near = [foot for foot in feet if (np.abs(foot - middle) < _FARTHEST * spans).all()]
-    limits[:n_inputs] = padded(np.column_stack([records, *near]))
+    nearest = [nearest_point(neuron, records, spans) for neuron in neurons]
+    if any((np.abs(point - middle) > spans / 2).any() for point in nearest):
+        nearest.append(np.zeros(n_inputs))  # while the bias is small, lines turn about the origin
+    near = [point for point in nearest if (np.abs(point - middle) < _FARTHEST * spans).all()]
+    limits[:n_inputs] = padded_limits(np.column_stack([records, *near]))
     return limits
 
 
 def _retrace(model: Perceptron, X: Data, y: Data) -> Trace:
+    """Repeat the run with a trace, and check that it ends as the model did."""
     again = Perceptron(**model.get_params()).set_params(trace=True, progress=False)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         again.fit(X, y, classes=model.classes_)

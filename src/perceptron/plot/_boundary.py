@@ -9,12 +9,11 @@ import numpy as np
 from .._inputs.options import flag
 from .._neuron import Neuron
 from .._types import Activation, Data, Floats
-from ._captions import add_legend, add_title, keep_inside, room_of, titles_of
-from ._marks import draw_arrow, draw_line, draw_records, padded, say_out_of_view
-from ._plane import draw_plane
-from ._regions import Grid, shade_sides
+from ._captions import add_legend, add_title, fit_in_figure, max_caption_size, titles_of
+from ._marks import draw_arrow, draw_line, draw_records, note_out_of_view, padded_limits
+from ._regions import Grid, draw_plane, shade_sides
 from ._scene import Scene, read_scene
-from ._style import LITERAL, Key, axes_or_new, stroke, swatch
+from ._style import PLAIN_TEXT, Legend, axes_or_new, make_line, make_patch
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -61,21 +60,21 @@ def boundary(
             "margin=True needs two classes and flat axes. Pass flat axes, or draw one of a "
             "OneVsRest's estimators_."
         )
-    axes: Axes = axes_for(scene, ax, may_be_solid=not margin)
-    points = positions(axes, scene)
+    axes: Axes = axes_for(scene, ax, allow_3d=not margin)
+    points = coordinates(axes, scene)
     if arrow and scene.model.boundary.exists:
-        limits, marks = draw_arrow(axes, scene.model, points)
+        limits, arrow_entry = draw_arrow(axes, scene.model, points)
     else:
-        limits, marks = view_of(scene, points), {}
-    key = draw(axes, scene, points, limits, margin) | marks
-    room = room_of(axes)
-    add_title(axes, titles_of(scene), room)
-    add_legend(axes, key, room)
-    keep_inside(axes)
+        limits, arrow_entry = axis_limits(scene, points), {}
+    entries = draw(axes, scene, points, limits, margin) | arrow_entry
+    max_size = max_caption_size(axes)
+    add_title(axes, titles_of(scene), max_size)
+    add_legend(axes, entries, max_size)
+    fit_in_figure(axes)
     return axes
 
 
-def axes_for(scene: Scene, ax: Any, may_be_solid: bool = True) -> Any:
+def axes_for(scene: Scene, ax: Any, allow_3d: bool = True) -> Any:
     n_inputs = scene.features.shape[1]
     if len(scene.classes) > 2 and n_inputs > 2:
         raise ValueError(
@@ -88,11 +87,14 @@ def axes_for(scene: Scene, ax: Any, may_be_solid: bool = True) -> Any:
             f"3-D axes need three inputs and one neuron; got {type(scene.model).__name__}, and X "
             f"has {n_inputs}. Pass flat axes."
         )
-    return axes_or_new(ax, projection="3d" if has_plane and may_be_solid else None)
+    return axes_or_new(ax, projection="3d" if has_plane and allow_3d else None)
 
 
-def positions(ax: Any, scene: Scene) -> Floats:
-    """Give the records' places, a row for each axis. Lacking one, each class gets a strip."""
+def coordinates(ax: Any, scene: Scene) -> Floats:
+    """Give the records' coordinates, with a row for each axis.
+
+    If the inputs do not match the axes, each class gets a horizontal strip.
+    """
     n_inputs = scene.features.shape[1]
     if n_inputs == 2 or ax.name == "3d":
         return np.array(scene.records().T)
@@ -100,62 +102,65 @@ def positions(ax: Any, scene: Scene) -> Floats:
         return np.array([scene.records()[:, 0], scene.codes])
     # Steps of the golden ratio spread the records evenly across their strip.
     spread = 0.7 * ((0.5 + 0.618034 * np.arange(len(scene.codes))) % 1 - 0.5)
-    return np.array([scene.net_inputs() / (_length(scene) or 1), scene.codes + spread])
+    return np.array([scene.net_inputs() / (_weight_norm(scene) or 1), scene.codes + spread])
 
 
-def view_of(scene: Scene, points: Floats) -> Floats:
+def axis_limits(scene: Scene, points: Floats) -> Floats:
     """Give the limits of each axis."""
-    limits, n_inputs = padded(points), scene.features.shape[1]
+    limits, n_inputs = padded_limits(points), scene.features.shape[1]
     if len(points) != n_inputs:
-        limits[1] = (-0.12, 1.12) if _is_curve(scene) else (-0.6, len(scene.classes) - 0.4)
-        limits[0] = limits[0] if n_inputs == 1 else padded(np.append(points[0], 0)[np.newaxis])[0]
+        limits[1] = (-0.12, 1.12) if _is_s_curve(scene) else (-0.6, len(scene.classes) - 0.4)
+        if n_inputs > 1:  # keep the boundary, at 0, in view
+            limits[0] = padded_limits(np.append(points[0], 0)[np.newaxis])[0]
     return limits
 
 
-def draw(ax: Any, scene: Scene, points: Floats, limits: Floats, margin: bool = False) -> Key:
-    """Draw all but the captions."""
+def draw(ax: Any, scene: Scene, points: Floats, limits: Floats, margin: bool = False) -> Legend:
+    """Draw everything but the title and the legend."""
     if ax.name == "3d":
-        key = draw_plane(ax, scene, points, limits)
+        entries = draw_plane(ax, scene, points, limits)
     else:
-        key = _draw_flat(ax, scene, points, limits, margin)
+        entries = _draw_2d(ax, scene, points, limits, margin)
     ax.set(**dict(zip(("xlim", "ylim", "zlim"), limits, strict=False)))
-    return draw_records(ax, scene, points) | key
+    return draw_records(ax, scene, points) | entries
 
 
-def _draw_flat(ax: Any, scene: Scene, points: Floats, limits: Floats, margin: bool) -> Key:
-    flat = _label_strips(ax, scene) if scene.features.shape[1] != 2 else scene
+def _draw_2d(ax: Any, scene: Scene, points: Floats, limits: Floats, margin: bool) -> Legend:
+    view = _label_strips(ax, scene) if scene.features.shape[1] != 2 else scene
     if scene.features.shape[1] <= 2:
         scene.label_axes(ax)
-    is_line, is_pair = isinstance(flat.model, Neuron), len(scene.classes) == 2
-    is_plain = not (scene.is_sigmoid and is_pair) or _is_curve(scene)
-    key = {"boundary" + ", P = 0.5" * (scene.is_sigmoid and is_pair): stroke()}
-    grid = Grid(ax, flat, limits) if margin or scene.is_sigmoid or not is_line else None
+    is_line, is_binary = isinstance(view.model, Neuron), len(scene.classes) == 2
+    shows_regions = not (scene.is_sigmoid and is_binary) or _is_s_curve(scene)
+    entries = {"boundary, P = 0.5" if scene.is_sigmoid and is_binary else "boundary": make_line()}
+    grid = Grid(ax, view, limits) if margin or scene.is_sigmoid or not is_line else None
     if grid and not is_line:
-        is_seen = grid.regions(is_plain)
+        is_in_view = grid.draw_regions(shows_regions)
     else:
-        if is_plain:
-            shade_sides(ax, flat.model, limits)
-        is_seen = draw_line(ax, flat.model, limits, "boundary") or not flat.model.boundary.exists
-    if not is_seen:
-        say_out_of_view(ax)
+        if shows_regions:
+            shade_sides(ax, view.model, limits)
+        is_in_view = draw_line(ax, view.model, limits, "boundary") or not view.model.boundary.exists
+    if not is_in_view:
+        note_out_of_view(ax)
     if grid and scene.is_sigmoid:
-        key |= grid.s_curve() if _is_curve(scene) else grid.probabilities()
-    return key | _draw_margin(grid, scene) if grid and margin else key
+        entries |= grid.draw_s_curve() if _is_s_curve(scene) else grid.draw_probabilities()
+    if grid and margin:
+        entries |= _draw_margin(grid, scene)
+    return entries
 
 
 def _label_strips(ax: Any, scene: Scene) -> Scene:
-    """Name the strips, and give the scene with its model as it is seen along them."""
-    if _is_curve(scene):
+    """Label the classes' strips. Give the scene with a neuron of the horizontal position alone."""
+    if _is_s_curve(scene):
         ax.set_yticks([0, 0.5, 1], ["0", "0.5", "1"])
-        ax.set_ylabel(f"P(class {scene.labels[1]})", **LITERAL)
+        ax.set_ylabel(f"P(class {scene.labels[1]})", **PLAIN_TEXT)
     else:
         labels = [textwrap.fill(label, 14) for label in scene.labels]
-        ax.set_yticks(range(len(labels)), labels, **LITERAL)
+        ax.set_yticks(range(len(labels)), labels, **PLAIN_TEXT)
         ax.set_ylabel("class")
     model, is_neuron = scene.model, isinstance(scene.model, Neuron)
     if scene.features.shape[1] > 1:
-        ax.set_xlabel("signed distance" if _length(scene) else "net input z")
-        weight, bias = _length(scene) if is_neuron else 1.0, 0.0
+        ax.set_xlabel("signed distance" if _weight_norm(scene) else "net input z")
+        weight, bias = _weight_norm(scene) if is_neuron else 1.0, 0.0
         if not weight:  # the bias alone decides
             bias = model.bias
     elif is_neuron:
@@ -167,19 +172,19 @@ def _label_strips(ax: Any, scene: Scene) -> Scene:
     return scene._replace(model=Neuron([weight, 0], bias, activation, at_zero))
 
 
-def _draw_margin(grid: Grid, scene: Scene) -> Key:
-    reach = scene.margin or float((scene.net_inputs() * (2.0 * scene.codes - 1)).min())
-    if reach <= 0:
-        return {"no margin": swatch("none")}
-    is_distance = _length(scene) and not scene.margin
-    size = f"{reach / _length(scene):.3g}" if is_distance else f"|z| < {reach:.3g}"
-    return {f"margin {size}": grid.band(reach)}
+def _draw_margin(grid: Grid, scene: Scene) -> Legend:
+    width = scene.margin or float((scene.net_inputs() * (2.0 * scene.codes - 1)).min())
+    if width <= 0:
+        return {"no margin": make_patch("none")}
+    is_distance = _weight_norm(scene) and not scene.margin
+    size = f"{width / _weight_norm(scene):.3g}" if is_distance else f"|z| < {width:.3g}"
+    return {f"margin {size}": grid.draw_margin(width)}
 
 
-def _length(scene: Scene) -> float:
+def _weight_norm(scene: Scene) -> float:
     """Give |w|, or 0 for a model that has none."""
     return math.hypot(*scene.model.weights.tolist()) if isinstance(scene.model, Neuron) else 0.0
 
 
-def _is_curve(scene: Scene) -> bool:
+def _is_s_curve(scene: Scene) -> bool:
     return scene.is_sigmoid and scene.features.shape[1] == 1 and len(scene.classes) == 2

@@ -1,6 +1,7 @@
 """The title and the legend, which are measured and made to fit."""
 
 import itertools
+import math
 import re
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -11,10 +12,10 @@ from .._boundary import DecisionBoundary
 from .._neuron import Neuron
 from .._text import one_line
 from ._scene import Scene, steps_of
-from ._style import LITERAL, Key, matplotlib, shortened
+from ._style import PLAIN_TEXT, Legend, matplotlib, round_for_display
 
-Room: TypeAlias = tuple[float, float]  # the width and height that a caption may take, in inches
-_SHRINKING = 0.9 ** np.arange(20)
+Size: TypeAlias = tuple[float, float]  # width and height, in inches
+_FONT_SCALES = 0.9 ** np.arange(20)
 
 
 def titles_of(scene: Scene) -> list[str]:
@@ -22,35 +23,37 @@ def titles_of(scene: Scene) -> list[str]:
     model = scene.model
     if not isinstance(model, Neuron):
         names = [type(step).__name__ for step in steps_of(model)]
-        return broken([names[0], *(rf"$\rightarrow$ {name}" for name in names[1:])])
+        return line_wrappings([names[0], *(rf"$\rightarrow$ {name}" for name in names[1:])])
     if not model.boundary.exists:
-        return broken(str(model.boundary).split())
+        return line_wrappings(str(model.boundary).split())
     if np.count_nonzero(model.weights) > 6:
-        return broken([r"$w \cdot x + b = 0$,", f"with {len(model.weights):,} inputs"])
+        return line_wrappings([r"$w \cdot x + b = 0$,", f"with {len(model.weights):,} inputs"])
     *weights, bias = short = _rounded(model, scene)
     is_exact = short == [*model.weights.tolist(), model.bias]
     maths = DecisionBoundary(weights, bias).latex().replace("=", "=" if is_exact else r"\approx")
-    return broken(re.split(r" (?=[-+] )", maths), lambda line: _typeset(line, scene.names))
+    return line_wrappings(re.split(r" (?=[-+] )", maths), lambda line: _typeset(line, scene.names))
 
 
-def broken(pieces: list[str], finish: Callable[[str], str] = str) -> list[str]:
-    """Set the pieces on one line, two, and so on, each time as evenly as they can be."""
+def line_wrappings(pieces: list[str], typeset: Callable[[str], str] = str) -> list[str]:
+    """Give the pieces joined on one line, on two, and so on, with lines as even as can be."""
     ways: dict[int, list[str]] = {}
-    for width in range(len(finish(" ".join(pieces))), -1, -1):
+    for width in range(len(typeset(" ".join(pieces))), -1, -1):
         lines = [pieces[0]]
         for piece in pieces[1:]:
             joined = f"{lines[-1]} {piece}"
-            lines[-1:] = [joined] if len(finish(joined)) <= width else [lines[-1], piece]
+            lines[-1:] = [joined] if len(typeset(joined)) <= width else [lines[-1], piece]
         ways[len(lines)] = lines
-    return ["\n".join(map(finish, lines)) for lines in ways.values()]
+    return ["\n".join(map(typeset, lines)) for lines in ways.values()]
 
 
 def _rounded(neuron: Neuron, scene: Scene) -> list[float]:
-    """Far from the origin, four digits can name another line than the one that is drawn."""
-    z = neuron._scorer.signs(scene.features)
+    """Round the weights and bias to the fewest digits, from four, that keep the line in place."""
+    z = scene.net_inputs()
     for digits in range(4, 18):
-        short = [shortened(value, digits) for value in [*neuron.weights.tolist(), neuron.bias]]
-        near = Neuron(short[:-1], short[-1])._scorer.signs(scene.features)
+        short = [
+            round_for_display(value, digits) for value in [*neuron.weights.tolist(), neuron.bias]
+        ]
+        near = scene._replace(model=Neuron(short[:-1], short[-1])).net_inputs()
         if np.abs(near - z).max() <= 1e-3 * np.abs(z).max() and (np.sign(near) == np.sign(z)).all():
             break
     return short
@@ -75,36 +78,38 @@ def _typeset(maths: str, names: tuple[str, ...] | None) -> str:
     return "".join(pieces)
 
 
-def room_of(ax: Any) -> Room:
-    """Measure axes that have their labels, and no captions yet."""
-    keep_inside(ax)
+def max_caption_size(ax: Any) -> Size:
+    """Give the most that a title or legend may take. Call it after the axes have their labels."""
+    fit_in_figure(ax)
     width, height = ax.get_position(original=True).size * ax.figure.bbox.size / ax.figure.dpi
     return width, 0.3 * height
 
 
-def add_title(ax: Any, titles: list[str], room: Room) -> Room:
-    """Use large type and few lines, as far as they fit. Give the room that is taken."""
+def add_title(ax: Any, titles: list[str], max_size: Size) -> Size:
+    """Use large type and few lines, as far as they fit. Give the title's size."""
     title = ax.set_title("", parse_math=True, usetex=False)
-    choices = list(itertools.product(title.get_fontsize() * _SHRINKING, titles))
+    # An extra line counts as much as type that is 15% smaller.
+    choices = list(itertools.product(title.get_fontsize() * _FONT_SCALES, titles))
     for size, text in sorted(choices, key=lambda pair: -pair[0] * 0.85 ** pair[1].count("\n")):
         title.set(text=text, fontsize=size)
         width, height = title.get_window_extent().size / ax.figure.dpi
-        if width <= room[0] and height <= room[1]:
+        if width <= max_size[0] and height <= max_size[1]:
             break
     return width, height
 
 
-def add_legend(ax: Any, key: Key, room: Room) -> None:
-    """Put it below the axes, where it hides no record."""
-    dpi, style = ax.figure.dpi, matplotlib("font_manager").FontProperties
-    full = style(size=matplotlib("pyplot").rcParams["legend.fontsize"]).get_size_in_points()
+def add_legend(ax: Any, entries: Legend, max_size: Size) -> None:
+    """Put the legend below the axes, where it hides no record, and shrink it until it fits."""
+    dpi, font = ax.figure.dpi, matplotlib("font_manager").FontProperties
+    full = font(size=matplotlib("pyplot").rcParams["legend.fontsize"]).get_size_in_points()
     drop = full / 60 if ax.name == "3d" else (ax.bbox.y0 - ax.xaxis.get_tightbbox().y0) / dpi
     shift = matplotlib("transforms").ScaledTranslation(0, -drop, ax.figure.dpi_scale_trans)
-    columns = sorted({-(-len(key) // rows) for rows in range(1, len(key) + 1)}, reverse=True)
-    for size, count in itertools.product(full * _SHRINKING, [c for c in columns if c <= 5]):
+    columns = {math.ceil(len(entries) / rows) for rows in range(1, len(entries) + 1)}
+    counts = [count for count in range(5, 0, -1) if count in columns]
+    for size, count in itertools.product(full * _FONT_SCALES, counts):
         legend = ax.legend(
-            key.values(),
-            key.keys(),
+            entries.values(),
+            entries.keys(),
             loc="upper center",
             bbox_to_anchor=(0.5, 0),
             bbox_transform=ax.transAxes + shift,
@@ -120,18 +125,21 @@ def add_legend(ax: Any, key: Key, room: Room) -> None:
             scatteryoffsets=[0.5],
         )
         for text in legend.get_texts():
-            text.set(**LITERAL)
-        if (legend.get_window_extent().size / dpi <= room).all():
+            text.set(**PLAIN_TEXT)
+        if (legend.get_window_extent().size / dpi <= max_size).all():
             break
 
 
-def keep_inside(ax: Any) -> None:
-    """Draw the axes in until their captions are on the page."""
-    whole = ax.figure.figure  # which differs for a subfigure
-    engine, idle = whole.get_layout_engine(), matplotlib("layout_engine").PlaceHolderLayoutEngine
+def fit_in_figure(ax: Any) -> None:
+    """Shrink the axes until their title, labels and legend lie inside the figure."""
+    figure = ax.figure.figure  # which differs for a subfigure
+    engine, no_engine = (
+        figure.get_layout_engine(),
+        matplotlib("layout_engine").PlaceHolderLayoutEngine,
+    )
     for _ in range(3):  # a fixed aspect or a colour bar takes up part of each move
-        if engine and not isinstance(engine, idle):
-            engine.execute(whole)
+        if engine and not isinstance(engine, no_engine):
+            engine.execute(figure)
             continue
         extent = ax.get_tightbbox().padded(2).transformed(ax.figure.transSubfigure.inverted())
         over = np.clip(extent.get_points(), 0, 1) - extent.get_points()

@@ -1,4 +1,4 @@
-"""A model and its records, read into what every view needs."""
+"""A model with its records. The pictures ask a model about records only through this."""
 
 import importlib
 from typing import Any, NamedTuple
@@ -7,6 +7,7 @@ import numpy as np
 
 from .._activations import LOW_TARGET
 from .._classifier import Classifier
+from .._errors import NotFittedError
 from .._inputs.features import Features
 from .._inputs.frames import is_from, names_of
 from .._inputs.labels import infer_classes, read_labels, require_two
@@ -16,16 +17,16 @@ from .._model import classify
 from .._neuron import Neuron
 from .._text import input_names, one_line
 from .._types import Array, Data, Floats
-from ._style import LITERAL
+from ._style import PLAIN_TEXT
 
 
 class Scene(NamedTuple):
-    model: Any  # a `Neuron` wherever one says it all
+    model: Any  # a `Neuron`, if the model is a single one
     features: Features
     classes: Array
-    codes: Array  # each record's class, by its number
+    codes: Array  # each record's position in `classes`
     margin: float
-    frames: str  # the library whose frames a pipeline is given
+    frame_library: str  # "pandas" or "polars", for a pipeline that needs a frame
 
     @property
     def names(self) -> tuple[str, ...] | None:
@@ -49,12 +50,12 @@ class Scene(NamedTuple):
     def label_axes(self, ax: Any) -> None:
         for axis, name in zip("xyz", input_names(self.names, self.features.shape[1]), strict=False):
             if self.names:
-                getattr(ax, f"set_{axis}label")(one_line(name), **LITERAL)
+                getattr(ax, f"set_{axis}label")(one_line(name), **PLAIN_TEXT)
             else:
                 getattr(ax, f"set_{axis}label")(f"$x_{name[1:]}$", parse_math=True)
 
     def scores(self, features: Features) -> Floats:
-        """Give a column for each class. Of two, the high class leads by z."""
+        """Give a column of scores for each class. With two classes, they are 0 and z."""
         if isinstance(self.model, Neuron):
             z = self.model._net_inputs(features)
         elif isinstance(self.model, Classifier):
@@ -67,7 +68,8 @@ class Scene(NamedTuple):
         """Give each record's z, for two classes."""
         return self.scores(self.features)[:, 1]
 
-    def winners(self, features: Features) -> Array:
+    def predict_codes(self, features: Features) -> Array:
+        """Give the position in `classes` of each record's predicted class."""
         if isinstance(self.model, Neuron):
             return classify(self.model._scorer, features, self.model.at_zero)
         if isinstance(self.model, Classifier):
@@ -99,12 +101,13 @@ class Scene(NamedTuple):
         rows = rows.to_scipy() if isinstance(rows, Sparse) else rows
         if hasattr(self.model, "steps") and hasattr(self.model, "feature_names_in_"):
             # A pipeline that was trained on a frame may pick its columns by name.
-            library = importlib.import_module(self.frames)
+            library = importlib.import_module(self.frame_library)
             rows = library.DataFrame(dict(zip(self.model.feature_names_in_, rows.T, strict=True)))
         return np.asarray(getattr(self.model, method)(rows))
 
 
 def read_scene(model: Any, X: Data, y: Data) -> Scene:
+    """Check the model, and read X and y as it would."""
     last = steps_of(model)[-1]
     if not (isinstance(model, Neuron) or hasattr(last, "decision_function")):
         raise ValueError(
@@ -123,8 +126,19 @@ def read_scene(model: Any, X: Data, y: Data) -> Scene:
     margin = getattr(getattr(last, "estimator", last), "margin", 0.0)
     if len(classes) == 2 and hasattr(model, "estimators_") and hasattr(model, "coef_"):
         model = model.estimators_[0] if len(model.coef_) == 1 else model
-    frames = "polars" if is_from("polars", "DataFrame", X) else "pandas"
-    return Scene(getattr(model, "neuron_", model), features, classes, codes, margin, frames)
+    library = "polars" if is_from("polars", "DataFrame", X) else "pandas"
+    return Scene(getattr(model, "neuron_", model), features, classes, codes, margin, library)
+
+
+def fitted_attribute(model: object, name: str, kind: str) -> Any:
+    """Give a fitted attribute, or refuse a model that has no such thing."""
+    try:
+        return getattr(model, name)
+    except NotFittedError:
+        raise
+    except AttributeError:
+        remedy = " Draw one of its estimators_." * hasattr(model, "estimators_")
+        raise ValueError(f"This draws {kind}; got {type(model).__name__}.{remedy}") from None
 
 
 def steps_of(model: Any) -> list[Any]:
