@@ -1,16 +1,20 @@
-"""Whatever comes in, a result comes out, or the documented `ValueError`."""
+"""Whatever comes in, a result comes out, or the documented `ValueError`.
+
+Each test also has inputs that must be accepted, so that refusing everything does not pass.
+"""
 
 import contextlib
 import json
 import pickle
 import traceback
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from cases import ACTIVATIONS, STUDENTS, parameters
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
@@ -55,10 +59,13 @@ anything = st.one_of(
 
 
 @contextlib.contextmanager
-def only_our_refusals():
+def only_our_refusals(is_valid=False):
+    """Let a refusal of ours pass, unless the input is known to be valid."""
     try:
         yield
     except ValueError as error:
+        if is_valid:
+            raise
         # Ours come from a `raise` in our own code; NumPy's and Python's come from a call.
         origin = traceback.extract_tb(error.__traceback__)[-1]
         if not (PACKAGE in Path(origin.filename).parents and origin.line.startswith("raise ")):
@@ -70,14 +77,49 @@ def test_a_message_of_numpys_is_not_taken_for_ours():
         np.array([[1], [2, 3]])
 
 
+def test_valid_input_may_not_be_refused():
+    with only_our_refusals():
+        Perceptron().fit("text", [1])
+    with pytest.raises(ValueError, match="X is the text"), only_our_refusals(is_valid=True):
+        Perceptron().fit("text", [1])
+
+
+def cases_of(names, valid):
+    """Give (name, value, is_valid): any value for one of the names, or one that must be taken."""
+    good = [st.tuples(st.just(name), values, st.just(True)) for name, values in valid.items()]
+    wild = st.tuples(st.sampled_from(names), anything, st.just(False))
+    return st.integers(0, 3).flatmap(lambda draw: wild if draw else st.one_of(good))
+
+
+def three(elements):
+    return st.lists(elements, min_size=3, max_size=3)
+
+
+ordinary = st.integers(-9, 9) | st.integers(-999, 999).map(lambda n: n / 100)
+VALID_ARGUMENTS = {
+    "X": three(three(ordinary)) | three(three(ordinary)).map(np.array),
+    "y": st.permutations([0, 1, 1]),
+    "sample_weight": three(st.floats(0.1, 10)),
+    "classes": st.sampled_from([[0, 1], (1, 0), {0, 1}]),
+}
+VALID_PARAMETERS = {
+    "learning_rate": st.floats(0.001, 10),
+    "activation": st.sampled_from(["step", "sign", "sigmoid"]),
+    "initial_weights": three(ordinary),
+    "margin": st.floats(0, 10),
+    "shuffle": st.booleans(),
+}
+
+
 @more
-@given(anything, st.sampled_from(["X", "y", "sample_weight", "classes"]))
-def test_any_argument(value, name):
+@given(cases_of(list(VALID_ARGUMENTS), VALID_ARGUMENTS))
+def test_any_argument(case):
+    name, value, is_valid = case
     arguments = dict(zip("Xy", STUDENTS, strict=True)) | {name: value}
     model = Perceptron(max_epochs=3).fit(*STUDENTS)
     for train in (model.partial_fit, model.fit):
         before = parameters(model)
-        with only_our_refusals():
+        with only_our_refusals(is_valid):
             train(**arguments)
             before = parameters(model)
         assert parameters(model) == before
@@ -85,38 +127,40 @@ def test_any_argument(value, name):
 
 
 @more
-@given(anything)
-def test_any_value_anywhere_else(value):
+@given(anything, three(ordinary))
+def test_any_value_anywhere_else(value, record):
     model = Perceptron().fit(*STUDENTS)
-    for call in (
-        model.predict,
-        model.predict_one,
-        model.neuron_,
-        model.boundary_.signed_distance,
-        Neuron,
-        lambda names: DecisionBoundary([1, 2, 3], 0, names),
-        lambda y: model.score(STUDENTS[0], y),
-        lambda y: model.learn_one([1, 2, 3], y),
-        lambda x: model.learn_one(x, 1),
-        lambda y: OneVsRest(Perceptron(max_epochs=2)).fit(STUDENTS[0], y),
+    for call, valid in (
+        (model.predict, [record]),
+        (model.predict_one, record),
+        (model.neuron_, record),
+        (model.boundary_.signed_distance, record),
+        (Neuron, record),
+        (lambda names: DecisionBoundary([1, 2, 3], 0, names), ["a", "b", "c"]),
+        (lambda y: model.score(STUDENTS[0], y), [0, 0, 1]),
+        (lambda y: model.learn_one([1, 2, 3], y), 0),
+        (lambda x: model.learn_one(x, 1), record),
+        (lambda y: OneVsRest(Perceptron(max_epochs=2)).fit(STUDENTS[0], y), ["a", "b", "c"]),
     ):
+        call(valid)
         with only_our_refusals():
             call(value)
     assert np.isfinite(parameters(model)).all()
 
 
 @more
-@given(st.sampled_from(list(Perceptron().get_params())), anything)
-def test_any_parameter(name, value):
+@given(cases_of(list(Perceptron().get_params()), VALID_PARAMETERS))
+def test_any_parameter(case):
+    name, value, is_valid = case
     model = Perceptron(max_epochs=3).set_params(**{name: value})
     assert repr(model).startswith("Perceptron(")
-    with only_our_refusals():
+    with only_our_refusals(is_valid):
         assert np.isfinite(parameters(model.fit(*STUDENTS))).all()
 
 
 @more
 @given(
-    st.lists(st.lists(numbers, min_size=2, max_size=2), min_size=3, max_size=3),
+    three(st.lists(numbers, min_size=2, max_size=2)),
     st.sampled_from(ACTIVATIONS),
     st.sampled_from(["last", "best", "average"]),
     st.booleans(),
@@ -125,15 +169,21 @@ def test_any_parameter(name, value):
 def test_any_finite_numbers(engine, X, activation, keep, standardize, repeats):
     X, y = X * repeats, [0, 1, 1] * repeats
     model = Perceptron(max_epochs=3, activation=activation, keep=keep, standardize=standardize)
-    with only_our_refusals():
+    # Only overflow, or the linear rule's divergence, is a reason to refuse.
+    sizes = np.abs(X)
+    is_moderate = ((sizes == 0) | ((sizes > 1e-50) & (sizes < 1e50))).all()
+    with only_our_refusals(is_moderate and activation != "linear"):
         z = model.set_params(engine=engine).fit(X, y).decision_function(X)
         assert not np.isnan(z).any()
         assert model.predict(X).tolist() == (z > 0).tolist() == list(map(model.predict_one, X))
 
 
-@given(st.lists(st.lists(numbers, min_size=2, max_size=2), min_size=3, max_size=3))
+@given(three(st.lists(numbers, min_size=2, max_size=2)))
+@example([[0, 0], [1, 0], [0, 1]])
 def test_separability_of_any_finite_numbers(X):
     answer = separability(X, [0, 1, 1])
+    if np.isin(X, range(-2, 3)).all():
+        assert answer.separable is not None
     assert not answer.separable or answer.neuron.predict(X).tolist() == [0, 1, 1]
 
 
@@ -151,9 +201,8 @@ def test_any_dicts(records, open_vocabulary, activation):
     model = Perceptron(max_epochs=2, open_vocabulary=open_vocabulary, activation=activation)
     with only_our_refusals():
         model.fit(records, [0, 1, 1])
-    model = Perceptron(open_vocabulary=open_vocabulary, activation=activation).learn_one(
-        {"a": 1}, 1
-    )
+    model = Perceptron(open_vocabulary=open_vocabulary, activation=activation)
+    model.learn_one({"a": 1}, 1)
     for call in (
         *(lambda x=x: (model.predict_one(x), model.learn_one(x, 1)) for x in records),
         *(
@@ -171,6 +220,17 @@ def test_any_dicts(records, open_vocabulary, activation):
     assert np.isfinite(parameters(pickle.loads(before))).all()
 
 
+@given(three(st.dictionaries(st.text(max_size=2), st.integers(-9, 9), min_size=1, max_size=3)))
+def test_any_dicts_of_words_are_learnt(records):
+    model, weights, bias = Perceptron(1, open_vocabulary=True), Counter(), 0
+    for x, target in zip(records, [1, 0, 1], strict=True):
+        model.learn_one(x, target)
+        error = target - (sum(weights[word] * x[word] for word in x) + bias > 0)
+        weights.update({word: error * x[word] for word in x})
+        bias += error
+    assert parameters(model) == [*(weights[word] for word in sorted(weights)), bias]
+
+
 def places_in(node):
     for key in list(node) if isinstance(node, dict) else range(len(node)):
         yield node, key
@@ -182,13 +242,15 @@ def places_in(node):
 @given(st.sampled_from(sorted(Path(__file__).with_name("fixtures").glob("*.json"))), st.data())
 def test_any_damage_to_a_saved_model(tmp_path_factory, fixture, data):
     document = json.loads(fixture.read_text())
+    path = tmp_path_factory.getbasetemp() / "damaged.json"
+    path.write_text(json.dumps(document))
+    load(path)  # it opens until it is damaged
     places = list(places_in(document))
     node, key = places[data.draw(st.integers(0, len(places) - 1))]
     if data.draw(st.integers(0, 5)):
         node[key] = data.draw(json_values)
     else:
         del node[key]
-    path = tmp_path_factory.getbasetemp() / "damaged.json"
     path.write_text(json.dumps(document))
     try:
         model = load(path)
