@@ -43,7 +43,8 @@ def traces(draw):
 
 def printed(trace):
     """Give the printed table, start row and all, as pandas reads it from a CSV file."""
-    lines = [line.strip("|") for line in trace.to_markdown().replace("\\", "").splitlines()]
+    table = trace.to_markdown().split("\n\n")[-1]
+    lines = [line.strip("|") for line in table.replace("\\", "").splitlines()]
     return pd.read_csv(io.StringIO("\n".join(lines[:1] + lines[2:])), sep="|")
 
 
@@ -60,8 +61,8 @@ def test_a_right_table_always_passes(trace, random):
     if all(rows):
         rows.insert(random.randint(0, len(rows)), {})
     rows = [{spell(title): cell for title, cell in row.items()} for row in rows]
-    assert trace.check(rows).ok
-    assert trace.check(pd.DataFrame(rows)).ok
+    assert not trace.check(rows).slips
+    assert not trace.check(pd.DataFrame(rows)).slips
 
 
 @given(traces(), st.randoms(use_true_random=True), st.sampled_from([0.002, -0.01, 1, -10]))
@@ -69,30 +70,42 @@ def test_one_wrong_cell_is_always_found(trace, random, change):
     records = trace.to_records()
     step, title = random.randrange(len(trace)), random.choice(list(records[0]))
     right = records[step][title]
+    assume((title, change) != ("row", 1))  # a lone row may be numbered from 1
     wrong = records[step][title] = "d" if isinstance(right, str) else right + change
     if random.random() < 0.5:
         records.insert(random.randint(0, len(records)), {})
     mark = trace.check(records)
     assert (mark.ok, bool(mark), mark.step, mark.column) == (False, False, step, title)
     assert (mark.expected, mark.got) == (right, wrong)
+    assert mark.slips == ((step, title, right, wrong),)
     assert str(mark).endswith(trace[step].explain())
 
 
 TEXTS = st.sampled_from(["start", "-", "0", "1/0", "1e999", "", "yes", "(1", "0.7", "east"])
 TITLES = st.sampled_from(["epoch", "row", "z", "w1", "b", "winner", "changed", "update", "", 0])
 CELLS = TEXTS | st.floats() | anything
+TABLES = [
+    anything.filter(lambda value: not isinstance(value, str)),  # which is a path
+    st.dictionaries(TITLES, st.lists(CELLS, max_size=4) | CELLS, max_size=3),
+    st.lists(st.dictionaries(TITLES, CELLS, max_size=3), max_size=4),
+    st.dictionaries(st.sampled_from(["z", "w1", "b"]), st.lists(st.floats(), min_size=1)),
+]
 
 
 @given(
     st.sampled_from([TRACE, TRACE.signed(), MANY, TRACE[:0]]),
-    anything
-    | st.dictionaries(TITLES, st.lists(CELLS, max_size=4) | CELLS, max_size=3)
-    | st.lists(st.dictionaries(TITLES, CELLS, max_size=3), max_size=4),
-    st.just(3) | st.just(0) | anything,
+    st.sampled_from(TABLES).flatmap(lambda table: table),
+    st.sampled_from([st.just(3), st.integers(-1, 16), anything]).flatmap(lambda places: places),
 )
-def test_anything_is_marked_or_refused(trace, table, places):
+def marked_or_refused(scores, trace, table, places):
     with only_our_refusals():
-        assert str(trace.check(table, places))
+        scores.append(trace.check(table, places).score)
+
+
+def test_anything_is_marked_or_refused():
+    marked_or_refused(scores := [])
+    assert scores
+    assert all(0 <= score <= 1 for score in scores)
 
 
 @pytest.mark.parametrize(
@@ -104,26 +117,27 @@ def test_anything_is_marked_or_refused(trace, table, places):
         "z,w\u2082,b\n-,0,0\n0,0.3,0.1\n8.6,\u20130.2,0\n",
         "epoch,z,w2\nStart,,0\n1,0,0.3\n1,8.6,-2e-1\n",
         "epoch,z,w2\n0,,0\n1,0,0.3\n1,8.6,-0.2\n",
-        "w2,z\n0,\n0.3,\n-0.2,8.6\n",
+        "w2,z\n0,\n0.3,0\n-0.2,8.6\n",
     ],
 )
 def test_tables_as_students_type_them(text):
-    assert TRACE.check(pd.read_csv(io.StringIO(text))).ok
+    assert TRACE[:2].check(pd.read_csv(io.StringIO(text))).ok
     mark = TRACE.check(pd.read_csv(io.StringIO(text.replace("8.6", "8.7"))))
     assert (mark.step, mark.column, mark.expected, mark.got) == (1, "z", 8.6, 8.7)
 
 
 @pytest.mark.parametrize("form", [dict, pd.DataFrame, pl.DataFrame, pa.table])
 def test_every_kind_of_table(form):
-    assert TRACE.check(form({"z": [0.0, None, 0.7], "w1": np.float32([0.7, 0.5, 0.5])})).ok
+    mark = TRACE.check(form({"z": [0.0, None, 0.7], "w1": np.float32([0.7, 0.5, 0.5])}))
+    assert (mark.slips, mark.score) == ((), 5 / 42)
     assert TRACE.check(form({"z": [0.0, None, 0.8]})).step == 2
 
 
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        ({"z": [0], "w4": [None]}, "Cannot place the column 'w4'.*'w3', 'bias'"),
-        (pd.read_csv(io.StringIO("z;w1\n0;0.7")), "column 'z;w1'.*separator"),
+        ({"z": [0], "w4": [1]}, "Cannot place the column 'w4'.*'w3', 'bias'.*styled"),
+        (pd.read_csv(io.StringIO("z;w1\n0;0.7")), "nothing to mark under .'z;w1'"),
         (pd.read_csv(io.StringIO(",z\n0,0")), "column 'Unnamed: 0'.*index column"),
         ({"b": [0.1], "Bias": [0.1]}, "'b' and 'Bias' are both 'bias'"),
         ({"w1": ["0,7"]}, "Row 1 of the table has '0,7' under 'w1'.*decimal point"),
@@ -131,7 +145,6 @@ def test_every_kind_of_table(form):
         ({"z": [10**5000]}, "has 'a huge number' under 'z'"),
         ({"z": 0}, "'z' must be a list"),
         ([[0, 1]], "must name its columns"),
-        ("answers.csv", "pandas.read_csv"),
         ([], "nothing to mark"),
         ({"z": ["", None]}, "nothing to mark"),
         (TRACE.worksheet().to_records(), "nothing to mark"),
@@ -153,7 +166,7 @@ def test_rounding():
     assert trace.check({"w1": [0.17]}, places=2).ok
     assert not trace.check({"z": [0.0001]}).ok
     small = Perceptron(0.0001, trace=True).fit(*STUDENTS).trace_
-    assert [small.check({"w1": [w]}).ok for w in (0.0001 * 7, 0.001, 0.00071)] == [
+    assert [small[:1].check({"w1": [w]}).ok for w in (0.0001 * 7, 0.001, 0.00071)] == [
         True,
         False,
         False,
@@ -191,8 +204,9 @@ def test_a_whole_run_under_the_other_tie_rule_is_recognised():
         assert "the other tie rule" in str(one.trace_.check(other.trace_.to_records()))
 
 
-def test_a_row_that_could_be_either_of_two_steps_says_so():
-    assert "may be meant for another step" in str(TRACE.check({"z": [0, None, 99]}))
+def test_an_empty_row_is_a_step_left_out_unless_a_gap_fits_better():
+    assert TRACE.check({"z": [0, None, 0.9]}).slips == ((2, "z", 0.7, 0.9),)
+    assert TRACE[:2].check({"z": [0, None, 8.6]}).ok
 
 
 def test_a_gap_does_not_push_a_slip_past_the_end():
@@ -202,8 +216,8 @@ def test_a_gap_does_not_push_a_slip_past_the_end():
 def test_names_and_labels():
     frame = pd.DataFrame([[1, 2], [3, 1]], ["Ann", "start"], ["a", "A"])
     trace = Perceptron(1, trace=True).fit(frame, ["yes", "no"]).trace_
-    assert trace.check({"row": ["ann", 1], "label": ["YES", "no"], "w[A]": [2, 1]}).ok
-    assert trace[1:].check({"row": ["start"], "w[a]": [-2]}).ok
+    assert trace[:2].check({"row": ["ann", 1], "label": ["YES", "no"], "w[A]": [2, 1]}).ok
+    assert trace[1:2].check({"row": ["start"], "w[a]": [-2]}).ok
     assert trace.check({"row": ["Bo"], "z": [0]}).expected == "Ann"
     with pytest.raises(ValueError, match=r"Cannot place the column 'W\[a\]'"):
         trace.check({"W[a]": [1]})

@@ -83,6 +83,12 @@ def for_markdown(text: str) -> str:
     return re.sub(r"[\\`*_\[\]{}|$~^:@]", r"\\\g<0>", text)
 
 
+def for_csv(text: str) -> str:
+    """Put an apostrophe before what a spreadsheet would take for a formula."""
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{text}" if is_formula and not re.fullmatch(r"-[\d.]+(e[-+]\d+)?", text) else text
+
+
 def for_latex(text: str) -> str:
     escaped = "".join(map(_latex_character, unicodedata.normalize("NFC", one_line(text))))
     return re.sub(r"([-'])(?=\1)", r"\1{}", escaped)  # TeX would join -- into a dash

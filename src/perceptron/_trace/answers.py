@@ -4,44 +4,122 @@ import math
 import re
 import reprlib
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import zip_longest
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from .._inputs.named import fields_of_record, is_from, labels_of_table
+from .._text import one_line
 from .._types import Data
+from .layout import WEIGHTS, Cells, Column, Layout, changes
+from .step import Step
 
-Answers = dict[int, str]  # one row's cells that are not blank, by the place of their column
+Columns = list[tuple[str, list[str]]]  # each with its title, as they were handed in
+Row = dict[Column, str]  # the cells that are not blank
 
-_DECIMAL = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+UNCHANGED = object()  # a dash under a weight
+START = ("start", "initial", "init")
+DASHES = ("-", "\u2013", "\u2014", "\u2212")
+WORDS = ("label", "winner", "changed", "update")  # the kinds of column that hold no numbers
+YES_OR_NO = dict.fromkeys(("yes", "y", "true", "1"), "yes") | dict.fromkeys(
+    ("no", "n", "false", "0", *DASHES), "no"
+)
+
+_DECIMAL = r"(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 # A bracket needs a sign, as (1) is -1 to a spreadsheet.
 _NUMBER = re.compile(rf"(\((?=[-+]))?([-+]?) ?({_DECIMAL})(?: ?/ ?({_DECIMAL}))?(?(1)\))")
 _SIGNS = str.maketrans("\u2212\u2010\u2011\u2013\u2014\uff0d\u2044\uff0e", "------/.")
 
 
-def read_answers(table: Data, titles: list[str]) -> list[Answers]:
-    places: dict[str, int] = {}
-    rows = []
-    for pairs in _rows_of(table):
-        row: Answers = {}
-        named: dict[int, str] = {}
-        for label, cell in pairs:
-            name, text = _text(label), _text(cell)
-            if not text and re.fullmatch(r"|Unnamed: \d+", name):  # left by a trailing comma
-                continue
-            place = places[name] = places[name] if name in places else _place(name, titles)
-            if place in named:
+def columns_of(table: Data) -> Columns:
+    if isinstance(table, Mapping) or is_from("pandas", "DataFrame", table):
+        columns = list(table.items())
+    elif hasattr(table, "__getitem__") and (labels := labels_of_table(table)) is not None:
+        columns = [(label, table[label]) for label in labels]
+    else:
+        fields = list(map(fields_of_record, table)) if isinstance(table, Sequence) else [None]
+        if None in fields:
+            raise ValueError(
+                "The table must name its columns. Give the path of a CSV file, a data frame, a "
+                "list of dicts or a dict of columns, such as {'z': [0, 8.6]}."
+            )
+        records = [dict(zip(*each, strict=True)) for each in fields if each]
+        keys = dict.fromkeys(key for record in records for key in record)
+        columns = [(key, [record.get(key) for record in records]) for key in keys]
+    return [(text_of(label), _texts(label, column)) for label, column in columns]
+
+
+def rows_of(columns: Columns, layout: Layout) -> tuple[set[Column], list[Row]]:
+    """Give the columns that were handed in, and the rows. Columns of notes are passed over."""
+    titles, names = Titles(layout), dict[Column, str]()
+    rows: list[Row] = [{} for _ in range(max((len(cells) for _, cells in columns), default=0))]
+    for name, cells in columns:
+        if (column := titles.find(name)) is None:
+            are_numbers = [read_number(text) is not None for text in cells if text]
+            if any(are_numbers) and 2 * sum(are_numbers) >= len(are_numbers):
                 raise ValueError(
-                    f"The columns {named[place]!r} and {name!r} are both {titles[place]!r}. "
-                    "Keep one of them."
+                    f"Cannot place the column {reprlib.repr(name)}. Name it as one of {titles}, or "
+                    "give the trace your course's titles with styled(). Drop an index column."
                 )
-            named[place] = name
-            if text:
-                row[place] = text
-        rows.append(dict(sorted(row.items())))
-    return rows
+        elif column in names:
+            raise ValueError(
+                f"The columns {names[column]!r} and {name!r} are both {layout.titles[column]!r}. "
+                "Keep one of them."
+            )
+        else:
+            names[column] = name
+            for row, text in zip(rows, cells, strict=False):
+                if text:
+                    row[column] = text
+    return set(names), rows
+
+
+class Titles:
+    """Finds a column by the strictest spelling that fits, as titles may differ only in case."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._titles = layout.titles
+        self._found: dict[tuple[int, str], Column | None] = {}
+        for column, title in layout.titles.items():
+            for spelling in enumerate(_spellings(one_line(title).strip())):
+                self._found[spelling] = None if spelling in self._found else column
+
+    def find(self, name: str) -> Column | None:
+        spellings = enumerate(_spellings(name))
+        return next((self._found[each] for each in spellings if each in self._found), None)
+
+    def __str__(self) -> str:
+        titles = list(self._titles.values())
+        return str(titles[:30] + ["..."] * (len(titles) > 30))
+
+
+def read_row(row: Row, line: int, step: Step, layout: Layout) -> Cells:
+    """Give the number, label or word that each cell stands for: None for an unknown word."""
+    cells = {}
+    for column, text in row.items():
+        value = _read_cell(column[0], text, step)
+        if value is not None or column[0] in (*WORDS, "row"):
+            cells[column] = value
+        elif text not in DASHES:
+            raise ValueError(
+                f"Row {line + 1} of the table has {reprlib.repr(text)} under "
+                f"{layout.titles[column]!r}, which is not a number. Write one such as -0.5 or 1/6, "
+                "with a decimal point, or leave the cell blank."
+            )
+    return cells
+
+
+def _read_cell(kind: str, text: str, step: Step) -> Any:
+    classes = step._setting.classes
+    if kind == "update":
+        return YES_OR_NO.get(text.casefold().removesuffix(".0"))
+    if kind == "changed":
+        return next((each for each in changes(step) if _words(each) == _words(text)), None)
+    if kind in WORDS:  # classes may differ only in case, so an exact match goes first
+        exact = [each for each in classes if str(each).strip() == text]
+        return next(iter(exact + [each for each in classes if is_called(text, each)]), None)
+    return UNCHANGED if kind in WEIGHTS and text in DASHES else read_number(text)
 
 
 def read_number(text: str) -> float | None:
@@ -53,39 +131,26 @@ def read_number(text: str) -> float | None:
     return value if math.isfinite(value) else None
 
 
-def _rows_of(table: Data) -> Iterable[Iterable[tuple[Any, Any]]]:
-    if isinstance(table, Mapping):
-        labels, columns = list(table), list(table.values())
-    elif is_from("pandas", "DataFrame", table):  # whose names may repeat
-        labels, columns = list(table), [column for _, column in table.items()]
-    elif hasattr(table, "__getitem__") and (found := labels_of_table(table)) is not None:
-        labels, columns = found, [table[label] for label in found]
-    else:
-        records = list(map(fields_of_record, table)) if isinstance(table, Sequence) else [None]
-        if None in records:
-            raise ValueError(
-                "The table must name its columns. Give a data frame, a list of dicts or a dict of "
-                "columns, such as {'z': [0, 8.6]}. Read a file with pandas.read_csv first."
-            )
-        return [zip(*record, strict=True) for record in records if record]
-    rows = zip_longest(*map(_cells, labels, columns))
-    return [zip(labels, row, strict=True) for row in rows]
+def is_near(got: float, values: Sequence[float], step: Step, places: int) -> bool:
+    """Tell whether a number is one of these or between them. Short decimals must be exact."""
+    size = max(map(abs, (step.rate, *step._before, *step._after))) * max(1, *map(abs, step.x))
+    noise = 1e-14 * max(size, abs(got))  # as a spreadsheet's floats leave
+    is_short = step._is_exact or all(abs(round(v, places) - v) <= noise for v in values)
+    leeway = noise + (0.0 if is_short else 0.501 / 10**places)  # a calculator rounds too
+    return min(values) - leeway <= got <= max(values) + leeway
 
 
-def _cells(label: Any, column: Data) -> list[Any]:
-    if isinstance(column, list | tuple | range):
-        return list(column)
-    if hasattr(column, "__array__") and np.ndim(column) == 1:
-        return list(np.asarray(column))  # a float32 then prints as it was typed
-    raise ValueError(
-        f"The column {_text(label)!r} must be a list with a cell for each step; got a "
-        f"{type(column).__name__}. Give one row as [row]."
+def is_called(text: str, name: Any) -> bool:
+    written = one_line(str(name)).strip()
+    value = read_number(text)  # pandas reads the label 1 as 1.0 in a column with blanks
+    return one_line(text).casefold() == written.casefold() or (
+        value is not None and value == read_number(written)
     )
 
 
-def _text(cell: Any) -> str:
+def text_of(cell: Any) -> str:
     if isinstance(cell, str):
-        return cell.strip()
+        return re.sub(r"^'(?=\s*[-=+@])", "", cell.strip()).strip()  # as to_csv guards formulas
     try:
         text = str(cell)
     except ValueError:  # Python will not write an integer of thousands of digits
@@ -93,23 +158,24 @@ def _text(cell: Any) -> str:
     return "" if text in ("None", "nan", "NaN", "<NA>", "NaT") else text
 
 
-def _place(name: str, titles: list[str]) -> int:
-    """Find a column by the strictest spelling that finds any, as titles may differ only in case."""
-    for spelling in (str, str.casefold, _bare, lambda t: _bare(re.sub(r"^bias\b", "b", t))):
-        found = [i for i, title in enumerate(titles) if spelling(title.strip()) == spelling(name)]
-        if len(found) == 1:
-            return found[0]
-        if found:
-            break
-    brief = reprlib.Repr()
-    brief.maxlist, brief.maxstring = 30, 80
-    raise ValueError(
-        f"Cannot place the column {brief.repr(name)}. Drop it, or name it as one of "
-        f"{brief.repr(titles)}. From a file, read the header as the first line, with the right "
-        "separator and without an index column."
-    )
+def _texts(label: Any, column: Data) -> list[str]:
+    if hasattr(column, "__array__") and np.ndim(column) == 1:
+        column = list(np.asarray(column))  # a float32 then prints as it was typed
+    if not isinstance(column, list | tuple | range):
+        raise ValueError(
+            f"The column {text_of(label)!r} must be a list with a cell for each step; got a "
+            f"{type(column).__name__}. Give one row as [row]."
+        )
+    return list(map(text_of, column))
 
 
-def _bare(name: str) -> str:
+def _spellings(name: str) -> list[str]:
+    """Give a title as it is, then in any case, then without its punctuation, then cut short."""
     folded = unicodedata.normalize("NFKC", name).casefold()
-    return re.sub(r"[\s_*·\xd7\u22c5\[\]()\ufeff]", "", folded)
+    bare = re.sub(r"[\s_*·\xd7\u22c5\[\]()\ufeff]", "", folded)
+    return [name, folded, bare, re.sub("^(\u2206|delta)", "δ", bare).replace("bias", "b")]
+
+
+def _words(text: str) -> list[str]:
+    words = re.split(r"[\s,;]+", text.casefold())
+    return sorted(word for word in words if word not in ("", "and", "none", *DASHES))

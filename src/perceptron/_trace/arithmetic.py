@@ -1,33 +1,55 @@
 """A step's arithmetic in words. Each result is the run's own; none is worked out again."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from .._activations import LOW_TARGET
 from .._text import factor, number, rounded, weight_names
 
 if TYPE_CHECKING:
-    from .step import Numbers, Step
+    from .step import Step
 
 
-def written_out(unrounded: "Step") -> Iterator[str]:
+def written_out(step: "Step") -> Iterator[str]:
+    """Give the question, and then a line for each result, under the course's title for it."""
+    yield question(step)
+    for line in _results(step):
+        name, equals, rest = line.partition(" = ")
+        title = dict(step._setting.titles).get(re.sub(r"^b\b", "bias", name))
+        yield (title or name) + equals + rest
+
+
+def question(step: "Step") -> str:
+    setting, start = step._setting, f"{place_of(step)}: x = {listed(step.x)}"
+    if setting.multiclass:
+        return f"{start}, {setting.title('label')} = {step.label}"
+    name, value = ("y", step._y) if setting.is_signed else ("target", step.target)
+    label = "" if step.label in (value, step.target) else f" ({step.label})"
+    return f"{start}, {setting.title(name)} = {value}{label}"
+
+
+def place_of(step: "Step") -> str:
+    row = step.row + step._setting.first_row if step._name is None else step._name
+    return f"Epoch {step.epoch}, row {row}"
+
+
+def _results(unrounded: "Step") -> Iterator[str]:
     step = unrounded._shown()
     setting, working = step._setting, step._working
-    yield f"{place_of(step)}: x = {_listed(step.x)}, {_wanted(step)}"
     if setting.rescales and setting.standardized and not working.batch_start:
-        means, scales = map(_listed, setting.standardized)
+        means, scales = map(listed, setting.standardized)
         yield f"the means are now {means} and the scales {scales}, which restates the weights"
     if working.batch_start:
         yield "z is from the weights that the batch began with"
-    rows = step._rows(working.batch_start or step._before)
-    for tag, z, (*weights, bias) in zip(_tags(step), step._z, rows, strict=True):
+    rows = step._by_neuron(working.batch_start or step._before)
+    for tag, z, (*weights, bias) in zip(setting.tags, step._z, rows, strict=True):
         products = [f"{factor(w)}*{factor(x)}" for w, x in zip(weights, step.x, strict=True)]
         yield f"z{tag} = {' + '.join([*products, factor(bias)])} = {number(z)}"
     if not setting.smooth and step.z == 0 != unrounded.z:
         yield f"rounding leaves z at {number(unrounded.z)}, which is no tie"
-    judge = _contest if setting.multiclass else _signed if setting.signed else _output
-    yield from judge(step)
+    outcome = _winner if setting.multiclass else _signed if setting.is_signed else _output
+    yield from outcome(step)
     if working.multiple or working.l2 or setting.rate is None:
         yield from _ingredients(step)
     if not working.multiple:
@@ -36,17 +58,6 @@ def written_out(unrounded: "Step") -> Iterator[str]:
         yield "this rule updates on right records too"
     if working.multiple or working.l2:
         yield from _updates(step, unrounded)
-
-
-def place_of(step: "Step") -> str:
-    return f"Epoch {step.epoch}, row {step.row if step._name is None else step._name}"
-
-
-def _wanted(step: "Step") -> str:
-    if step._setting.multiclass:
-        return f"label = {step.label}"
-    name, value = ("y", step._y) if step._setting.signed else ("target", step.target)
-    return f"{name} = {value}" + ("" if step.label in (value, step.target) else f" ({step.label})")
 
 
 def _output(step: "Step") -> Iterator[str]:
@@ -69,7 +80,7 @@ def _signed(step: "Step") -> Iterator[str]:
     yield _verdict(step, "y*z", f"z = 0 counts as {step._setting.at_zero}")
 
 
-def _contest(step: "Step") -> Iterator[str]:
+def _winner(step: "Step") -> Iterator[str]:
     setting, working, tie = step._setting, step._working, "a tie goes to the class that sorts first"
     note = f" ({tie})" if step.z.count(max(step.z)) > 1 else ""
     yield f"winner = {setting.classes[int(step.output)]}{note}"
@@ -114,9 +125,17 @@ def _ingredients(step: "Step") -> Iterator[str]:
         yield f"rate = {number(setting.rate)}/{decay} = {_short(working.rate)}"
 
 
-def _formula(step: "Step") -> str:
-    """Fill in the rule's formula for the multiple of x."""
-    setting, working, formula = step._setting, step._working, step._setting.formula
+def formula_of(step: "Step") -> str:
+    """Give the rule's formula for the multiple of x, in the table's notation."""
+    setting = step._setting
+    if setting.multiclass:  # both are 1
+        return re.sub(r"\*error|\by\*", "", setting.formula)
+    error = "2*y" if setting.activation == "sign" else "y"
+    return setting.formula.replace("error", error) if setting.is_signed else setting.formula
+
+
+def _filled_in(step: "Step") -> str:
+    setting, working, formula = step._setting, step._working, formula_of(step)
     values = {
         "rate": _short(working.rate),
         "error": factor(step.error),
@@ -125,10 +144,6 @@ def _formula(step: "Step") -> str:
         "shortfall": _short(_shortfall(step)),
         "q": _short(working.q),
     }
-    if setting.multiclass:  # both are 1
-        formula = re.sub(r"\*error|\by\*", "", formula)
-    elif setting.signed:
-        formula = formula.replace("error", "2*y" if setting.activation == "sign" else "y")
     weight = _weight(step)
     if formula.startswith("rate") and not (setting.rate is None or setting.decay):
         values["rate"], weight = number(step.rate), ""  # which includes it
@@ -136,23 +151,23 @@ def _formula(step: "Step") -> str:
 
 
 def _updates(step: "Step", unrounded: "Step") -> Iterator[str]:
-    setting, working, multiple = step._setting, step._working, _formula(step)
+    setting, working, multiple = step._setting, step._working, _filled_in(step)
     if working.multiple and "(" in setting.formula:  # too long to repeat on every line
         yield f"step = {multiple} = {_short(working.multiple)}"
         multiple = factor(rounded(working.multiple))
     shrink = f"1 - {_short(working.rate)}*{number(working.l2)}"
     shrink = f"max(0, {shrink})*" if working.rate * working.l2 > 1 else f"({shrink})*"
     names, inputs = weight_names(setting.names, len(step.x)), _inputs(step, "^2")
-    for n, (tag, sign) in enumerate(zip(_tags(step), step._signs, strict=True)):
+    for n, (tag, sign) in enumerate(zip(setting.tags, step._signs(working.rival), strict=True)):
         change = f" {'+' if sign > 0 else '-'} {multiple}" if sign and working.multiple else ""
         if not (change or working.l2):
             continue
-        before, after = step._rows(step._before)[n], step._rows(step._after)[n]
+        before, after = step._by_neuron(step._before)[n], step._by_neuron(step._after)[n]
         for name, old, x, new in zip(names, before, inputs, after, strict=False):
             kept = shrink + factor(old) if working.l2 else number(old)
             yield f"{name}{tag} = {kept}{change and f'{change}*{x}'} = {number(new)}"
         if setting.standardized:  # the rule's bias is for centred inputs
-            ends = (step._rows(each)[n] for each in (unrounded._before, unrounded._after))
+            ends = (step._by_neuron(each)[n] for each in (unrounded._before, unrounded._after))
             for old, new, mean in zip(*ends, setting.standardized[0], strict=False):
                 change += f" - {factor(rounded(new - old))}*{factor(mean)}"
         if setting.fit_bias and change:
@@ -177,13 +192,9 @@ def _weight(step: "Step") -> str:
     return "" if step._working.weight == 1 else f"{_short(step._working.weight)}*"
 
 
-def _tags(step: "Step") -> list[str]:
-    return [f"[{label}]" for label in step._setting.classes] if step._setting.multiclass else [""]
-
-
 def _short(value: float) -> str:
     return number(rounded(value))
 
 
-def _listed(values: "Numbers") -> str:
+def listed(values: Iterable[float]) -> str:
     return f"({', '.join(map(number, values))})"

@@ -1,58 +1,97 @@
 """The columns of a step table, and what a step puts in each."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from .._activations import LOW_TARGET
-from .._text import input_names, weight_names
-from .step import Numbers, Setting, Step
+from .._text import input_names, rounded, weight_names
+from .step import Numbers, Setting, Step, dot
 
+Column = tuple[str, int]  # a kind and a place among those of that kind: ("x", 1) is x2
+Cells = dict[Column, Any]
+
+WEIGHTS = ("before", "change", "after")  # the kinds of column that the weights and bias have
+_TITLES = {"before": "{} before", "change": "Δ{}", "after": "{}"}
 _NO_STEPS = Setting("step", "negative", True, (0, 1), None, None)
 
 
 class Layout:
-    """What a student is given comes first, then the answers, which end with the parameters."""
+    """`titles` has the columns in order: those of the `given` kinds, then the `answers`."""
 
     def __init__(self, steps: Sequence[Step]) -> None:
         setting = self.setting = steps[-1]._setting if steps else _NO_STEPS
         # A stream may gain features and never loses one, so the last step has them all.
-        self._steps, count = steps, len(steps[-1].x) if steps else 0
-        self._given, self._worked = _columns(setting)
-        if any(step.rate != steps[0].rate for step in steps):
-            is_worked_out = setting.rate is None or setting.decay
-            (self._worked if is_worked_out else self._given)["rate"] = lambda step: step.rate
-        self.parameter_titles = [
-            name + tag
-            for tag in ([f"[{each}]" for each in setting.classes] if setting.multiclass else [""])
-            for name in [*weight_names(setting.names, count), "bias"]
-        ]
+        self.steps, count = steps, len(steps[-1].x) if steps else 0
+        self.given, worked = _kinds(setting, len({step.rate for step in steps}) > 1)
+        weights = [*weight_names(setting.names, count), "bias"]
+        parameters = [name + tag for tag in setting.tags for name in weights]
+        names = {kind: [kind] for kind in self.given + worked if kind != "x"}
+        names |= {"z": ["z" + tag for tag in setting.tags]} | dict.fromkeys(WEIGHTS, parameters)
         inputs = list(input_names(setting.names, count))
-        rest = [*self._given, *self._worked, *self.parameter_titles]
-        if not {"epoch", "row", *rest}.isdisjoint(inputs):
-            inputs = [f"x[{name}]" for name in inputs]
-        self.titles = ["epoch", "row", *inputs, *rest]
-        self.n_given = 2 + len(inputs) + len(self._given)
-        # A feature may have one of these names too, so these go by position.
-        self.words = {
-            2 + len(inputs) + i for i, title in enumerate(rest) if title in _COLUMNS_OF_WORDS
+        is_taken = not set(inputs).isdisjoint(name for each in names.values() for name in each)
+        names["x"] = [f"x[{name}]" for name in inputs] if is_taken else inputs
+
+        renamed = dict(setting.titles)
+        self.titles: dict[Column, str] = {}
+        for kind in [*self.given, "before", *worked, "change", "after"]:
+            form = _TITLES.get(kind, "{}") if len(setting.weights) > 1 else "{}"
+            for i, name in enumerate(names[kind]):
+                title = renamed.get(name, name)  # a new name for w1 goes into Δw1 too
+                title = renamed.get(form.format(name), title and form.format(title))
+                if title is not None and (kind in setting.weights or kind not in WEIGHTS):
+                    self.titles[kind, i] = title
+        self.answers = {c: title for c, title in self.titles.items() if c[0] not in self.given}
+        self.parameters = {
+            i: title for i, name in enumerate(parameters) if (title := renamed.get(name, name))
         }
 
-    def cells(self, step: Step, to_print: bool) -> list[Any]:
-        step = step._shown() if to_print else step
-        row = step._name if to_print and step._name is not None else step.row
-        x = spread(step, step.x, self._steps[-1])
-        middle = [cell(step) for cell in (*self._given.values(), *self._worked.values())]
-        return [step.epoch, row, *x, *middle, *self.spread(step, step._after)]
+    def cells(self, unrounded: Step, to_print: bool = False) -> Cells:
+        """Give a step's value for every column, shown or not."""
+        step, setting = unrounded._shown() if to_print else unrounded, self.setting
+        is_named = to_print and step._name is not None
+        single = {
+            "epoch": step.epoch,
+            "row": step._name if is_named else step.row + setting.first_row,
+            "label": step.label,
+            "target": step.target,
+            "y": step._y,
+            "y·z": step._y * step._z[0] + 0.0,
+            "output": step.output,
+            "error": step.error,
+            "update": "yes" if step._working.multiple else "no",
+            "rate": step.rate,
+        }
+        if setting.multiclass:
+            lowered = step._working.rival if step._working.multiple else step.target
+            single |= {
+                "winner": setting.classes[int(step.output)],
+                "changed": changes(step)[lowered],
+            }
+        several = {
+            "x": spread(step, step.x, self.steps[-1]),
+            "z": step._z,
+            "before": self.spread(step, step._before),
+            "after": self.spread(step, step._after),
+        }
+        if "change" in setting.weights:
+            pairs = zip(unrounded._after, unrounded._before, strict=True)
+            change = self.spread(step, tuple(dot(pair, (1, -1)) for pair in pairs))
+            several["change"] = change if step is unrounded else tuple(map(rounded, change))
+        cells = {(kind, i): v for kind, values in several.items() for i, v in enumerate(values)}
+        return cells | {(kind, 0): value for kind, value in single.items()}
 
-    def start(self, step: Step) -> list[float]:
-        return self.spread(step, step._shown()._before)
+    def start(self, step: Step, to_print: bool = True) -> Cells:
+        """Give the cells of the start row that goes above a step."""
+        kind = next(each for each in ("after", "before", "change") if each in self.setting.weights)
+        cells = self.cells(step, to_print)
+        return {(kind, i): cells["before", i] for i in self.parameters}
 
-    def spread(self, step: Step, parameters: Numbers) -> list[float]:
-        return [
+    def spread(self, step: Step, parameters: Numbers) -> Numbers:
+        return tuple(
             value
-            for row in step._rows(parameters)
-            for value in (*spread(step, row[:-1], self._steps[-1]), row[-1])
-        ]
+            for row in step._by_neuron(parameters)
+            for value in (*spread(step, row[:-1], self.steps[-1]), row[-1])
+        )
 
 
 def spread(step: Step, values: Numbers, last: Step) -> Numbers:
@@ -64,39 +103,25 @@ def spread(step: Step, values: Numbers, last: Step) -> Numbers:
     return tuple(known.get(name, 0.0) for name in wanted)
 
 
-_COLUMNS_OF_WORDS = ("label", "winner", "changed", "update")
-_Columns = dict[str, Callable[[Step], Any]]
+def changes(step: Step) -> list[str]:
+    """Give what stands under `changed` if each class is lowered. The true class never is."""
+    classes = enumerate(step._setting.classes)
+    return ["none" if n == step.target else f"{step.label}, {other}" for n, other in classes]
 
 
-def _columns(setting: Setting) -> tuple[_Columns, _Columns]:
-    """Give the columns between the inputs and the parameters: the given ones, and the others."""
-    classes = setting.classes
-    label: _Columns = {"label": lambda step: step.label}
+def _kinds(setting: Setting, rate_varies: bool) -> tuple[list[str], list[str]]:
+    """Give the kinds of column other than the weights: the given ones, and those to work out."""
+    given, plain_labels = ["epoch", "row", "x", "label"], [(LOW_TARGET[setting.activation], 1)]
     if setting.multiclass:
-        scores = {f"z[{each}]": _z_of(n) for n, each in enumerate(classes)}
-        return label, {**scores, "winner": lambda s: classes[int(s.output)], "changed": _changed}
-    if classes == (LOW_TARGET[setting.activation], 1) or (
-        setting.signed and classes in ((0, 1), (-1, 1))
-    ):
-        label = {}  # it would say no more than the target does
-    if setting.signed:
-        return {**label, "y": lambda step: step._y}, {
-            "z": _z_of(0),
-            "y·z": lambda step: step._y * step.z + 0.0,
-            "update": lambda step: "yes" if step._working.multiple else "no",
-        }
-    return {**label, "target": lambda step: step.target}, {
-        "z": _z_of(0),
-        "output": lambda step: step.output,
-        "error": lambda step: step.error,
-    }
-
-
-def _z_of(n: int) -> Callable[[Step], float]:
-    return lambda step: step._z[n]
-
-
-def _changed(step: Step) -> str:
-    """Name the class that an update raised, then the one that it lowered."""
-    rival = step._setting.classes[step._working.rival]
-    return f"{step.label}, {rival}" if step._working.multiple else "none"
+        worked, plain_labels = ["z", "winner", "changed"], []
+    elif setting.is_signed:
+        worked, plain_labels = ["z", "y·z", "update"], [(0, 1), (-1, 1)]
+        given.append("y")
+    else:
+        worked = ["z", "output", "error"]
+        given.append("target")
+    if setting.classes in plain_labels:
+        given.remove("label")  # it would say no more than the target does
+    if rate_varies:
+        (worked if setting.rate is None or setting.decay else given).append("rate")
+    return given, worked

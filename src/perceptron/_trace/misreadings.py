@@ -1,55 +1,51 @@
-"""What a step comes to for a student who has misread the rule."""
+"""The usual causes of a slip. Each is a wrong cell, which the rest of its row follows from."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-from .._activations import LOW_TARGET
-from .step import Step, split
+from .._activations import LOW_TARGET, TIE_RULES
+from ..rule import is_mistake
+from .layout import Cells, Layout, changes
+from .step import Step
+
+TIE = "the other tie rule"
+ROUNDING = "rounding in floats, which leaves a tiny z where there is an exact tie"
 
 
-def misreadings(step: Step) -> Iterator[tuple[str, Step]]:
+def misreadings(step: Step, layout: Layout) -> Iterator[tuple[str, Cells]]:
     setting, working, multiple = step._setting, step._working, step._working.multiple
-    if setting.standardized:  # its updates are no multiples of x
-        return
-    if not (setting.smooth or working.margin):
-        yield from (("the other tie rule", each) for each in _other_ties(step))
-    if multiple and "error" in setting.formula:
-        for each in (
-            _redone(step, -multiple, error=-step.error),
-            _redone(step, -multiple),
-            replace(step, error=-step.error),  # and subtracted, which comes to the same weights
-        ):
-            yield "the error's sign reversed", each
-    if multiple and setting.formula.startswith("rate"):
-        yield "the rate left out", _redone(step, multiple / working.rate)
-    yield "the bias not updated", _redone(step, multiple, moves_bias=False)
-
-
-def _other_ties(step: Step) -> Iterator[Step]:
-    setting, working = step._setting, step._working
-    if_wrong = working.multiple or working.if_wrong
-    if not working.lead:
-        if_right = 0.0 if "error" in setting.formula else working.multiple
-        yield _redone(step, if_right, output=step.target, error=0)
     if setting.multiclass:
-        for n, z in enumerate(step.z):
-            if z == max(step.z) and n != step.target:
-                contest = replace(step, _working=working._replace(rival=n))
-                yield _redone(contest, if_wrong, output=n)
-                yield _redone(contest, if_wrong)
-    elif not working.lead:
-        wrong = 1 + LOW_TARGET[setting.activation] - step.target
-        yield _redone(step, if_wrong, output=wrong, error=step.target - wrong)
+        tied = [n for n, z in enumerate(step.z) if z == max(step.z)]
+        for n in tied if len(tied) > 1 and not working.margin else []:
+            yield TIE, {("changed", 0): changes(step)[n]}
+            yield TIE, {("changed", 0): changes(step)[n], ("winner", 0): setting.classes[n]}
+    elif not (setting.smooth or working.margin or working.lead):
+        yield TIE, {("output", 0): 1 + LOW_TARGET[setting.activation] - step.output}
+    if multiple and "error" in setting.formula:
+        for error, size in ((-1, -1), (1, -1), (-1, 1)):  # in the error, the update, or both
+            cells = {("error", 0): error * step.error, ("step", 0): size * multiple}
+            yield "the error's sign reversed", cells
+    if multiple and setting.formula.startswith("rate"):
+        yield "the rate left out", {("step", 0): multiple / working.rate}
+    width = len(layout.steps[-1].x) + 1
+    yield "the bias not updated", {("change", (n + 1) * width - 1): 0 for n in range(len(step._z))}
 
 
-def _redone(step: Step, multiple: float, moves_bias: bool = True, **changes: Any) -> Step:
-    """Give the step with another multiple of x added in place of its own."""
-    working, after = step._working, list[float]()
-    kept = max(1 - working.rate * working.l2, 0)
-    for sign, (*weights, bias) in zip(step._signs, step._rows(step._before), strict=True):
-        after += [kept * w + sign * multiple * x for w, x in zip(weights, step.x, strict=True)]
-        after.append(bias + sign * multiple * (moves_bias and step._setting.fit_bias))
-    new_weights, new_bias = split(tuple(after), len(step.x), step._setting.multiclass)
-    working = working._replace(multiple=multiple)
-    return replace(step, weights=new_weights, bias=new_bias, _working=working, **changes)
+def is_rounding(steps: Sequence[Step], written: Cells) -> bool:
+    """Tell whether a program's floats, and not its rule, missed the tie at the last step."""
+    step, first = steps[-1], steps[0]
+    if any(written.get(("z", n), z) != z for n, z in enumerate(step._z)):
+        return True
+    if step._setting.multiclass or len(first.x) != len(step.x):
+        return False
+    *weights, bias = first._before
+    for each in steps[:-1]:  # the plain loop
+        weights = [w + each._working.multiple * x for w, x in zip(weights, each.x, strict=True)]
+        bias += each._working.multiple * each._setting.fit_bias
+    z = sum(w * x for w, x in zip(weights, step.x, strict=True)) + bias
+    ties = [(s._y, bool(s.error) != (s is step)) for s in steps if not s._working.lead]
+    a_rule_fits = any(
+        all(is_mistake(y, 0, 0, rule == "positive", rule == "mistake") == errs for y, errs in ties)
+        for rule in TIE_RULES
+    )
+    floats_fit = z != 0 and (step._y * z < 0) != bool(step.error)
+    return floats_fit and not (a_rule_fits and ("z", 0) in written)

@@ -1,15 +1,19 @@
 """One visit to one record, as data."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from decimal import Context, Decimal
 from typing import Any, NamedTuple
 
 from .._activations import SMOOTH
+from .._exact.ties import as_written
 from .._text import Text, one_line, rounded
 from .._types import Activation, AtZero
+from ..rule import FORMULAS, HEBB
 from .arithmetic import written_out
 
 Numbers = tuple[float, ...]
+_PAPER = Context(prec=60, traps=[])  # a student's numbers may overflow, which is no error
 
 
 # Pickles hold the fields of these two by position, so a new one goes last, with a default.
@@ -30,10 +34,28 @@ class Setting(NamedTuple):
     rescales: bool = False  # the statistics have just moved, and the weights in user's units too
     records: tuple[Numbers, ...] = ()  # all of X, where an epoch does not visit it all
     signed: bool = False
+    # The arguments of `Trace.styled`.
+    titles: tuple[tuple[str, str | None], ...] = ()
+    first_row: int = 0
+    weights: tuple[str, ...] = ("after",)
 
     @property
     def smooth(self) -> bool:
         return self.activation in SMOOTH
+
+    @property
+    def is_signed(self) -> bool:
+        """Whether it is written with y = ±1. Hebb's rule always is, as it has no error."""
+        return self.signed or self.formula == FORMULAS[HEBB]
+
+    @property
+    def tags(self) -> list[str]:
+        """What follows z or a weight's name, for each neuron."""
+        return [f"[{label}]" for label in self.classes] if self.multiclass else [""]
+
+    def title(self, name: str) -> str:
+        """Give the course's word for a column."""
+        return dict(self.titles).get(name) or name
 
 
 class Working(NamedTuple):
@@ -49,7 +71,7 @@ class Working(NamedTuple):
     batch_start: Numbers | None = None  # what gave z, after the first step of a batch
     rival: int = 0
     lead: float = 0.0  # y*z, or the true class's lead over its rival
-    if_wrong: float = 0.0  # the multiple for a tie that counts as a mistake
+    if_wrong: float = 0.0  # unused, but pickles of release 0.2.0 hold it
 
 
 @dataclass(frozen=True)
@@ -128,12 +150,14 @@ class Step:
             return (*self.weights, self.bias)
         return tuple(v for row, b in zip(self.weights, self.bias, strict=True) for v in (*row, b))
 
-    @property
-    def _signs(self) -> list[int]:
+    def _by_neuron(self, parameters: Numbers) -> list[Numbers]:
+        return by_neuron(parameters, len(self.x))
+
+    def _signs(self, rival: int) -> list[int]:
         """For each neuron, whether an update is added to it, taken from it, or neither."""
         if not self._setting.multiclass:
             return [1]
-        return [(n == self.target) - (n == self._working.rival) for n in range(len(self.z))]
+        return [(n == self.target) - (n == rival) for n in range(len(self.z))]
 
     @property
     def _is_exact(self) -> bool:
@@ -169,18 +193,24 @@ class Step:
             _working=self._working._replace(batch_start=start and tuple(map(tidy, start, sizes))),
         )
 
-    def _rows(self, parameters: Numbers) -> list[Numbers]:
-        return _rows(parameters, len(self.x))
+
+def dot(left: Sequence[float], right: Sequence[float]) -> float:
+    """Add up products as on paper, where 0.1 + 0.2 - 0.3 is 0."""
+    total = Decimal(0)
+    for a, b in zip(as_written(list(left)), as_written(list(right)), strict=True):
+        total = _PAPER.fma(a, b, total)
+    return float(total)
 
 
 def split(parameters: Numbers, n_features: int, multiclass: bool) -> tuple[Any, Any]:
     """Give a step's `weights` and `bias`."""
-    rows = _rows(parameters, n_features)
+    rows = by_neuron(parameters, n_features)
     weights, biases = tuple(row[:-1] for row in rows), tuple(row[-1] for row in rows)
     return (weights, biases) if multiclass else (weights[0], biases[0])
 
 
-def _rows(parameters: Numbers, n_features: int) -> list[Numbers]:
+def by_neuron(parameters: Numbers, n_features: int) -> list[Numbers]:
+    """Give each neuron's weights, followed by its bias."""
     return [parameters[i : i + n_features + 1] for i in range(0, len(parameters), n_features + 1)]
 
 

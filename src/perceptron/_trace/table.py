@@ -1,11 +1,16 @@
-"""A sequence of rows that shows itself as text, Markdown, LaTeX and HTML."""
+"""A sequence of rows that shows itself as text, Markdown, LaTeX, HTML and CSV."""
 
+import csv
+import io
+import os
+import textwrap
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from pathlib import Path
 from types import EllipsisType
 from typing import Any, Self, TypeVar, overload
 
-from .._text import Text, for_html, for_latex, for_markdown, latex_number, number, one_line
+from .._text import Text, for_csv, for_html, for_latex, for_markdown, latex_number, number, one_line
 
 Row = TypeVar("Row")
 _Item = TypeVar("_Item")
@@ -13,6 +18,8 @@ _Item = TypeVar("_Item")
 SCREEN_ROWS = 40
 SCREEN_COLUMNS = 24
 PAGE_ROWS = 40  # a longer table for LaTeX is cut into pieces, two of which fill a page
+_NO_MATHS = 'class="tex2jax_ignore mathjax_ignore"'  # or a notebook reads a name such as $x$ so
+_BOX = ' style="border: 1px solid #777; padding: 0 0.5em; min-width: 2.5em; height: 2.2em"'
 
 
 class Table(Sequence[Row]):
@@ -41,39 +48,62 @@ class Table(Sequence[Row]):
         return type(self), (self._rows, self._whole)  # without what is cached
 
     def __repr__(self) -> str:
-        return _as_text(self._grid(on_screen=True)) + self._note("\n{}")
+        return self._as_text(on_screen=True) + self._note("\n{}")
 
     def _repr_html_(self) -> str:
-        return _as_html(self._grid(on_screen=True, escape=for_html)) + self._note("<p>{}</p>")
+        return self._as_html(on_screen=True) + self._note("<p>{}</p>")
 
     def to_text(self) -> str:
         """Give the whole table as aligned text."""
-        return Text(_as_text(self._grid()))
+        return Text(self._as_text())
 
     def to_markdown(self) -> str:
         """Give the whole table in Markdown."""
         header, *body = _padded(self._grid(escape=for_markdown), at_least=3)
         rule = ["-" * (len(title) - 1) + ":" for title in header]
-        return Text("\n".join(f"| {' | '.join(cells)} |" for cells in [header, rule, *body]))
+        lines = [f"| {' | '.join(cells)} |" for cells in [header, rule, *body]]
+        return Text("\n\n".join([*map(for_markdown, self._instructions()), "\n".join(lines)]))
 
     def to_latex(self) -> str:
         """Give the whole table as a LaTeX `tabular`, or several if long. It needs no package."""
         grid = self._grid(escape=for_latex, wrap=lambda text: f"${latex_number(text)}$")
-        for i, title in enumerate(grid[0]):
-            if not grid[-1][i] and len(title) < 3:  # leave room for handwriting
-                grid[0][i] = rf"\quad {title}"
-        header, *body = (" & ".join(cells) + r" \\" for cells in grid)
-        top = [rf"\begin{{tabular}}{{{'r' * len(grid[0])}}}", r"\hline", header, r"\hline"]
+        columns, end, bottom = "r" * len(grid[0]), r" \\", [r"\hline", r"\end{tabular}"]
+        if instructions := self._instructions():  # draw a grid, with room for handwriting
+            for i, title in enumerate(self._header()):
+                grid[0][i] = r"\quad " * (len(title) < 3 and not grid[-1][i]) + grid[0][i]
+            columns, bottom = f"|{'|'.join(columns)}|", bottom[1:]
+            end += r"[1ex] \hline" if len(self) <= PAGE_ROWS // 2 else r" \hline"
+        header, *body = (" & ".join(cells) for cells in grid)
+        top = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header + r" \\", r"\hline"]
+        body = [line + end for line in body]
         size = PAGE_ROWS + 1 if len(self) <= PAGE_ROWS else PAGE_ROWS // 2
         cuts = [0, *range(size + 1, len(body), size), None]  # the first piece has the start too
-        pieces = ([*top, *body[a:b], r"\hline", r"\end{tabular}"] for a, b in pairwise(cuts))
+        pieces = [[*top, *body[a:b], *bottom] for a, b in pairwise(cuts)]
+        if instructions:  # in one box with the table, which \resizebox can then fit to a page
+            wrapped = (part for line in instructions for part in textwrap.wrap(line, 70))
+            lines = [rf"{{}}{for_latex(line)} \\" for line in [*wrapped, ""]]
+            pieces[0] = [r"\begin{tabular}{@{}l@{}}", *lines, *pieces[0], r"\end{tabular}"]
         # Unlike \par or an empty line, \endgraf is allowed in any command's argument.
         text = "\n\\endgraf\\medskip\\noindent\n".join(map("\n".join, pieces))
         return Text(text if len(self) <= PAGE_ROWS else f"\\noindent\n{text}")
 
     def to_html(self) -> str:
         """Give the whole table in HTML."""
-        return Text(_as_html(self._grid(escape=for_html)))
+        return Text(self._as_html())
+
+    @overload
+    def to_csv(self, path: None = None) -> str: ...
+    @overload
+    def to_csv(self, path: str | os.PathLike[str]) -> None: ...
+    def to_csv(self, path: str | os.PathLike[str] | None = None) -> str | None:
+        """Write the whole table to a CSV file for a spreadsheet. With no path, give the text."""
+        lines = [[one_line(line)] for line in self._instructions()] + self._grid()
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows(map(for_csv, cells) for cells in lines)
+        if path is None:
+            return Text(text.getvalue())
+        Path(path).write_text(text.getvalue(), encoding="utf-8-sig")  # Excel needs the mark
+        return None
 
     def to_records(self) -> list[dict[str, Any]]:
         """Give a dict for each row, keyed by the header, for `pandas.DataFrame`."""
@@ -86,9 +116,29 @@ class Table(Sequence[Row]):
     def _cells(self, row: Row, to_print: bool) -> list[Any]:
         raise NotImplementedError
 
-    def _start(self) -> Sequence[float | None]:
-        """Give the last cells of a row that is printed above the first, if there is one."""
+    def _start(self) -> list[Any]:
+        """Give the row that is printed above the first, or nothing."""
         raise NotImplementedError
+
+    def _instructions(self) -> list[str]:
+        """Give the lines above a table that is to be filled in."""
+        return []
+
+    def _as_text(self, on_screen: bool = False) -> str:
+        lines = ["  ".join(cells).rstrip() for cells in _padded(self._grid(on_screen))]
+        return "\n".join([*map(one_line, self._instructions()), *lines])
+
+    def _as_html(self, on_screen: bool = False) -> str:
+        instructions = [f"<p {_NO_MATHS}>{for_html(line)}</p>" for line in self._instructions()]
+        box = _BOX if instructions else ""
+
+        def line(cells: list[str], tag: str) -> str:
+            return "<tr>" + "".join(f"<{tag}{box}>{cell}</{tag}>" for cell in cells) + "</tr>"
+
+        header, *body = self._grid(on_screen, escape=for_html)
+        table = f'<table {_NO_MATHS} style="text-align: right; border-collapse: collapse">'
+        top = [*instructions, table, f"<thead>{line(header, 'th')}</thead>", "<tbody>"]
+        return "\n".join([*top, *(line(cells, "td") for cells in body), "</tbody>", "</table>"])
 
     def _note(self, template: str) -> str:
         if len(self) <= SCREEN_ROWS and len(self._header()) <= SCREEN_COLUMNS:
@@ -119,31 +169,10 @@ class Table(Sequence[Row]):
             for row in fit(self._rows, SCREEN_ROWS)
         ]
         if start := self._start():
-            rows.insert(0, ["start", *[None] * (len(header) - len(start) - 1), *start])
+            rows.insert(0, ["start" if start[0] is None else start[0], *start[1:]])
         return [list(map(write, fit(cells, SCREEN_COLUMNS))) for cells in [header, *rows]]
 
 
 def _padded(grid: list[list[str]], at_least: int = 0) -> list[list[str]]:
     widths = [max(at_least, *map(len, column)) for column in zip(*grid, strict=True)]
     return [list(map(str.rjust, cells, widths)) for cells in grid]
-
-
-def _as_text(grid: list[list[str]]) -> str:
-    return "\n".join("  ".join(cells).rstrip() for cells in _padded(grid))
-
-
-def _as_html(grid: list[list[str]]) -> str:
-    def line(cells: list[str], tag: str) -> str:
-        return "<tr>" + "".join(f"<{tag}>{cell}</{tag}>" for cell in cells) + "</tr>"
-
-    return "\n".join(
-        [
-            # These classes keep a notebook from reading a name such as $x$ as maths.
-            '<table class="tex2jax_ignore mathjax_ignore" style="text-align: right">',
-            f"<thead>{line(grid[0], 'th')}</thead>",
-            "<tbody>",
-            *(line(cells, "td") for cells in grid[1:]),
-            "</tbody>",
-            "</table>",
-        ]
-    )

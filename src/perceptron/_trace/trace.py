@@ -1,6 +1,6 @@
 """The table of a run's steps, its worksheet, and its summary by epoch."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
@@ -10,10 +10,13 @@ import numpy as np
 
 from .._exact.scores import Scorer
 from .._inputs.features import Features
-from .._text import Text
+from .._inputs.options import is_whole
+from .._text import Text, one_line
 from .._types import Data
 from ..rule import is_high
-from .layout import Layout, spread
+from .arithmetic import question
+from .instructions import instructions
+from .layout import WEIGHTS, Layout, spread
 from .marking import Mark, mark
 from .step import Step
 from .table import Table
@@ -54,15 +57,24 @@ class Epochs(Table[Epoch]):
         return Layout([epoch._last_step for epoch in self._whole])
 
     def _header(self) -> list[str]:
-        return ["epoch", "updates", *self._layout.parameter_titles, "predictions"]
+        epoch = self._layout.setting.title("epoch")
+        return [epoch, "updates", *self._layout.parameters.values(), "predictions"]
 
     def _cells(self, row: Epoch, to_print: bool) -> list[Any]:
-        step = row._last_step._shown() if to_print else row._last_step
-        return [row.epoch, row.updates, *self._layout.spread(step, step._after), row.predictions]
+        return [
+            row.epoch,
+            row.updates,
+            *self._weights(row._last_step, "after", to_print),
+            row.predictions,
+        ]
 
-    def _start(self) -> list[float | None]:
+    def _start(self) -> list[Any]:
         first = self._rows[0]._first_step if self._rows else None
-        return [*self._layout.start(first), None] if first else []
+        return [None, None, *self._weights(first, "before", True), None] if first else []
+
+    def _weights(self, step: Step, kind: str, to_print: bool) -> list[float]:
+        cells = self._layout.cells(step, to_print)
+        return [cells[kind, i] for i in self._layout.parameters]
 
 
 class Trace(Table[Step]):
@@ -99,14 +111,46 @@ class Trace(Table[Step]):
                 "signed() is for one neuron with activation 'step' or 'sign', whose updates go by "
                 "y*z. Use this trace as it is."
             )
-        steps = {
-            id(step): replace(step, _setting=step._setting._replace(signed=True))
-            for step in self._whole
-        }
-        return type(self)([steps[id(step)] for step in self._rows], list(steps.values()))
+        return self._with_setting(signed=True)
+
+    def styled(
+        self,
+        names: Mapping[str, str | None] | None = None,
+        first_row: int = 0,
+        weights: str | Sequence[str] = "after",
+    ) -> Self:
+        """Give the same steps in a course's notation, for every export, `worksheet` and `check`.
+
+        Parameters
+        ----------
+        names : dict, optional
+            A column's new title, or None to drop it, as in `{"target": "d", "epoch": None}`.
+        first_row : int
+            The number of the first record.
+        weights : {"after", "before", "change"}, or a tuple of them
+            What to show of the weights. With several, the titles are `w1 before`, `Δw1` and `w1`.
+        """
+        kinds = tuple(weights) if isinstance(weights, tuple | list) else (weights,)
+        if not (kinds and all(isinstance(kind, str) and kind in WEIGHTS for kind in kinds)):
+            raise ValueError(f"weights must be one or more of {WEIGHTS}; got {weights!r}.")
+        if not is_whole(first_row, 0):
+            raise ValueError(f"first_row must be a whole number, such as 1; got {first_row!r}.")
+        if not isinstance(names := {} if names is None else names, Mapping):
+            raise ValueError(f"names must be a dict, such as {{'target': 'd'}}; got {names!r}.")
+        kinds = tuple(kind for kind in WEIGHTS if kind in kinds)
+        trace = self._with_setting(titles=(), first_row=int(first_row), weights=kinds)
+        known = dict.fromkeys([*trace._header(), *trace._layout.parameters.values()])
+        for name, title in names.items():
+            if name not in known or not (
+                title is None or (isinstance(title, str) and title.strip())
+            ):
+                raise ValueError(
+                    f"names has {name!r}: {title!r}. Give a title or None for some of {[*known]}."
+                )
+        return trace._with_setting(titles=tuple(names.items()))
 
     def worksheet(self) -> "Trace":
-        """Give the same table with the inputs, targets and start kept, and the answers blank."""
+        """Give the table with its answers blank, under the rate, update rule and tie rule."""
         return Worksheet(self._rows, self._whole)
 
     def check(self, table: Data, places: int = 3) -> Mark:
@@ -114,17 +158,18 @@ class Trace(Table[Step]):
 
         Parameters
         ----------
-        table : data frame, list of dicts, or dict of columns
-            Any of this table's columns, with a row for each step, in order. Blank cells are
-            passed over, and it may stop early.
+        table : path of a CSV file, data frame, list of dicts, or dict of columns
+            Any of this table's columns, with a row for each step, in order.
         places : int
             How many decimal places must be right in a number that is no short decimal.
 
         Returns
         -------
         Mark
-            `ok`, and for the first slip `step` (its index in this trace), `column`, `expected`
-            and `got`. It prints as a sentence, followed by that step's arithmetic.
+            `slips` has the cells that are wrong and do not follow from the student's own earlier
+            cells, each with `step` (its index in this trace), `column`, `expected` and `got`. The
+            mark has those four of the first slip too. `score` is the share of the table's answers
+            that are right or follow. `ok` means no slip, and no gap in the columns handed in.
         """
         return mark(self._rows, self._layout, table, places)
 
@@ -132,22 +177,42 @@ class Trace(Table[Step]):
     def _layout(self) -> Layout:
         return Layout(self._whole)
 
+    def _with_setting(self, **changes: Any) -> Self:
+        steps = {
+            id(step): replace(step, _setting=step._setting._replace(**changes))
+            for step in self._whole
+        }
+        trace = type(self)([steps[id(step)] for step in self._rows], list(steps.values()))
+        titles = trace._header()
+        if not titles or len(set(titles)) < len(titles):
+            raise ValueError(f"Keep some columns, each with a title of its own; got {titles}.")
+        return trace
+
     def _header(self) -> list[str]:
-        return self._layout.titles
+        return list(self._layout.titles.values())
 
     def _cells(self, row: Step, to_print: bool) -> list[Any]:
-        return self._layout.cells(row, to_print)
+        cells = self._layout.cells(row, to_print)
+        return [cells[column] for column in self._layout.titles]
 
-    def _start(self) -> list[float]:
-        return self._layout.start(self._rows[0]) if self._rows else []
+    def _start(self) -> list[Any]:
+        start = self._layout.start(self._rows[0]) if self._rows else {}
+        return [start.get(column) for column in self._layout.titles] if start else []
 
 
 class Worksheet(Trace):
     """A `Trace` that shows and exports only what a student is given."""
 
+    def explain(self) -> str:
+        """Write out the instructions and each step's question."""
+        return Text("\n".join(map(one_line, [*self._instructions(), *map(question, self._rows)])))
+
+    def _instructions(self) -> list[str]:
+        return instructions(self._rows, self._layout) if self._rows else []
+
     def _cells(self, row: Step, to_print: bool) -> list[Any]:
-        cells, given = super()._cells(row, to_print), self._layout.n_given
-        return cells[:given] + [None] * (len(cells) - given)
+        cells, layout = self._layout.cells(row, to_print), self._layout
+        return [cells[column] if column[0] in layout.given else None for column in layout.titles]
 
 
 def _summary(steps: list[Step]) -> Epoch:
