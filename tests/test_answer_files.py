@@ -46,6 +46,7 @@ SAVED = {
     "empty columns": lines(*(f",{line},," for line in [HEADER, *LINES])),
     "start row": lines(HEADER, "start,,,,,0,0,0,0", *LINES),
     "units": lines(HEADER, "(n),(n),(no unit)", *LINES),
+    "dashes": lines(HEADER, ",".join("-" * 9), *LINES),
     "heading among the rows": lines(HEADER, LINES[0], "Now the rest", HEADER, *LINES[1:]),
     "footer": CLEAN + "\nFinal,,,,,0.6,-0.2,-0.1,0\n2 updates in all\nChecked by Bo, 12 May\n",
     "notes": with_column("notes", '"tie, so\nupdate"', "", "2 steps later"),

@@ -125,7 +125,7 @@ def test_every_export_of_a_worksheet_opens_with_its_rules():
     [
         ({"at_zero": "mistake"}, "A tie, z = 0, counts as a mistake."),
         ({"fit_bias": False}, "Update: w = w + rate*error*x, and the bias stays."),
-        ({"rule": "hebb"}, "Update: w = w + rate*y*x, and bias = bias + rate*y."),
+        ({"rule": "hebb"}, "Update, right or wrong: w = w + rate*y*x, and bias = bias + rate*y."),
         ({"rate_decay": 0.5}, "Learning rate: 0.1/t^0.5, where t counts up from 1."),
         ({"l2": 0.2}, "Each step first scales w by 1 - rate*0.2."),
         ({"mode": "batch"}, "z comes from the weights that the batch began with."),

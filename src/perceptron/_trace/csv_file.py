@@ -75,14 +75,15 @@ def _find_header(text: str, titles: Titles) -> tuple[str, int]:
 
 
 def _clear_remarks(lines: list[list[str]], kinds: dict[int, str], layout: Layout, n: int) -> None:
-    """Empty the lines of words among the n steps, and the footer below them."""
+    """Empty the lines of words or dashes among the n steps, and the footer below them."""
     names = [*layout.setting.classes, *(step._name for step in layout.steps)]
     known = {str(word).strip().casefold() for word in (*names, *START, *DASHES, *YES_OR_NO)}
     for line in lines:
         cells = [(kinds[i], text) for i, text in enumerate(line) if text and i in kinds]
         fits = [k == "changed" or text.casefold() in known or _is_number(text) for k, text in cells]
         is_words = not any(fits) and not any(re.match(r"[-+.(]*\d", text) for _, text in cells)
-        if is_words or (n <= 0 and not fits[0]):
+        is_dashes = all(text in DASHES for _, text in cells) and "z" in dict(cells)
+        if is_words or is_dashes or (n <= 0 and not fits[0]):
             line.clear()
         elif cells[0][1].casefold() not in START:
             n -= 1

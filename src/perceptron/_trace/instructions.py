@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from .._activations import LOW_TARGET
 from .._text import number
+from ..rule import FORMULAS, HEBB
 from .arithmetic import formula_of, listed
 from .layout import Layout
 from .step import Step
@@ -33,7 +34,8 @@ def _rate(steps: Sequence[Step], layout: Layout) -> str:
     else:
         rate = number(setting.rate)
     if any(step._working.weight != 1 for step in steps):
-        rate += f". The lines have the weights {listed([s._working.weight for s in steps])}"
+        weights = listed(step._working.weight for step in steps)
+        rate += f". The lines have weights {weights}, which multiply their updates"
     return f"Learning rate: {rate}."
 
 
@@ -55,9 +57,10 @@ def _decision(step: Step) -> Iterator[str]:
 
 def _update(steps: Sequence[Step]) -> Iterator[str]:
     setting, formula = steps[0]._setting, formula_of(steps[0])
-    on_mistakes = "error" in setting.formula and "error" not in formula
+    when = " on a mistake" if "error" in setting.formula and "error" not in formula else ""
+    when = ", right or wrong" if setting.formula == FORMULAS[HEBB] else when
     bias = f"bias = bias + {formula}" if setting.fit_bias else "the bias stays"
-    yield f"Update{' on a mistake' * on_mistakes}: w = w + {formula}*x, and {bias}."
+    yield f"Update{when}: w = w + {formula}*x, and {bias}."
     if setting.multiclass:
         yield "That is for the true class. Subtract the same from its best rival."
     if "shortfall" in formula:
