@@ -3,6 +3,8 @@
 Run it as `python from_csv.py [FILE]`.
 """
 
+import csv
+import io
 import sys
 from pathlib import Path
 
@@ -11,19 +13,22 @@ import pandas as pd
 from perceptron import Perceptron
 
 LAYOUT = (
-    "The first line must name the columns, with commas between them. Pass read_csv "
-    "sep=';' and decimal=',' for semicolons and decimal commas, sep='\\t' for tabs, "
-    "skiprows= for title rows, or index_col=0 for a first column of row numbers."
+    "The first line must name the columns, with commas, semicolons or tabs between them. Pass "
+    "read_csv decimal=',' for decimal commas, skiprows= for title rows, or index_col=0 for a "
+    "first column of row numbers."
 )
 
 
 def read_table(path: str | Path) -> pd.DataFrame:
     try:
-        table = pd.read_csv(path, skipinitialspace=True).rename(columns=str.strip)
+        # With sep=None, pandas finds the separator in the first line, so that must not be blank.
+        text = io.StringIO(Path(path).read_text(encoding="utf-8-sig").lstrip("\n"))
+        table = pd.read_csv(text, sep=None, engine="python", skipinitialspace=True)
     except UnicodeDecodeError:
-        raise ValueError("It is not UTF-8. Save it as that, or pass read_csv encoding=.") from None
-    except pd.errors.ParserError as error:
+        raise ValueError("It is not UTF-8. Save it as that, or change encoding= here.") from None
+    except (pd.errors.ParserError, csv.Error) as error:
         raise ValueError(f"{str(error).strip()}. {LAYOUT}") from None
+    table = table.rename(columns=str.strip)
     # Spreadsheets pad a table with empty rows, and with empty columns that have no name.
     padding = table.columns.str.startswith("Unnamed: ") & table.isna().all()
     table = table.loc[:, ~padding]

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from conftest import HAS_NUMBA
 
+from perceptron import Perceptron
+
 EXAMPLES = Path(__file__).parent.parent / "examples"
 STUDENTS_OUTPUT = "boundary: 0.5*study - 0.2*play - 0.1*sleep = 0\naccuracy: 1.0\n"
 
@@ -35,7 +37,9 @@ PRINTS = {
     ],
     "iris": ["accuracy on 38 unseen flowers: 1.00\n", "*petal length (cm)"],
     "digits": ["accuracy on 450 unseen images: 0.9"],
+    "from_scratch": ["weights: [0.5, -0.2, -0.1] bias: 0.0\n"],
     "from_csv": [STUDENTS_OUTPUT],
+    "mark_a_class": ["student01  1.00", "student02  0.50", "student04        Not handed in."],
     "spam_filter": ["claim your prize: spam\ncan we talk after lunch: ham\n"],
     "tagger": ["the/DET old/ADJ horse/NOUN kicked/VERB the/DET cat/NOUN\n"],
 }
@@ -57,6 +61,19 @@ def test_example(name, run):
     assert [text for text in PRINTS[name] if text not in printed] == []
 
 
+def test_the_loop_from_scratch_gives_the_librarys_weights():
+    script = runpy.run_path(str(EXAMPLES / "from_scratch.py"))
+    model = Perceptron(script["rate"]).fit(script["hours"], script["passed"])
+    assert script["weights"] == pytest.approx(model.weights_.tolist(), abs=1e-12)
+    assert script["bias"] == pytest.approx(model.bias_, abs=1e-12)
+
+
+def test_the_tutorial_shows_the_same_loop():
+    source = (EXAMPLES / "from_scratch.py").read_text(encoding="utf-8")
+    tutorial = (EXAMPLES.parent / "docs" / "tutorial.md").read_text(encoding="utf-8")
+    assert source[source.index("hours = ") :] in tutorial
+
+
 def test_text_examples_read_a_file_as_windows_saves_it(run, tmp_path):
     path = tmp_path / "text.tsv"
     path.write_text("\ufeffSpam\tclaim prize\n\nham \tlunch talk\n", "utf-8", newline="\r\n")
@@ -69,6 +86,7 @@ def test_text_examples_read_a_file_as_windows_saves_it(run, tmp_path):
             run(name, path)
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_weights_of_one_pass_in_memory():
     if not HAS_NUMBA:
         pytest.skip("Dask-ML needs Numba")
@@ -80,6 +98,8 @@ CSV = (EXAMPLES / "students.csv").read_text()
 HEADER, BODY = CSV.split("\n", 1)
 SAME_TABLE = {
     "Windows line ends and a byte-order mark": "\ufeff" + CSV.replace("\n", "\r\n"),
+    "semicolons": CSV.replace(",", ";"),
+    "tabs": CSV.replace(",", "\t"),
     "blank lines": "\n" + CSV.replace("\n", "\n\n"),
     "empty rows": CSV.replace("fail\n", "fail\n,,,\n"),
     "an empty column": CSV.replace("\n", ",\n"),
@@ -87,11 +107,9 @@ SAME_TABLE = {
     "quotes": '"' + CSV.strip().replace(",", '","').replace("\n", '"\n"') + '"',
 }
 REFUSED = {
-    "semicolons": (CSV.replace(",", ";"), "sep=';'"),
     "semicolons and decimal commas": (CSV.replace(",", ";").replace(".", ","), "decimal=','"),
     "a quoted decimal comma": (CSV.replace("1.5", '"1,5"'), "'1,5' at row 3, column 'study'"),
     "a bare decimal comma": (CSV.replace("1.5", "1,5"), "line 5.*decimal commas"),
-    "tabs": (CSV.replace(",", "\t"), "for tabs"),
     "a title row": ("Results of 2026\n" + CSV, "title rows"),
     "a padded title row": ("Results of 2026,,,\n" + CSV, "title rows"),
     "no header": (BODY, "must name the columns"),
