@@ -9,6 +9,7 @@ import scipy.sparse
 from cases import AND, AWKWARD_NAMES, CORNERS, LINE, STUDENTS, XOR, for_epochs, noisy
 from manual import ROOT
 from matplotlib.animation import PillowWriter
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.path import Path
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 from PIL import Image
@@ -38,10 +39,20 @@ def _every_figure_renders_and_none_is_shown(monkeypatch):
     monkeypatch.setattr(plt, "show", lambda: pytest.fail("show was called"))
     yield
     for number in plt.get_fignums():
-        figure = plt.figure(number)
-        figure.set_layout_engine("none")  # it was laid out as it was drawn
-        figure.canvas.draw()
+        plt.figure(number).canvas.draw()
     plt.close("all")
+
+
+@pytest.fixture
+def real_layout():
+    """Asked for by the tests of where things lie on the page."""
+
+
+@pytest.fixture(autouse=True)
+def _no_layout_unless_asked_for(request, monkeypatch):
+    """Matplotlib's layout takes most of a picture's time, and changes nothing of what is drawn."""
+    if "real_layout" not in request.fixturenames:
+        monkeypatch.setattr(ConstrainedLayoutEngine, "execute", lambda engine, figure: None)
 
 
 def slow(value):
@@ -157,6 +168,7 @@ def test_a_threshold():
     assert line_of(ax)[:, 0].tolist() == [2.5, 2.5]
 
 
+@pytest.mark.usefixtures("real_layout")
 def test_a_plane(monkeypatch):
     drawn, create = [], Poly3DCollection.__init__
 
@@ -238,6 +250,7 @@ def test_a_name_in_the_title_is_not_mathematics(name, title):
 @pytest.mark.parametrize("layout", [None, "constrained"])
 @pytest.mark.parametrize("style", [slow({}), {"font.size": 20}, slow(SLIDE)])
 @pytest.mark.parametrize(("n_inputs", "options"), [(2, {"arrow": True, "margin": True}), (4, {})])
+@pytest.mark.usefixtures("real_layout")
 def test_captions_are_never_clipped(n_inputs, options, style, layout):
     X, y = IRIS.data.iloc[50:, -n_inputs:], IRIS.target_names[IRIS.target[50:]]
     neuron = Neuron([0.25241, 1 / 3, 2 / 3, 1 / 7][:n_inputs], -1.77777, "sigmoid")
@@ -245,6 +258,8 @@ def test_captions_are_never_clipped(n_inputs, options, style, layout):
         assert_whole(plot.boundary(neuron, X, y, plt.subplots(layout=layout)[1], **options))
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("real_layout")
 def test_the_titles_of_neighbours_keep_apart():
     X, y = IRIS.data[50:], IRIS.target[50:]
     with plt.rc_context(SLIDE):
@@ -303,6 +318,7 @@ def test_a_sigmoid_of_one_input_is_an_s_curve():
 
 
 @pytest.mark.parametrize("bias", [-11, 40])
+@pytest.mark.usefixtures("real_layout")
 def test_the_arrow_is_at_a_right_angle_on_the_page(bias):
     ax = plot.boundary(Neuron([3, -4], bias), [[0, 0], [20, 1]], [0, 1], arrow=True)
     ax.figure.draw_without_rendering()
@@ -430,6 +446,7 @@ def test_support_records_are_ringed_only_among_the_training_records():
         slow(lambda model: make_pipeline(StandardScaler(), model)),
     ],
 )
+@pytest.mark.usefixtures("real_layout")
 def test_a_kernels_curve_and_support(wrap):
     """Each corner makes one update, which gives z = -8*x1*x2."""
     X, y = [[-1, -1], [-1, 1], [1, -1], [1, 1]], [0, 1, 1, 0]
@@ -500,6 +517,7 @@ def test_the_epochs_of_other_models(model, mistakes, losses):
     assert list(plot.loss(model).lines[0].get_ydata()) == losses
 
 
+@pytest.mark.usefixtures("real_layout")
 def test_the_loss_of_each_class():
     model = OneVsRest().fit(*CORNERS)
     ax = plot.loss(model)
@@ -508,6 +526,7 @@ def test_the_loss_of_each_class():
         assert list(line.get_ydata()) == each.losses_
 
 
+@pytest.mark.usefixtures("real_layout")
 def test_the_diagram():
     texts = texts_of(plot.neuron(Neuron([0.4, -0.1], 0.3, "sigmoid")))
     assert {"x1", "x2", "0.4", "-0.1", "bias 0.3", "sigmoid", "output"} < set(texts)
@@ -515,7 +534,7 @@ def test_the_diagram():
     assert inputs == ["x1", "x2", "x3", "x4", "x5", "x6", "x784"]
 
 
-@pytest.mark.parametrize("trace", [False, True])
+@pytest.mark.parametrize("trace", [False, slow(True)])
 def test_the_animation_has_a_frame_for_each_update(trace, tmp_path):
     model = Perceptron(trace=trace).fit(*STUDENTS)
     animation = plot.animate(model, *STUDENTS)
@@ -528,6 +547,7 @@ def test_the_animation_has_a_frame_for_each_update(trace, tmp_path):
     ]
 
 
+@pytest.mark.usefixtures("real_layout")
 def test_the_line_can_be_followed_on_raw_iris():
     X, y = IRIS.data.iloc[:100, [0, 2]], IRIS.target[:100]
     model = Perceptron(trace=True).fit(X, y)
