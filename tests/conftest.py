@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
+from perceptron._train import settings as checks
+
 os.environ["MPLBACKEND"] = "Agg"
 
 settings.register_profile(
@@ -19,7 +21,30 @@ settings.register_profile("long", settings.get_profile("quick"), max_examples=50
 settings.load_profile("quick")
 
 HAS_NUMBA = importlib.util.find_spec("numba") is not None
-NUMBA = pytest.param("numba", marks=pytest.mark.skipif(not HAS_NUMBA, reason="needs Numba"))
+needs_numba = pytest.mark.skipif(not HAS_NUMBA, reason="needs Numba")
+NUMBA = pytest.param("numba", marks=[needs_numba, pytest.mark.slow])  # each kernel takes seconds
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--engine",
+        choices=["numpy", "numba"],
+        default="numpy",
+        help='what engine="auto" stands for, so that no test depends on those before it',
+    )
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _auto_is_one_engine(request):
+    forced, one_of = request.config.getoption("engine"), checks.one_of
+
+    def read(name, value, allowed):
+        value = one_of(name, value, allowed)
+        return forced if (name, value) == ("engine", "auto") else value
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(checks, "one_of", read)
+        yield
 
 
 @pytest.fixture(params=["numpy", NUMBA], scope="session")

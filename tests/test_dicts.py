@@ -26,7 +26,7 @@ OPTIONS = [
 MODELS = [
     *((lambda neuron: neuron, params) for params in [*OPTIONS, {"activation": "sigmoid"}]),
     *((OneVsRest, params) for params in [*OPTIONS[:2], {"activation": "linear"}]),
-    *((MultiClass, params) for params in OPTIONS),
+    *((MultiClass, params) for params in [*OPTIONS, {"activation": "sigmoid"}]),
 ]
 
 
@@ -144,9 +144,9 @@ def test_starting_weights_are_not_matched_to_sorted_keys_in_silence():
 
 
 def test_a_model_that_centres_makes_few_sparse_rows_dense_at_once():
-    model = Perceptron(activation="sigmoid").partial_fit(np.zeros((1, 20_000)), [0])
-    X = scipy.sparse.eye(200, 20_000, format="csr")
-    assert peak_bytes(model.partial_fit, X, np.arange(200) % 2) < 200 * 20_000 * 8
+    model = Perceptron(activation="sigmoid").partial_fit(np.zeros((1, 1000)), [0])
+    X = scipy.sparse.eye(100, 1000, format="csr")
+    assert peak_bytes(model.partial_fit, X, np.arange(100) % 2) < 100 * 1000 * 8
 
 
 def test_a_copy_has_its_own_vocabulary():
@@ -206,5 +206,74 @@ def test_a_file_is_in_proportion_to_what_was_learnt(tmp_path, rng):
     assert path.stat().st_size < 40 * np.count_nonzero(model.coef_)
     assert np.array_equal(load(path).coef_, model.coef_)
     path.write_text(json.dumps(json.loads(path.read_text()) | {"n_features": 10**12}))
-    with pytest.raises(ValueError, match="3,000,000,000,000 weights.*limit is 268,435,456"):
+    with pytest.raises(ValueError, match="6,000,000,000,000 weights.*limit is 268,435,456"):
         load(path)
+
+
+def test_a_keys_name_does_not_depend_on_the_other_records():
+    plain, numpy = {("a", "b"): 1}, {(np.str_("a"), np.str_("b")): 1}
+    model = Perceptron(1, open_vocabulary=True, fit_bias=False).learn_one(plain, 1)
+    for records in ([numpy], [plain, numpy], [numpy, plain]):
+        assert model.predict(records).tolist() == [1] * len(records)
+    assert model.predict_one(numpy) == 1
+
+
+@pytest.mark.parametrize(
+    ("keys", "equation"),
+    [
+        (["a", 2, 2.0], "x[2] - x[2.0] - a = 0"),
+        (["a", True, 1], "-x[1] + True - a = 0"),
+        ([5, np.int8(2), 9.0], "x[2] - x[5] - x[9] = 0"),
+    ],
+)
+def test_keys_have_the_same_names_however_a_stream_is_cut(keys, equation):
+    """With no bias each key is new, so z = 0 and its weight becomes its label."""
+    params = {"open_vocabulary": True, "fit_bias": False, "at_zero": "mistake"}
+    records, y = [{key: 1} for key in keys], [-1, 1, -1]
+    by_one = Perceptron(1, **params)
+    for x, label in zip(records, y, strict=True):
+        by_one.learn_one(x, label)
+    models = [by_one, Perceptron(1, **params).partial_fit(records, y)]
+    models.append(Perceptron(1, **params).fit(records, y))
+    assert [str(model.boundary_) for model in models] == [equation] * 3
+
+
+def test_text_keys_after_whole_numbers_are_refused_in_any_cut():
+    with pytest.raises(ValueError, match="key 'a', but the first record's keys are whole"):
+        Perceptron(open_vocabulary=True).partial_fit([{}, {1: 1}, {"a": 1}], [0, 1, 0])
+    with pytest.raises(ValueError, match="key 'a', but the first record's keys are whole"):
+        Perceptron(open_vocabulary=True).learn_one({}, 0).learn_one({1: 1}, 1).learn_one(
+            {"a": 1}, 0
+        )
+
+
+def test_whole_numbers_as_keys_show_in_the_equation():
+    model = Perceptron(1, open_vocabulary=True).fit([{500: 1}, {7: 1}], [1, 0])
+    assert str(model.boundary_) == "-x[7] + x[500] = 0"
+    assert model.neuron_({500: 2, 7: 1}) == 1
+    assert str(Perceptron(1).fit([{1: 0, 0: 1}, {1: 1, 0: 0}], [1, 0]).boundary_) == "x1 - x2 = 0"
+
+
+def test_a_model_that_has_met_no_name_has_no_weights(tmp_path):
+    model = Perceptron(open_vocabulary=True).learn_one({}, 1, classes=[0, 1])
+    model.save(tmp_path / "model.json")
+    for each in (model, load(tmp_path / "model.json")):
+        assert (each.weights_.tolist(), each.bias_, each.boundary_.exists) == ([], 0.1, False)
+        assert each.predict_one({"new": 1}) == 1
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda model: model.learn_one(["printer", "broken"], True),
+        lambda model: model.learn_one("the printer is broken", True),
+        lambda model: model.fit(["the printer is broken", "lunch at noon"], [1, 0]),
+        lambda model: model.partial_fit([["printer", "broken"], ["lunch"]], [1, 0]),
+        lambda model: model.fit(pd.Series(["printer broken", "lunch"]), [1, 0]),
+        lambda model: model.learn_one({"a": 1}, 1).predict_one({"printer", "broken"}),
+        lambda model: model.learn_one({"a": 1}, 1).predict(["the printer is broken"]),
+    ],
+)
+def test_text_is_sent_to_word_counts(call):
+    with pytest.raises(ValueError, match="dict of word counts"):
+        call(Perceptron(open_vocabulary=True))

@@ -34,13 +34,16 @@ def test_page(page, capsys):
 def test_docstrings():
     names = [module.name for module in pkgutil.walk_packages(perceptron.__path__, "perceptron.")]
     modules = [
-        importlib.import_module(name) for name in names if not name.endswith(("compiled", "loops"))
+        importlib.import_module(name)
+        for name in names
+        if not name.endswith(("numba", "numba_loops"))
     ]
     results = [doctest.testmod(module) for module in modules]
     assert sum(result.attempted for result in results) > 20
     assert sum(result.failed for result in results) == 0
 
 
+@pytest.mark.slow
 def test_one_command_draws_every_picture(tmp_path):
     runpy.run_path(str(ROOT / "docs" / "draw_pictures.py"))["draw_pictures"](tmp_path)
     text = "".join(page.read_text(encoding="utf-8") for page in PAGES)

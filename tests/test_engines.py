@@ -10,14 +10,14 @@ import numpy as np
 import pytest
 import scipy.sparse
 from cases import ACTIVATIONS, STUDENTS, TIE_RULES, for_epochs, noisy, parameters, seeds
-from conftest import HAS_NUMBA
+from conftest import HAS_NUMBA, needs_numba
 from hypothesis import given
 from hypothesis import strategies as st
 
 import perceptron
 from perceptron import MultiClass, Perceptron
 
-needs_numba = pytest.mark.skipif(not HAS_NUMBA, reason="needs Numba")
+slow = pytest.mark.slow
 
 KINDS = {
     "tenths": lambda rng, shape: rng.integers(-2, 3, shape) / 10,
@@ -71,6 +71,7 @@ def run_python(code, **environment):
     return subprocess.check_output(command, text=True, env=os.environ | environment)
 
 
+@slow
 @needs_numba
 def test_the_kernel_stays_inside_its_arrays(tmp_path):
     code = """
@@ -82,6 +83,10 @@ for shape in [(2, 2), (12, 3), (5, 140)]:
     for form in (X, scipy.sparse.csr_array(X)):
         neuron = Perceptron(keep="average", shuffle=True, stop_early=False, engine="numba")
         OneVsRest(neuron).fit(form, y, rng.random(len(y)), classes=range(7))
+softmax = Perceptron(activation="sigmoid", open_vocabulary=True, engine="numba")
+model = MultiClass(softmax, open_classes=True).partial_fit([{"a": 1}, {"b": 1}], [0, 1])
+for i in range(40):
+    model.learn_one({f"w{j}": 1.0 + j for j in rng.integers(0, 30, i % 9)}, i % 5)
 print("inside")
 """
     assert run_python(code, NUMBA_BOUNDSCHECK="1", NUMBA_CACHE_DIR=str(tmp_path)) == "inside\n"
@@ -99,6 +104,7 @@ def test_a_table_too_long_for_one_call_of_an_engine(engine, form, rng):
     assert parameters(model) == (total / np.count_nonzero(weights)).tolist()
 
 
+@slow
 @needs_numba
 def test_one_rule_or_layout_is_not_taken_for_another():
     for _ in range(20):
@@ -131,6 +137,7 @@ def test_every_engine_finds_a_bad_cell(engine, params, bad, weight, rng):
         Perceptron(engine=engine, **params).fit(X, y, weights)
 
 
+@slow
 @needs_numba
 def test_auto_turns_to_numba_only_once_it_pays():
     code = """
@@ -146,6 +153,7 @@ print("numba" in sys.modules)
     assert run_python(code) == "False\nTrue\n"
 
 
+@slow
 def test_every_engine_follows_an_edit_to_the_step(tmp_path):
     """The edit comes while the first run is going, before it has filled Numba's cache."""
     source = Path(perceptron.__file__).parent
@@ -184,6 +192,7 @@ def fit(engine="auto"):
 """
 
 
+@slow
 @needs_numba
 def test_a_damaged_cache_gives_the_same_model(tmp_path):
     code = LONG_FIT + "print(fit('numba'))"
@@ -195,6 +204,7 @@ def test_a_damaged_cache_gives_the_same_model(tmp_path):
     assert run_python(code, NUMBA_CACHE_DIR=str(tmp_path)) == wanted
 
 
+@slow
 @needs_numba
 @pytest.mark.parametrize(
     "trouble", ["_thread.interrupt_main()", "raise KeyboardInterrupt", "raise OSError"]
@@ -215,3 +225,67 @@ with contextlib.suppress(KeyboardInterrupt):
 print(fit() == fit("numpy"))
 """
     assert run_python(code) == "trouble\nTrue\n"
+
+
+@slow
+@needs_numba
+def test_each_kernel_has_a_cache_index_of_its_own(tmp_path):
+    """Numba writes an index without a lock, so two processes must never share one for two kinds."""
+    code = f"""
+import numpy as np
+from perceptron import Perceptron
+X, y = {STUDENTS}
+for dtype in (np.float64, np.uint8):
+    for rule in ("delta", "gradient"):
+        neuron = Perceptron(1, activation="sigmoid", rule=rule, engine="numba", stop_early=False)
+        print(neuron.set_params(max_epochs=1).fit(np.array(X[:1], dtype), y[:1]).bias_)
+"""
+    assert run_python(code, NUMBA_CACHE_DIR=str(tmp_path)).split() == ["0.5", "0.125"] * 2
+    assert len(list(tmp_path.rglob("*.nbi"))) == len(list(tmp_path.rglob("*.nbc"))) == 2
+
+
+@slow
+@needs_numba
+@pytest.mark.parametrize("params", [{}, {"activation": "sigmoid", "keep": "average", "l2": 0.1}])
+def test_single_records_end_on_the_same_bits_in_both_engines(params, rng):
+    X, y = (
+        rng.integers(-2, 3, (200, 12)) / 3 * (rng.random((200, 12)) < 0.4),
+        rng.integers(0, 3, 200),
+    )
+    records = [{f"x{j}": value for j, value in enumerate(x) if value} for x in X.tolist()]
+    ends = []
+    for engine in ("numpy", "numba"):
+        model = MultiClass(Perceptron(open_vocabulary=True, engine=engine, **params))
+        for x, label in zip(records, y.tolist(), strict=True):
+            model.learn_one(x, label, classes=[0, 1, 2])
+        ends.append([model.coef_.tolist(), model.intercept_.tolist(), model.mistakes_])
+    assert ends[0] == ends[1]
+
+
+def test_auto_never_loads_numba_for_single_records():
+    code = """
+import sys
+from perceptron import Perceptron
+model = Perceptron(activation="sigmoid")
+for i in range(300):
+    model.learn_one([i % 7, i % 3], i % 2)
+print("numba" in sys.modules)
+"""
+    assert run_python(code) == "False\n"
+
+
+def test_a_long_fit_without_numba_names_the_extra_once():
+    code = """
+import logging, sys, numpy as np
+sys.modules["numba"] = None
+logging.basicConfig(stream=sys.stdout, format="%(name)s: %(message)s")
+from perceptron import Perceptron
+X, y = np.arange(1000.0)[:, None], np.arange(1000) % 2
+for epochs in (5, 150):
+    Perceptron(activation="sigmoid", max_epochs=epochs, stop_early=False).fit(X, y)
+    print(epochs)
+"""
+    first, advice, second = run_python(code).splitlines()
+    assert (first, second) == ("5", "150")
+    assert advice.startswith("perceptron: ")
+    assert "single-neuron[fast]" in advice

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import SGDClassifier
 
-from perceptron import ConvergenceWarning, MultiClass, OneVsRest, Perceptron, load
+from perceptron import MultiClass, OneVsRest, Perceptron, load
 
 POCKET = Perceptron(mode="random_mistake", keep="best")
 modes = st.sampled_from(["online", "batch"])
@@ -211,8 +211,12 @@ def test_the_wrong_record_is_drawn_fairly():
 
 def test_the_pocket_keeps_the_best_line():
     model = Perceptron(mode="random_mistake", keep="best")
-    with pytest.warns(ConvergenceWarning, match="1,000 epochs, with 1 of 4"):
-        assert model.fit(*XOR).score(*XOR) == 0.75
+    assert model.fit(*XOR).score(*XOR) == 0.75  # in silence, as its budget is meant to end it
+    lines = model.set_params(trace=True).fit(*XOR).trace_
+    wrong = [
+        sum((oracle.net_input(x, s.weights, s.bias) > 0) != y for x, y in zip(*XOR)) for s in lines
+    ]
+    assert (model.mistakes_, len(wrong), min(wrong), max(wrong) > 1) == (wrong, 1000, 1, True)
     assert OneVsRest(model).fit(*CORNERS).converged_
     assert MultiClass(model).fit(*CORNERS).converged_
 
@@ -246,7 +250,11 @@ def test_shortcuts_are_taken_only_where_they_hold():
         (Perceptron(1, l2=2).fit, "l2=2.0 is too large"),
         (Perceptron(rate_decay=200).fit, "rate_decay=200.0.*10 at the most"),
         (Perceptron(rate_decay=-1).fit, "rate_decay must be"),
-        (MultiClass(Perceptron(activation="sigmoid")).fit, "MultiClass.*activation='sigmoid'"),
+        (MultiClass(Perceptron(activation="linear")).fit, "MultiClass.*activation='linear'"),
+        (MultiClass(Perceptron(activation="sigmoid", rule="gradient")).fit, "rule='gradient'"),
+        (MultiClass(Perceptron(activation="sigmoid", trace=True)).fit, "trace=True.*softmax"),
+        (MultiClass(Perceptron(trace=True), True).fit, "trace=True.*open_classes"),
+        (MultiClass(open_classes="yes").fit, "open_classes must be True or False"),
         (MultiClass(Perceptron(at_zero="positive")).fit, "MultiClass.*at_zero='positive'"),
         (MultiClass(Perceptron(rule="hebb")).fit, "MultiClass cannot go with rule='hebb'"),
     ],

@@ -302,3 +302,20 @@ def test_a_damaged_file_is_refused_or_still_works(tmp_path):
             part[key] = value
     assert {(key, "'x'") for key in [*kernel, *document["params"], "kind"]} <= refused
     assert {("indices", repr([1] * 8)), ("at", repr([2**40] * 4)), ("steps", "[]")} <= refused
+
+
+def test_auto_ends_a_large_noisy_run_by_its_work(rng):
+    """About half of the visits make an update, and 2e7 kernel values are 6,667 updates."""
+    X, y = rng.normal(size=(3000, 2)), rng.integers(0, 2, 3000)
+    model = KernelPerceptron(stop_early=False).fit(X, y)
+    assert model.n_updates_ - model.mistakes_[-1] < 2e7 / 3000 <= model.n_updates_
+    assert KernelPerceptron(stop_early=False).fit(X[:30], y[:30]).n_epochs_ == 1000
+
+
+def test_an_average_that_is_cut_short_is_as_long_for_every_class(rng):
+    X, y = rng.normal(size=(3000, 2)), rng.integers(0, 2, 3000)
+    X[:100], y[:100] = X[:100] + 30, 2  # so this class is done at once
+    model = OneVsRest(KernelPerceptron(keep="average", stop_early=False)).fit(X, y)
+    wanted = KernelPerceptron(keep="average", stop_early=False, max_epochs=model.n_iter_)
+    assert model.n_iter_ < 20
+    assert model.dual_coef_.tolist() == OneVsRest(wanted).fit(X, y).dual_coef_.tolist()

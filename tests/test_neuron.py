@@ -11,7 +11,7 @@ from cases import seeds
 from hypothesis import given
 from hypothesis import strategies as st
 
-from perceptron import DecisionBoundary, Neuron
+from perceptron import DecisionBoundary, Neuron, Perceptron
 
 
 def test_one_record_or_many():
@@ -136,3 +136,10 @@ def test_repr():
 def test_refusals(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+def test_a_copy_of_an_averaged_neuron_settles_ties_as_the_model_does():
+    X, y = [[-1, 2], [-1, 1], [0, 1]], [0, 1, 0]
+    neuron = Perceptron(1, keep="average").fit(X, y).neuron_
+    copies = [pickle.loads(pickle.dumps(neuron)), copy.copy(neuron), copy.deepcopy(neuron)]
+    assert [each.predict(X).tolist() for each in [neuron, *copies]] == [y] * 4

@@ -4,6 +4,7 @@ import pickle
 import pickletools
 from pathlib import Path
 
+import numpy as np
 import pytest
 from cases import CORNERS, LINE, STUDENTS, parameters
 
@@ -59,8 +60,11 @@ def test_balanced_weights_are_remembered(old):
 
 def test_a_standardized_model(old):
     assert old("standardized").decision_function([[2], [8]]).tolist() == [2, -1]
-    with pytest.raises(ValueError, match="standardized by release 0.1.0.*again with fit"):
+    with pytest.raises(ValueError, match="no statistics.*Go on with standardize=False"):
         old("standardized").learn_one([2], 1)
+    # z = -0.5*x + 3, and at rate 1 a mistake on 8 adds (8, 1).
+    model = old("standardized").set_params(standardize=False).partial_fit([[8]], [1])
+    assert parameters(model) == [7.5, 4]
 
 
 def test_a_pickled_trace_goes_on():
@@ -126,3 +130,33 @@ def test_version_2_statistics(version_2):
 def test_version_2_kernel(version_2):
     """Each corner made one update, which leaves z = -8*x1*x2."""
     assert version_2("kernel").decision_function([[1, 1], [2, -1]]).tolist() == [-8, 16]
+
+
+def test_version_2_peaks_predict_as_they_did_and_go_on_without_a_jump():
+    """One update by (1, 0.5), in units of the largest values 8 and 4, and then 98 right records."""
+    model = load(FIXTURES / "version-2-peaks.json")
+    assert parameters(model) == [1 / 8, 0.5 / 4, 1]
+    assert parameters(model.learn_one({"a": 2, "b": 1}, 1)) == pytest.approx(
+        [1 / 8, 0.5 / 4, 1], rel=0.02
+    )
+
+
+@pytest.fixture(params=["file", "pickle"])
+def version_3(request):
+    if request.param == "file":
+        return lambda name: load(FIXTURES / f"version-3-{name}.json")
+    return pickle.loads((FIXTURES / "version-3-models.pickle").read_bytes()).get
+
+
+def test_version_3_statistics(version_3):
+    """The measurement "size" was 2 and 6, and "rare" was 3 once. Both weights are -1, and stay."""
+    slope = -1 / (32 / 3) ** 0.5
+    model = version_3("measurements").learn_one({"size": 10, "rare": 4}, 0)
+    assert parameters(model) == pytest.approx([-1 / 12.5**0.5, slope, -6 * slope])
+
+
+def test_version_3_open_classes(version_3):
+    """One softmax step at rate 2, from p = 1/2, gave the rows (-3, -1) and (3, 1)."""
+    model = version_3("softmax")
+    assert model.predict_proba([[0]])[0, 1] == pytest.approx(1 / (1 + np.exp(-2)))
+    assert model.learn_one([0], "c").classes_.tolist() == ["a", "b", "c"]

@@ -11,13 +11,22 @@ from cases import STUDENTS
 import perceptron
 from perceptron import Perceptron, plot, separability
 
-# Each may import those that come before it. docs/contributing.md says what they are.
-LAYERS = """
-    _types _errors _text rule _inputs _exact _layer _vectors _old_rule _activations _value _boundary
-    _neuron _trace _lesson _settings _scaling _model _start _stream _engines _judge _stopping
-    _progress _probe _review _advice _one_record train _kernel dual _storage _sklearn _classifier
-    estimator kernel wrappers _load _separability plot __init__
-""".split()  # noqa: SIM905
+# Each line may import those above it. docs/contributing.md says what they are.
+LEVELS = [
+    "rule _types",
+    "_errors _text",
+    "_inputs",
+    "_exact",
+    "_activations _boundary _neuron",
+    "_trace",
+    "_train _engines",
+    "_kernel",
+    "_storage",
+    "_base",
+    "estimator kernel wrappers _load",
+    "_separability plot __init__",
+]
+LEVEL_OF = {name: level for level, line in enumerate(LEVELS) for name in line.split()}
 
 
 def run_python(code):
@@ -31,7 +40,7 @@ def test_imports_run_one_way():
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.level == len(parts):
                 imported = (node.module or node.names[0].name).partition(".")[0]
-                assert LAYERS.index(imported) < LAYERS.index(parts[0]), (path.name, imported)
+                assert LEVEL_OF[imported] <= LEVEL_OF[parts[0]], (path.name, imported)
 
 
 def test_the_student_table_needs_only_numpy():
@@ -42,7 +51,8 @@ from perceptron import *
 for _ in range(100):
     Perceptron(trace=True).fit(*{STUDENTS}).trace_.explain()
 loaded = {{name.partition(".")[0] for name in sys.modules.keys() - before}}
-print(loaded - sys.stdlib_module_names - {{"numpy"}})
+# Python has private modules that its own list leaves out.
+print({{name for name in loaded - sys.stdlib_module_names - {{"numpy"}} if name[0] != "_"}})
 """
     assert run_python(code) == "{'perceptron'}\n"
 
@@ -73,7 +83,31 @@ def test_a_missing_extra_is_named(module, extra, use, monkeypatch):
         use()
 
 
+def test_the_import_reads_no_source_file():
+    """A frozen app has none. Only Python's own loading of a module may open one."""
+    code = """
+import sys
+opened = []
+def note(event, arguments):
+    if event == "open" and "perceptron" in str(arguments[0]):
+        frame = sys._getframe(1)
+        while frame.f_code.co_name != "get_code" and "importlib" in frame.f_code.co_filename:
+            frame = frame.f_back
+        if frame.f_code.co_name != "get_code":
+            opened.append(arguments[0])
+sys.addaudithook(note)
+import perceptron
+print(opened)
+"""
+    assert run_python(code) == "[]\n"
+
+
 def test_the_public_names():
-    assert all(hasattr(perceptron, name) for name in dir(perceptron))
-    assert set(perceptron.__all__) < set(dir(perceptron))
-    assert not hasattr(perceptron, "backpropagate")
+    names = """
+        ConvergenceWarning DecisionBoundary Epoch KernelPerceptron MultiClass Neuron
+        NotFittedError OneVsRest Perceptron Separability Step Trace load plot separability sigmoid
+        sign step
+    """
+    assert sorted(perceptron.__all__) == names.split()
+    public = {name for name in vars(perceptron) if not name.startswith("_")}
+    assert public - set(perceptron.__all__) == {"estimator", "kernel", "rule", "wrappers"}

@@ -1,3 +1,4 @@
+import inspect
 import pickle
 
 import numpy as np
@@ -18,6 +19,20 @@ from perceptron import KernelPerceptron, MultiClass, NotFittedError, OneVsRest, 
 
 BETTER = {"standardize": True, "shuffle": True, "keep": "average"}
 SAME_RULE = {"learning_rate": 1, "at_zero": "mistake"}
+MORE_MODELS = [
+    Perceptron(max_epochs=20, activation="sigmoid"),
+    OneVsRest(Perceptron(max_epochs=20)),
+    MultiClass(Perceptron(**BETTER), open_classes=True),
+    OneVsRest(Perceptron(activation="linear")),
+    Perceptron(activation="linear"),
+    Perceptron(**BETTER),
+    OneVsRest(Perceptron(**BETTER)),
+    MultiClass(Perceptron(**BETTER)),
+    Perceptron(max_epochs=20, open_vocabulary=True),
+    OneVsRest(Perceptron(activation="sigmoid")),
+    KernelPerceptron(max_epochs=20),
+    OneVsRest(KernelPerceptron(keep="vote", max_epochs=5)),
+]
 
 
 @pytest.mark.filterwarnings("ignore::perceptron.ConvergenceWarning")
@@ -27,17 +42,8 @@ SAME_RULE = {"learning_rate": 1, "at_zero": "mistake"}
     "model",
     [
         Perceptron(max_epochs=20),
-        Perceptron(max_epochs=20, activation="sigmoid"),
-        OneVsRest(Perceptron(max_epochs=20)),
-        OneVsRest(Perceptron(activation="linear")),
-        Perceptron(activation="linear"),
-        Perceptron(**BETTER),
-        OneVsRest(Perceptron(**BETTER)),
-        MultiClass(Perceptron(**BETTER)),
-        Perceptron(max_epochs=20, open_vocabulary=True),
-        OneVsRest(Perceptron(activation="sigmoid")),
-        KernelPerceptron(max_epochs=20),
-        OneVsRest(KernelPerceptron(keep="vote", max_epochs=5)),
+        MultiClass(Perceptron(activation="sigmoid")),
+        *(pytest.param(model, marks=pytest.mark.slow) for model in MORE_MODELS),
     ],
     ids=repr,
 )
@@ -63,6 +69,7 @@ def test_check_estimator(model):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_check_estimator_on_the_other_rules(params):
     """One check weighs a class by 1,000, which makes these rules' steps overshoot."""
     results = check_estimator(Perceptron(max_epochs=20, **params), on_fail=None, on_skip=None)
@@ -181,3 +188,14 @@ def test_not_fitted_is_both_libraries_error_and_pickles():
     copy = pickle.loads(pickle.dumps(caught.value))
     assert isinstance(copy, NotFittedError)
     assert isinstance(copy, exceptions.NotFittedError)
+
+
+def test_a_conditional_method_is_a_function_of_its_class():
+    class Counting(Perceptron):
+        def partial_fit(self, X, y):
+            self.calls = 1
+            return Perceptron.partial_fit(self, X, y)
+
+    assert parameters(Counting().partial_fit(*STUDENTS)) == [0.5, -0.2, -0.1, 0]
+    assert list(inspect.signature(Perceptron.predict_proba).parameters) == ["self", "X"]
+    assert "Learn from one record" in OneVsRest.learn_one.__doc__

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 from cases import GATE, STUDENTS, for_epochs, noisy, parameters, seeds
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import datasets, linear_model, metrics, model_selection, preprocessing
 from sklearn.pipeline import make_pipeline
@@ -22,14 +22,35 @@ smooth = pytest.mark.parametrize("activation", ["sigmoid", "linear"])
 
 def tuned_stream(X, y, activation, is_sparse):
     """The rule of docs/rule.md, with the statistics worked out afresh for each record."""
-    w, total, rates = np.zeros(X.shape[1] + 1), 0.0, []
-    for t, label in enumerate(y):
-        seen = X[: t + 1]
-        mean = 0 * X[0] if is_sparse else seen.mean(axis=0)
-        scale = np.abs(seen).max(axis=0) if is_sparse else seen.std(axis=0)
-        scale = np.where(np.ptp(seen, axis=0) + is_sparse * scale > 0, scale, abs(X[0]))
-        scale = np.where(scale > 0, scale, 1)
-        x = np.append((X[t] - mean) / scale, 1)
+    w, total, rates, seen = np.zeros(X.shape[1] + 1), 0.0, [], X[:0]
+    centred = X[0] != 0 if is_sparse else np.ones(X.shape[1], bool)
+
+    def standard(seen):
+        return seen.mean(axis=0), np.where(np.ptp(seen, axis=0), seen.std(axis=0), abs(seen[0]))
+
+    def statistics(seen):
+        (mean, deviation), counts = standard(seen), np.count_nonzero(seen, axis=0)
+        scale = np.where(centred, deviation, np.sqrt((seen**2).sum(axis=0) / np.maximum(counts, 1)))
+        return mean * centred, np.where(scale > 0, scale, 1)
+
+    def line():
+        mean, scale = statistics(seen)
+        return [*(w[:-1] / scale), w[-1] - w[:-1] / scale @ mean]
+
+    for x, label in zip(X, y, strict=True):
+        is_common = 2 * np.count_nonzero(seen, axis=0) >= len(seen)
+        if is_sparse and len(seen):
+            *slopes, bias = line()
+            centred &= is_common
+            mean, scale = statistics(seen)
+            w = np.append(slopes * scale, bias + slopes @ mean)
+        if len(seen) >= 20:
+            mean, deviation = standard(seen)
+            clips = is_common & (centred | (x != 0))
+            x = np.where(clips, np.clip(x, mean - 10 * deviation, mean + 10 * deviation), x)
+        seen = np.vstack([seen, x])
+        mean, scale = statistics(seen)
+        x = np.append((x - mean) / scale, 1)
         if activation == "sigmoid":
             error, c = label - 1 / (1 + math.exp(-w @ x)), 1 / 4
         else:
@@ -38,15 +59,17 @@ def tuned_stream(X, y, activation, is_sparse):
         r = 2 / math.sqrt(total)
         rates.append(r / (1 + r * (x @ x) * c))
         w += rates[-1] * error * x
-    return [*(w[:-1] / scale), w[-1] - w[:-1] / scale @ mean], rates
+    return line(), rates
 
 
 @smooth
+@settings(max_examples=settings.default.max_examples // 2)
 @given(seeds, st.booleans())
 def test_a_stream_follows_the_formula(engine, activation, seed, is_sparse):
     rng = np.random.default_rng(seed)
-    X, y = noisy(rng, 12, 3)
-    X = (X * [1e-3, 1, 1e3] + [0, 50, 0]) * (rng.random(X.shape) < 0.7)
+    X, y = noisy(rng, 30, 4)
+    X = (X * [1e-3, 1, 1e3, 1] + [0, 50, 0, 0]) * (rng.random(X.shape) < [0.7, 0.97, 0.5, 0.2])
+    X[rng.integers(20, 30)] *= 1000
     wanted, rates = tuned_stream(X, y, activation, is_sparse)
     form = scipy.sparse.csr_array(X) if is_sparse else X
     model = Perceptron(activation=activation, engine=engine).partial_fit(form, y, [0, 1])
@@ -54,6 +77,46 @@ def test_a_stream_follows_the_formula(engine, activation, seed, is_sparse):
     traced = Perceptron(activation=activation, trace=True).partial_fit(form, y, [0, 1])
     assert [step.rate for step in traced.trace_] == pytest.approx(rates)
     assert [*traced.trace_[-1].weights, traced.trace_[-1].bias] == parameters(model)
+
+
+@pytest.mark.parametrize("params", [{}, {"keep": "average"}, {"keep": "average", "l2": 0.1}])
+def test_the_line_stays_when_a_column_stops_being_a_measurement(params):
+    """The last record weighs next to nothing, so only the change of units could move the line."""
+    model = Perceptron(activation="sigmoid", open_vocabulary=True, **params)
+    model.partial_fit([{"a": 5}, {"a": 9}, {}, {}, {}], [1, 1, 0, 0, 0])
+    dense = Perceptron(activation="sigmoid", **params)
+    dense.partial_fit([[5], [9], [0], [0], [0]], [1, 1, 0, 0, 0])
+    for each, x in ((model, {}), (dense, [0])):
+        each.set_params(l2=each.l2 * 1e-12).learn_one(x, 0, sample_weight=1e-12)
+    assert parameters(model) == pytest.approx(parameters(dense))
+
+
+def test_fit_centres_only_the_sparse_columns_that_are_mostly_not_zero():
+    """The means are 2 and 1.5, and the deviations 1 and 1.5. The last column's size is 4."""
+    X = scipy.sparse.csr_array([[3, 3, 4], [1, 3, 0], [3, 0, 0], [1, 0, 0]])
+    model = for_epochs(1, learning_rate=1, standardize=True, trace=True).fit(
+        X, [1, 1, 1, 1], classes=[0, 1]
+    )
+    first = model.trace_[0]  # adds (1, 1, 1) in the scaled units
+    assert [*first.weights, first.bias] == pytest.approx([1, 1 / 1.5, 1 / 4, 1 - 2 - 1])
+
+
+@pytest.mark.parametrize(
+    "params", [{}, {"open_vocabulary": True}, {"mode": "batch", "standardize": True}]
+)
+def test_one_wild_value_does_not_spoil_a_stream(params, rng):
+    X, y = noisy(rng, 1000, 2)
+    X = X * 10 + [2000, 170]
+    wild = X.copy()
+    wild[100, 0] *= 1e6
+    scores = []
+    for table in (X, wild):
+        model = Perceptron(activation="sigmoid", **params)
+        for start in range(0, 1000, 20):
+            model.partial_fit(table[start : start + 20], y[start : start + 20], [0, 1])
+        scores.append(model.score(X, y))
+    assert scores[1] > scores[0] - 0.02 > 0.7
+    assert abs(model.decision_function(wild[100:101])) > 1e6  # prediction does not clip
 
 
 @pytest.mark.parametrize("form", [np.array, scipy.sparse.csr_array])

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from cases import LINE, STUDENTS, for_epochs, noisy, parameters
+import scipy.sparse
+from cases import LINE, STUDENTS, for_epochs, noisy, parameters, peak_bytes
 
 from perceptron import NotFittedError, OneVsRest, Perceptron, load
 
@@ -158,7 +159,7 @@ def test_a_file_that_an_editor_saved_again(encoding, path):
         (b"[" * 100_000, "not a saved model"),
         (b"[1, 2]", "not a saved model"),
         (b'{"weights": [1]}', "not a saved model"),
-        (b'{"format": "single-neuron model", "version": 3}', "version 3, which is newer.*Upgrade"),
+        (b'{"format": "single-neuron model", "version": 4}', "version 4, which is newer.*Upgrade"),
         (b'{"format": "single-neuron model", "version": 1}', "'kind' is missing"),
     ],
     ids=range(8),
@@ -194,3 +195,23 @@ def test_inconsistent_files(part, change, message, path):
     path.write_text(json.dumps(document))
     with pytest.raises(ValueError, match=f"damaged or inconsistent: .*{message}"):
         load(path)
+
+
+@pytest.mark.parametrize(
+    ("params", "change"),
+    [
+        ({}, {"open": True, "n_features": 2**23}),
+        ({"keep": "average"}, {"n_features": 2**28}),
+        ({"standardize": True}, {"n_features": 2**28}),
+        ({"standardize": True}, {"n_features": 2**26}),
+    ],
+)
+def test_the_limit_counts_all_that_loading_would_build(params, change, path):
+    Perceptron(**params).partial_fit(scipy.sparse.eye(2, 100, format="csr"), [0, 1]).save(path)
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+
+    def refused():
+        with pytest.raises(ValueError, match="limit is 268,435,456"):
+            load(path)
+
+    assert peak_bytes(refused) < 2**20

@@ -102,6 +102,25 @@ def test_converged_speaks_of_the_latest_records():
     assert model.converged_
     assert model.learn_one([7, 3, 7], 1).converged_
     assert not model.learn_one([7, 3, 7], 0).converged_
+    assert not model.learn_one([7, 3, 7], 0).converged_  # one right record shows nothing
+    assert model.partial_fit([[7, 3, 7], [2, 5, 8]], [0, 0]).converged_
+
+
+@pytest.mark.parametrize("reloaded", [False, True])
+@pytest.mark.parametrize(
+    "learn",
+    [
+        lambda model: model.learn_one([7, 3, 7], 0),
+        lambda model: model.learn_one([7, 3, 7], 1).learn_one([7, 3, 7], 0),
+        lambda model: model.partial_fit([[7, 3, 7]], [0]),
+        lambda model: model.partial_fit([[7, 3, 7]] * 2, [0, 0]),
+    ],
+)
+def test_an_update_clears_converged_by_every_path(learn, reloaded):
+    model = Perceptron(1).fit(*STUDENTS).partial_fit(*STUDENTS)
+    model = pickle.loads(pickle.dumps(model)) if reloaded else model
+    assert model.converged_
+    assert (learn(model).score(*STUDENTS), model.converged_) == (1 / 3, False)
 
 
 def test_empty_and_weightless_chunks_change_nothing():
@@ -189,3 +208,22 @@ def test_a_refused_chunk_leaves_the_model_as_it_was(call, message, engine):
     with pytest.raises(ValueError, match=message):
         call(model)
     assert (parameters(model), model.mistakes_) == ([0.5, -0.2, -0.1, 0], [2, 0])
+
+
+@pytest.mark.parametrize("params", [{"activation": "sigmoid", "keep": "average"}, {"l2": 9.99}])
+def test_ctrl_c_in_a_later_record_leaves_a_wide_model_as_it_was(params):
+    X = scipy.sparse.csr_array(([1.0, 2, 3, 4], [0, 700, 5, 9], [0, 2, 3, 4]), (3, 1000))
+
+    def trained():
+        model = Perceptron(engine="numpy", **params)
+        for _ in range(19):  # so that the next visit takes the scale of `l2` under its limit
+            model.learn_one(X[[0]], 1)
+        return model.learn_one(X[[1]], 0)
+
+    before = pickle.dumps(trained())
+    for moment in itertools.count(1, 2):
+        model = trained()
+        if not is_interrupted(lambda model=model: model.learn_one(X[[2]], 0), moment):
+            break
+        assert pickle.dumps(model) == before
+    assert moment > 20

@@ -72,7 +72,8 @@ def evaluated(step):
 def test_the_printed_arithmetic_is_the_run(params, many, way):
     model, plain = (trained(params, many, way, trace) for trace in (True, False))
     assert model.coef_.tolist() == plain.coef_.tolist()
-    assert (model.intercept_.tolist(), model.losses_) == (plain.intercept_.tolist(), plain.losses_)
+    assert model.intercept_.tolist() == plain.intercept_.tolist()
+    assert model.losses_ == pytest.approx(plain.losses_, rel=1e-14)  # engines add z in any order
     trace = model.trace_
     assert sum(epoch.updates for epoch in trace.by_epoch()) == model.n_updates_
     is_signed = not many and params.get("activation") not in ("sigmoid", "linear")

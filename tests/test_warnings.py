@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 import scipy.sparse
-from cases import STUDENTS, XOR, for_epochs, noisy, parameters, warning_of
+from cases import AND, STUDENTS, XOR, for_epochs, noisy, parameters, warning_of
 from sklearn import datasets
 
 from perceptron import OneVsRest, Perceptron
@@ -58,13 +58,12 @@ def test_no_better_than_one_constant_answer():
 
 
 @pytest.mark.parametrize("activation", ["sigmoid", "linear"])
-def test_self_tuning_on_sparse_columns_far_from_zero_is_not_silent(activation, rng):
+def test_self_tuning_on_sparse_columns_far_from_zero_is_as_good_as_on_dense(activation, rng):
     X = rng.normal([37.5, 0], 1, (1000, 2))
     y, model = 2 * (X[:, 0] - 37.5) + X[:, 1] > 0, Perceptron(activation=activation)
-    assert "subtract their means" in warning_of(model, scipy.sparse.csr_array(X), y)
-    assert not model.converged_
-    X = scipy.sparse.csr_array(X - X.mean(axis=0))
-    assert model.fit(X, y).score(X, y) > 0.95
+    wanted = parameters(model.fit(X, y))
+    assert parameters(model.fit(scipy.sparse.csr_array(X), y)) == pytest.approx(wanted)
+    assert model.score(X, y) > 0.95
 
 
 @pytest.mark.parametrize(
@@ -124,3 +123,29 @@ def test_no_call_returns_exploded_weights(keep, engine):
 def test_a_far_start_that_is_coming_closer_has_not_exploded():
     model = for_epochs(20, learning_rate=0.001, activation="linear", initial_bias=1e9)
     assert 0 < model.fit([[0]], [1]).bias_ < 1e9
+
+
+def test_an_exercise_gets_a_short_warning_and_no_recipe():
+    assert warning_of(Perceptron(max_epochs=1), *AND) == (
+        "Training stopped without converging after 1 epoch, with 3 of 4 records misclassified. "
+        "A larger max_epochs helps only if a line separates the classes. "
+        "If you meant to stop there, pass stop_early=False."
+    )
+    assert "real data" not in warning_of(Perceptron(), *XOR)
+
+
+def test_a_diverged_fit_gives_its_losses():
+    """At rate 3 on x = 1 with no bias, the error is multiplied by -2 in each epoch."""
+    with pytest.raises(ValueError, match="diverged") as caught:
+        Perceptron(3, activation="linear", fit_bias=False, max_epochs=30).fit([[1]], [1])
+    assert caught.value.losses == [0.5 * 4**epoch for epoch in range(30)]
+    with pytest.raises(ValueError, match="diverged") as caught:
+        Perceptron(3, activation="linear", fit_bias=False, max_epochs=2000).fit([[1]], [1])
+    assert caught.value.losses[:3] == [0.5, 2, 8]
+
+
+def test_a_refused_label_leads_to_a_call_that_works():
+    with pytest.raises(ValueError, match=r"label 2.*class, train MultiClass\(Perceptron"):
+        Perceptron().partial_fit([[1], [2]], [0, 1]).learn_one([3], 2)
+    with pytest.raises(ValueError, match="Labels are classes.*the targets are -1 and 1"):
+        Perceptron(1 / 35, activation="linear").partial_fit([[2, 5, 3]], [850])

@@ -1,4 +1,7 @@
-"""The perceptron: exact, self-explaining and fast. Read `rule.py`, `train.py`, `estimator.py`."""
+"""The perceptron: exact, self-explaining and fast.
+
+To see what runs, read `rule.py`, then `visit` in `_train/visit.py`, then `fit` in `_train/loop.py`.
+"""
 
 from . import plot
 from ._activations import sigmoid, sign, step

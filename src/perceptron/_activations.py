@@ -74,18 +74,20 @@ def sigmoid(z: ArrayLike) -> Any:
         return _unwrapped(np.where(values >= 0, 1.0, small) / (1.0 + small))
 
 
-def probabilities(z: Floats) -> Floats:
+def probabilities(z: Floats, softmax: bool) -> Floats:
     """Give a column for each class, from one sigmoid neuron's z or from one for each class."""
     if z.ndim == 1:
         return np.column_stack([sigmoid(-z), sigmoid(z)])
     with np.errstate(under="ignore"):
-        return np.exp(log_probabilities(z))
+        return np.exp(log_probabilities(z, softmax))
 
 
-def log_probabilities(z: Floats) -> Floats:
-    """The sigmoids are scaled to add up to 1. Their logarithms stay apart when they round to 0."""
-    with np.errstate(under="ignore"):
-        logs = -np.logaddexp(0.0, -np.nan_to_num(np.column_stack([-z, z]) if z.ndim == 1 else z))
+def log_probabilities(z: Floats, softmax: bool) -> Floats:
+    """Scale each exp(z), or each sigmoid, to add up to 1. The logarithms stay apart near 0."""
+    with np.errstate(under="ignore", over="ignore"):
+        logs = np.nan_to_num(np.column_stack([-z, z]) if z.ndim == 1 else z)
+        if z.ndim == 1 or not softmax:
+            logs = -np.logaddexp(0.0, -logs)
         if z.ndim > 1:
             logs -= logs.max(axis=1, keepdims=True)
             logs -= np.log(np.exp(logs).sum(axis=1, keepdims=True))

@@ -1,24 +1,91 @@
-"""The decision boundary: where a neuron's z is zero."""
+"""The decision boundary, where a neuron's z is zero, and what it shares with `Neuron`."""
 
 import math
 import re
+import reprlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from decimal import Decimal
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from ._exact import Scorer
 from ._exact.ties import as_fractions
+from ._inputs import options
+from ._inputs.features import Features
+from ._inputs.frames import read_columns
 from ._inputs.numbers import read_vector
+from ._inputs.tables import read_one_or_many
 from ._text import for_html, for_latex, input_names, latex_number, one_line, signed_sum
 from ._types import Data, Floats
-from ._value import Weighted
 
 Point: TypeAlias = tuple[float, float]
 _NO_BOUNDARY = "no boundary: every weight is zero"
 _MOST_TERMS = 30  # that a notebook shows unasked
+
+
+class Weighted:
+    """The base of frozen dataclasses whose first fields are `weights` and `bias`."""
+
+    weights: Floats
+    bias: float
+    feature_names: tuple[str, ...] | None
+
+    def __init__(self, weights: Data, bias: float, names: Data, **others: object) -> None:
+        is_empty = isinstance(weights, np.ndarray) and weights.shape == (0,)  # no name has come yet
+        # Adding zero turns -0.0 into 0.0.
+        vector = (np.empty(0) if is_empty else read_vector(weights, "weights")) + 0.0
+        vector.flags.writeable = False
+        vars(self).update(weights=vector, bias=options.number("bias", bias) + 0.0, **others)
+        vars(self)["feature_names"] = None if names is None else _read_names(names, len(vector))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, type(self)) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.weights, self.bias, *self._others().values())
+
+    def __repr__(self) -> str:
+        brief = reprlib.Repr()
+        brief.maxlist = brief.maxtuple = 10
+        defaults = ("step", "negative", None)
+        parts = [brief.repr(self.weights[:11].tolist()), f"bias={self.bias!r}"]
+        parts += [f"{k}={brief.repr(v)}" for k, v in self._others().items() if v not in defaults]
+        return f"{type(self).__name__}({', '.join(parts)})"
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        return Scorer(self.weights[np.newaxis], np.array([self.bias]))
+
+    def _read(self, x: Data) -> tuple[Features, bool]:
+        return read_one_or_many(x, len(self.weights), self.feature_names, type(self).__name__)
+
+    def _net_inputs(self, features: Features) -> Floats:
+        return self._scorer.net_inputs(features)[:, 0]
+
+    def _others(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)[2:]}  # type: ignore[arg-type]
+
+    def _key(self) -> tuple[Any, ...]:
+        return self.weights.tobytes(), self.bias, *self._others().values()
+
+
+def _read_names(given: Data, count: int) -> tuple[object, ...]:
+    if isinstance(given, str) or not np.iterable(given):
+        raise ValueError(f"feature_names must be a list, such as ['a', 'b']; got {given!r}.")
+    names = read_columns(map(str, given))
+    if len(names) != count:
+        raise ValueError(
+            f"There are {count} weights but {len(names)} feature_names. "
+            "Give one name for each weight."
+        )
+    return names
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -105,7 +172,7 @@ class DecisionBoundary(Weighted):
         if not self.exists:
             return rf"\textrm{{{_NO_BOUNDARY}}}"
         if self.feature_names:
-            names = [rf"\textrm{{{for_latex(name)}}}" for name in self.feature_names]
+            names = [rf"\textrm{{{for_latex(name)}}}" for name in self._names()]
         else:
             names = [f"x_{{{i + 1}}}" for i in range(len(self.weights))]
         return self._sum(lambda size: latex_number(_in_full(size)), names, r"\,") + " = 0"
@@ -123,8 +190,7 @@ class DecisionBoundary(Weighted):
             return _NO_BOUNDARY
         write = (lambda size: format(size, spec)) if spec else _in_full
         is_exact = all(float(write(size)) == size for size in map(abs, self._numbers()))
-        names = input_names(self.feature_names, len(self.weights))
-        return one_line(self._sum(write, names, "*")) + (" = 0" if is_exact else " ≈ 0")
+        return one_line(self._sum(write, self._names(), "*")) + (" = 0" if is_exact else " ≈ 0")
 
     def _repr_latex_(self) -> str | None:
         return f"${self.latex()}$" if np.count_nonzero(self.weights) <= _MOST_TERMS else None
@@ -134,6 +200,11 @@ class DecisionBoundary(Weighted):
         if self._repr_latex_() and any(for_latex(n) != n for n in self.feature_names or ()):
             return f'<code class="tex2jax_ignore mathjax_ignore">{for_html(str(self))}</code>'
         return None
+
+    def _names(self) -> list[str]:
+        """A name such as 7 would read as a number."""
+        names = input_names(self.feature_names, len(self.weights))
+        return [f"x[{name}]" if re.fullmatch(r"-?[\d.]+", name) else name for name in names]
 
     def _numbers(self) -> list[float]:
         return [*self.weights.tolist(), self.bias]

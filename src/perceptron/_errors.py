@@ -6,6 +6,10 @@ import sys
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
+from ._types import Floats
+
 
 class ConvergenceWarning(UserWarning):
     """`fit` did not converge, or its model is poor. The message says why, and what to try."""
@@ -44,6 +48,11 @@ def diverged(symptom: str, could_tune: bool = False) -> ValueError:
     return ValueError(
         f"Training diverged: {symptom}. Start afresh with a smaller learning_rate{other}."
     )
+
+
+def require_finite_weights(*arrays: Floats) -> None:
+    if not all(np.isfinite(values).all() for values in arrays):
+        raise diverged("the weights overflowed float64")
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -3,8 +3,8 @@
 import os
 from typing import Any
 
-from ._model import Model
 from ._storage.file import KERNEL_KINDS, read
+from ._train.model import Model
 from .estimator import Perceptron
 from .kernel import KernelPerceptron
 from .wrappers import MultiClass, OneVsRest
@@ -23,15 +23,13 @@ def load(path: str | os.PathLike[str]) -> Any:
     return read(path, _build)
 
 
-def _build(kind: str, params: dict[str, Any], model: Model, n_jobs: int | None) -> Any:
-    neuron: Any = (KernelPerceptron if kind in KERNEL_KINDS else Perceptron)().set_params(**params)
-    estimator = (
-        OneVsRest(neuron, n_jobs)
-        if kind.endswith("OneVsRest")
-        else MultiClass(neuron)
-        if kind == "MultiClass"
-        else neuron
-    )
+def _build(kind: str, params: dict[str, Any], model: Model, document: dict[str, Any]) -> Any:
+    estimator: Any = KernelPerceptron() if kind in KERNEL_KINDS else Perceptron()
+    estimator.set_params(**params)
+    if kind.endswith("OneVsRest"):
+        estimator = OneVsRest(estimator, document.get("n_jobs"))
+    elif kind == "MultiClass":
+        estimator = MultiClass(estimator, document.get("open_classes", False))
     estimator._settings()
     estimator._publish(model)
     return estimator

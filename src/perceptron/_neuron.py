@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 
 from ._activations import ACTIVATIONS, LOW_TARGET, SMOOTH, TIE_RULES, sigmoid
-from ._boundary import DecisionBoundary
-from ._inputs.features import Features
+from ._boundary import DecisionBoundary, Weighted
+from ._exact import Scorer
 from ._inputs.options import one_of
-from ._types import Activation, AtZero, Bools, Data, Floats
-from ._value import Weighted
-from .rule import is_high
+from ._types import Activation, AtZero, Data, Floats
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -86,9 +84,13 @@ class Neuron(Weighted):
     def predict(self, x: Data) -> Any:
         """Give the class by the sign of z: 1 or 0, but 1 or -1 for `"sign"` and `"linear"`."""
         features, is_one = self._read(x)
-        classes = np.where(self._fires(features), 1, LOW_TARGET[self.activation])
+        fires = self._scorer.classify(features, self.at_zero == "positive")
+        classes = np.where(fires, 1, LOW_TARGET[self.activation])
         return classes.item() if is_one else classes
 
-    def _fires(self, features: Features) -> Bools:
-        high: Bools = is_high(self._scorer.signs(features), self.at_zero == "positive")
-        return high
+    def __reduce__(self) -> tuple[Any, ...]:
+        return *super().__reduce__(), vars(self).get("_totals")
+
+    def __setstate__(self, totals: tuple[Floats, Floats, int, float]) -> None:
+        """Score by the sums behind an average, as its floats would not settle ties as those do."""
+        vars(self).update(_totals=totals, _scorer=Scorer(*totals))

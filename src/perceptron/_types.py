@@ -16,8 +16,8 @@ Data: TypeAlias = Any
 Block: TypeAlias = Any
 Selection: TypeAlias = slice | Indices
 ALL = slice(None)
-# One record: its values, and which weights they meet (all of them, unless it is sparse).
-Record: TypeAlias = tuple[Floats, Selection]
+# One row of a table: its values, and which weights they meet (all of them, unless it is sparse).
+Row: TypeAlias = tuple[Floats, Selection]
 
 Activation: TypeAlias = Literal["step", "sign", "sigmoid", "linear"]
 AtZero: TypeAlias = Literal["negative", "positive", "mistake"]

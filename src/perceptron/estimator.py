@@ -1,143 +1,22 @@
-"""`Perceptron`: check the input, call the loop in `train.py`, and hold the result."""
+"""`Perceptron`: its parameters, and its weights.
 
-import warnings
+`fit` is in `_base/classifier.py`. It checks the input and calls the loop in `_train/loop.py`, which
+has an engine run `visit`, in `_train/visit.py`, on each record. The formulas are in `rule.py`.
+"""
+
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 
-from . import train
+from ._base.attributes import TraceAttribute
+from ._base.streaming import Streaming
 from ._boundary import DecisionBoundary
-from ._classifier import Classifier, SingleRun, only_if
-from ._errors import ConvergenceWarning
-from ._inputs.dicts import is_list_of_dicts, read_open
-from ._inputs.features import Features
-from ._inputs.labels import label_warnings, read_sample_weight
-from ._inputs.tables import read_table
-from ._lesson import Lesson, plan_lesson
-from ._model import Model
 from ._neuron import Neuron
-from ._one_record import glance
-from ._one_record.stream import Stream
-from ._settings import Settings
-from ._stream import why_no_stream
-from ._types import Activation, Array, AtZero, Data, EngineName, Floats, Keep, Mode
+from ._types import Activation, AtZero, Data, EngineName, Floats, Keep, Mode
 
 
-class LinearClassifier(Classifier):
-    """How a layer of neurons is trained and asked, whether it has one neuron or many."""
-
-    def fit(self, X: Data, y: Data, sample_weight: Data = None, *, classes: Data = None) -> Self:
-        """Train from the start. A call that fails or is interrupted leaves the model as it was.
-
-        Parameters
-        ----------
-        X : array-like, data frame or sparse matrix of shape (n, d)
-            The records, which are never modified.
-        y : array-like of shape (n,)
-            Their labels.
-        sample_weight : array-like of shape (n,), optional
-            Scales each record's updates. Zero skips the record.
-        classes : array-like, optional
-            All the labels, for when `y` lacks some.
-
-        Raises
-        ------
-        ValueError
-            If the data or a parameter is unusable, or the weights overflow.
-
-        Warns
-        -----
-        ConvergenceWarning
-            If training stops before it converges, or the model is poor.
-        """
-        settings = self._settings()
-        is_open = settings.open_vocabulary and is_list_of_dicts(X)
-        features = read_open(X, None) if is_open else read_table(X)
-        labels = self._labels(settings, y, features, classes, None)
-        weights = read_sample_weight(sample_weight, features.shape[0])
-        lesson = plan_lesson(features, labels, weights, settings.class_weight)
-        for doubt in label_warnings(labels, features.shape[0], classes is not None):
-            warnings.warn(doubt, stacklevel=2)
-        if not len(lesson.rows):
-            raise ValueError(
-                "Every record has a weight of zero, so there is nothing to learn from. "
-                "Give at least one a sample_weight and class_weight above zero."
-            )
-        with np.errstate(all="ignore"):  # overflow is caught by looking at the weights
-            model, warning = self._train(settings, lesson, labels.classes)
-        self._publish(model)
-        if warning:
-            warnings.warn(warning, ConvergenceWarning, stacklevel=2)
-        return self
-
-    @only_if(lambda self: why_no_stream(self._neuron_params()["mode"]))
-    def partial_fit(
-        self, X: Data, y: Data, classes: Data = None, sample_weight: Data = None
-    ) -> Self:
-        """Make one pass over the records, in their order, going on from the present weights.
-
-        The arguments are those of `fit`. Give `classes` if the first chunk may lack a label.
-        """
-        settings = self._settings()
-        return self._learn(
-            settings, self._read(X, settings.open_vocabulary), y, classes, sample_weight
-        )
-
-    def learn_one(
-        self, x: Data, y: Any, *, classes: Data = None, sample_weight: float | None = None
-    ) -> Self:
-        """Learn from one record: a flat list or array, a sparse row, a dict or a pandas Series."""
-        model = self._model
-        goes_on = model and model.stream and model.stream.goes_on(self._neuron_params(), classes)
-        if goes_on and model and model.stream.learn(model, x, y, sample_weight, self._adopt):
-            return self
-        settings, weights = self._settings(), None if sample_weight is None else [sample_weight]
-        return self._learn(
-            settings, self._read_one(x, settings.open_vocabulary), [y], classes, weights
-        )
-
-    def predict(self, X: Data) -> Array:
-        """Give each record's label, in an array of shape (n,)."""
-        model = self._fitted()
-        return model.classes.take(model.codes(self._read(X)))
-
-    def predict_one(self, x: Data) -> Any:
-        """Give one record's label."""
-        model = self._fitted()
-        code = glance.predict(model, x)
-        code = model.codes(self._read_one(x))[0] if code is None else code
-        return model.classes[code] if model.classes.dtype.kind in "mM" else model.classes.item(code)
-
-    def decision_function(self, X: Data) -> Floats:
-        """Give z = w·x + b: shape (n,), or (n, classes) for three or more classes."""
-        return self._fitted().net_inputs(self._read(X))
-
-    def _train(
-        self, settings: Settings, lesson: Lesson, classes: Array
-    ) -> tuple[Model, str | None]:
-        return train.fit(settings, lesson, classes)
-
-    def _learn(
-        self, settings: Settings, features: Features, y: Data, classes: Data, sample_weight: Data
-    ) -> Self:
-        model = self._model
-        if model and not features.shape[0] and np.shape(y) == (0,):
-            return self
-        labels = self._labels(settings, y, features, classes, model.classes if model else None)
-        weights = read_sample_weight(sample_weight, features.shape[0])
-        lesson = plan_lesson(features, labels, weights, settings.class_weight)
-        stream = Stream(settings, self._neuron_params(), labels.classes)
-
-        def adopt(result: Model) -> None:
-            self._publish(result.but(stream=stream))
-
-        with np.errstate(all="ignore"):
-            train.partial_fit(settings, model, lesson, labels.classes, adopt)
-        return self
-
-
-class Perceptron(LinearClassifier, SingleRun):
+class Perceptron(Streaming, TraceAttribute):
     """A two-class linear classifier, trained one record at a time.
 
     For each record: `z = w·x + b`, `error = target - activation(z)`, `w += rate * error * x`,
@@ -155,7 +34,8 @@ class Perceptron(LinearClassifier, SingleRun):
         Rosenblatt's perceptron, its bipolar form, online logistic regression, or Adaline.
     max_epochs : int or "auto"
         The most passes over the data. `"auto"` is enough to visit a million records, but from 10
-        to 1,000; 20 for an average or a self-tuning neuron; 1 for Hebb.
+        to 1,000; 20 for an average or a self-tuning neuron; 1 for Hebb. Self-tuning softmax
+        visits 400,000 records, in 5 to 20 passes.
     trace : bool
         Record every step in `trace_`, which then holds the training records.
 
@@ -190,8 +70,8 @@ class Perceptron(LinearClassifier, SingleRun):
         Real data: return the last weights, those with the fewest training errors at an epoch's
         end, or the mean over all visits, which runs its whole budget.
     standardize : bool or "auto"
-        Real data: train on features with mean 0 and standard deviation 1, or on sparse ones divided
-        by their largest size, and report in the original units.
+        Real data: train on features with mean 0 and standard deviation 1, and report in the
+        original units. A sparse column that is mostly zero is only scaled.
     shuffle : bool or "auto"
         Real data: whether `fit` visits the records in a new order in each epoch.
     class_weight : dict, "balanced" or None
@@ -204,7 +84,7 @@ class Perceptron(LinearClassifier, SingleRun):
     progress : bool
         Running: show a progress bar in `fit`. Needs the `progress` extra.
     engine : {"auto", "numpy", "numba"}
-        Running: all give the same result. `"auto"` uses Numba (the `fast` extra) when it pays.
+        Running: all give the same weights. `"auto"` uses Numba (the `fast` extra) when it pays.
 
     Examples
     --------

@@ -1,20 +1,26 @@
 """Rows of neurons, for any number of classes: `OneVsRest` and `MultiClass`."""
 
 import copy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ._classifier import SingleRun
-from ._engines.threads import count_threads
+from ._base.attributes import KernelAttributes, TraceAttribute
+from ._base.classifier import Classifier
+from ._base.scikit_learn import available_unless
+from ._base.streaming import Streaming
+from ._engines import count_threads
 from ._kernel.model import KernelModel
-from ._layer import LABEL
-from ._settings import PARAMETERS, Settings, read_settings
-from .estimator import LinearClassifier, Perceptron
-from .kernel import KernelClassifier, KernelPerceptron
+from ._train.model import Model
+from ._train.settings import PARAMETERS, Settings, read_settings
+from ._train.training_set import TrainingSet
+from ._types import Array
+from .estimator import Perceptron
+from .kernel import KernelPerceptron
 
 
-class _Wrapper(LinearClassifier):
+class _Wrapper(Streaming):
     """A layer whose neurons take their parameters from `estimator`."""
 
     _takes_many_classes = True
@@ -25,7 +31,7 @@ class _Wrapper(LinearClassifier):
 
     def _neuron_params(self) -> dict[str, Any]:
         estimator: object = Perceptron() if self.estimator is None else self.estimator
-        if not isinstance(estimator, Perceptron | KernelPerceptron):
+        if not isinstance(estimator, (Perceptron, KernelPerceptron)):
             raise ValueError(
                 f"estimator must be a perceptron.Perceptron, as in {self._kind}(Perceptron()); "
                 f"got {estimator!r}."
@@ -33,7 +39,7 @@ class _Wrapper(LinearClassifier):
         return estimator._neuron_params()
 
 
-class OneVsRest(_Wrapper, KernelClassifier):
+class OneVsRest(_Wrapper, KernelAttributes):
     """Trains a neuron for each class against all the others. The highest z wins.
 
     A tie goes to the class that sorts first. Two classes need only one neuron.
@@ -57,6 +63,7 @@ class OneVsRest(_Wrapper, KernelClassifier):
     """
 
     _kind = "OneVsRest"
+    learn_one = available_unless(lambda self: self._why_no_stream())(Streaming.learn_one)
 
     def __init__(
         self, estimator: Perceptron | KernelPerceptron | None = None, n_jobs: int | None = None
@@ -70,17 +77,39 @@ class OneVsRest(_Wrapper, KernelClassifier):
 
         With two classes, the one neuron has the model's own labels.
         """
-        return [self._estimator(n) for n in self._fitted().layer.active]
+        return list(map(self._estimator, self._matching_model().layer.submodels))
 
     def _settings(self) -> Settings:
-        self._check_kernel()
-        return read_settings(self._neuron_params(), False, count_threads(self.n_jobs))
+        if kernel := self._kernel():
+            kernel._settings()
+        return read_settings(self._neuron_params(), threads=count_threads(self.n_jobs))
 
-    def _dual(self) -> KernelPerceptron | None:
+    def _kernel(self) -> KernelPerceptron | None:
         return self.estimator if isinstance(self.estimator, KernelPerceptron) else None
 
-    def _estimator(self, n: int) -> LinearClassifier:
-        model, shared = self._matching_model().in_order(), self._neuron_params()
+    def _why_no_stream(self) -> str | None:
+        if self._kernel() or isinstance(self._model, KernelModel):
+            return "a kernel model learns only in fit. For a stream, use Perceptron."
+        return super()._why_no_stream()
+
+    def _train(
+        self, settings: Settings, data: TrainingSet, classes: Array
+    ) -> tuple[Model, str | None]:
+        kernel = self._kernel()
+        return (kernel._train if kernel else super()._train)(settings, data, classes)
+
+    def _saved_as(self) -> tuple[str, dict[str, Any]]:
+        self._matching_model()
+        kernel = self._kernel()
+        return ("KernelOneVsRest", kernel.get_params()) if kernel else super()._saved_as()
+
+    def _matching_model(self) -> Model:
+        if isinstance(model := self._fitted(), KernelModel) != bool(self._kernel()):
+            raise ValueError("estimator is not of the kind that was trained. Call fit again.")
+        return model
+
+    def _estimator(self, n: int) -> Classifier:
+        model, shared = self._fitted().in_order(), self._neuron_params()
         params = {name: shared[name] for name in PARAMETERS}
         for name, ndim in (("initial_weights", 1), ("initial_bias", 0)):
             if np.ndim(params[name]) > ndim:
@@ -90,27 +119,33 @@ class OneVsRest(_Wrapper, KernelClassifier):
             classes = np.array([0, 1])
             if not isinstance(params["class_weight"], str):
                 params["class_weight"] = None
-        layer, histories = model.layer.view(n).copy(), model.histories[n : n + 1]
-        layer.neurons[:, LABEL] = 1
-        model, dual = model.but(classes=classes, layer=layer, histories=histories), self._dual()
-        estimator = KernelPerceptron(**dual.get_params()) if dual else Perceptron(**params)
-        estimator._adopt(model.trimmed(n) if isinstance(model, KernelModel) else model)
+        model = replace(
+            model, classes=classes, layer=model.layer.row(n), logs=model.logs[n : n + 1]
+        )
+        kernel = self._kernel()
+        estimator = KernelPerceptron(**kernel.get_params()) if kernel else Perceptron(**params)
+        estimator._model = model.trimmed(n) if isinstance(model, KernelModel) else model
         return copy.copy(estimator)  # which shares nothing that a stream writes into
 
 
-class MultiClass(_Wrapper, SingleRun):
-    """The multi-class perceptron: a row of weights for each class, and the highest z wins.
+class MultiClass(_Wrapper, TraceAttribute):
+    """A row of weights for each class, trained together. The highest z wins.
 
-    On a mistake, `rate * x` is added to the true class and taken from the winner, biases too. A
-    tie goes to the class that sorts first.
+    With the step activation it is the multi-class perceptron: on a mistake, `rate * x` is added to
+    the true class and taken from the winner, biases too. A tie goes to the class that sorts first.
+
+    With `activation="sigmoid"` it is softmax regression, and gives probabilities: with
+    p = softmax(z), each class moves by `rate * (t - p) * x`, where t is 1 for the true class and 0
+    for the others.
 
     Parameters
     ----------
     estimator : Perceptron, optional
-        Gives the parameters, and is itself left untrained. Its activation must be `"step"`.
-        `margin` and `at_zero="mistake"` apply to the true class's lead over its best rival, and
-        `rule="passive_aggressive"` gives MIRA. `initial_weights` and `initial_bias` may give a
-        row and a number for each class.
+        Gives the parameters, and is itself left untrained. `margin` and `at_zero="mistake"` apply
+        to the true class's lead over its best rival, and `rule="passive_aggressive"` gives MIRA.
+        `initial_weights` and `initial_bias` may give a row and a number for each class.
+    open_classes : bool
+        Let a stream bring a new label at any time, with no `classes=`. Its weights start at zero.
 
     Examples
     --------
@@ -121,12 +156,13 @@ class MultiClass(_Wrapper, SingleRun):
 
     _kind = "MultiClass"
 
-    def __init__(self, estimator: Perceptron | None = None) -> None:
+    def __init__(self, estimator: Perceptron | None = None, open_classes: bool = False) -> None:
         self.estimator = estimator
+        self.open_classes = open_classes
 
     def _settings(self) -> Settings:
         if isinstance(self.estimator, KernelPerceptron):
             raise ValueError(
                 "MultiClass cannot take a KernelPerceptron. Use OneVsRest(KernelPerceptron())."
             )
-        return read_settings(self._neuron_params(), multiclass=True)
+        return read_settings(self._neuron_params(), True, self.open_classes)

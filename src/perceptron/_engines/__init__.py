@@ -1,81 +1,138 @@
-"""Engines run the rule over some records. They filter and add, and they decide nothing.
+"""Engines: ways to run `visit` over many records. All end on the same weights.
 
-All give the same bits, so the choice between them only affects time.
+An engine may skip the records that are clearly right. It passes the others to `visit`.
 """
 
 import functools
 import importlib
+import logging
+import os
 import sys
 from collections.abc import Callable
-from time import perf_counter
-from typing import TypeAlias
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeAlias
+
+import numpy as np
 
 from .._errors import import_extra
-from .._layer import Layer
-from .._lesson import Lesson
-from .._old_rule import Rule
-from .._types import EngineName
-from . import sources as sources
-from . import vectorised
-from .shield import shielded
-from .threads import in_threads
+from .._inputs.options import is_whole
+from .._train.layer import Layer
+from .._train.training_set import TrainingSet
+from .._train.visit import Rule
+from .._train.weights import Weights
+from .._types import EngineName, Indices
+from . import numpy as numpy_engine
+from . import python
 
-# Of the two layers, the first learns and z comes from the second. Online, they are the same one.
-Engine: TypeAlias = Callable[[Rule, Layer, Layer, Lesson], None]
+# The layer learns from the records, and z comes from the weights: its own, except in a batch.
+Engine: TypeAlias = Callable[[Rule, Layer, Weights, TrainingSet], None]
 
-NUMBA_START_UP = 0.5  # seconds, with the kernel already in Numba's cache
-_SMALL_LESSON = 64  # classroom tables never count towards loading Numba
-
-
-class _Automatic:
-    """Use NumPy until this process's time in it, spent and foreseen, would pay for Numba."""
-
-    def __init__(self) -> None:
-        self.seconds_in_numpy = 0.0
-        self.numba_has_failed = False
-        self.worth_it: set[object] = set()  # kinds of work: Numba compiles once for each
-
-    def run(
-        self, certain_visits: int, rule: Rule, layer: Layer, seen: Layer, lesson: Lesson
-    ) -> None:
-        features = lesson.features
-        kind = type(rule), rule.exact, layer.multiclass, features.is_sparse or features.values.dtype
-        is_small = len(lesson.rows) < _SMALL_LESSON
-        if not is_small and self.seconds_in_numpy > NUMBA_START_UP:
-            self.worth_it.add(kind)
-        if kind in self.worth_it and not self.numba_has_failed:
-            try:
-                return _numba_engine()(rule, layer, seen, lesson)
-            except ImportError:
-                self.numba_has_failed = True
-        started = perf_counter()
-        vectorised.run(rule, layer, seen, lesson)
-        if not is_small:
-            seconds = perf_counter() - started
-            self.seconds_in_numpy += seconds
-            if seconds * certain_visits / len(lesson.rows) > 2 * NUMBA_START_UP:
-                self.worth_it.add(kind)
-
-
-_automatic = _Automatic()
+# Work is counted, not timed, so that a program takes the same path on any machine. The unit is
+# about a microsecond of NumPy's engine.
+NUMBA_START_UP = 500_000  # with the kernel already in Numba's cache
+_SMALL_TABLE = 64  # classroom tables never count towards loading Numba
+_LEAST_PRODUCTS = 2**18  # for a thread; fewer are done before it has started
 
 
 def choose_engine(name: EngineName, certain_visits: int, threads: int) -> Engine:
     """`certain_visits` is how many records the call will visit, at the least."""
-    engine: Engine = functools.partial(_automatic.run, certain_visits)
-    if name == "numpy":
-        engine = vectorised.run
+    engine: Engine = numpy_engine.run
+    if name == "auto":
+        engine = functools.partial(automatic.run, certain_visits)
     elif name == "numba":
-        if not sys.modules.get("numba"):
-            shielded(import_extra, "numba", "fast")
-        engine = _numba_engine()
-    return in_threads(engine, threads)
+        engine = _numba().run
+    return engine if threads == 1 else functools.partial(_in_threads, engine, threads)
+
+
+def record_runner(name: EngineName, rule: Rule, layer: Layer, scaler: Any) -> python.Runner:
+    """Give the engine for single records, which `"auto"` never keeps waiting for a compiler."""
+    kind: type[python.Runner] = _numba().Runner if name == "numba" else python.Runner
+    return kind(rule, layer, layer.weights, scaler)
+
+
+class Automatic:
+    """Use NumPy until this process's work in it, done and foreseen, would pay for Numba."""
+
+    def __init__(self) -> None:
+        self.work = 0.0
+        self.numba_has_failed = self.has_advised = False
+        self.worth_it: set[object] = set()  # kinds of work: Numba compiles once for each
+
+    def run(
+        self, certain_visits: int, rule: Rule, layer: Layer, scoring: Weights, data: TrainingSet
+    ) -> None:
+        features, n_rows = data.features, len(data.rows)
+        kind = rule.exact, layer.multiclass, features.is_sparse or features.values.dtype
+        if n_rows >= _SMALL_TABLE and self.work > NUMBA_START_UP:
+            self.worth_it.add(kind)
+        if kind in self.worth_it and not self.numba_has_failed:
+            try:
+                _numba().run(rule, layer, scoring, data)
+                return
+            except ImportError:
+                self.numba_has_failed = True
+        work = numpy_engine.run_and_count(rule, layer, scoring, data)
+        if n_rows >= _SMALL_TABLE:
+            self.work += work
+            if work * certain_visits / n_rows > 2 * NUMBA_START_UP:
+                self.worth_it.add(kind)
+        if self.numba_has_failed and self.work > 2 * NUMBA_START_UP and not self.has_advised:
+            self.has_advised = True
+            logging.getLogger("perceptron").warning(
+                'Training is far faster with Numba: pip install "single-neuron[fast]". '
+                "engine='numpy' silences this."
+            )
+
+
+automatic = Automatic()
+
+
+def _numba() -> Any:
+    if not sys.modules.get("numba"):
+        shielded(import_extra, "numba", "fast")
+    return _numba_engine()
 
 
 @functools.cache
-def _numba_engine() -> Engine:
+def _numba_engine() -> Any:
     try:
-        engine: Engine = shielded(importlib.import_module, ".compiled", __package__).run
+        return shielded(importlib.import_module, ".numba", __package__)
     except Exception as error:  # a broken installation can raise anything
         raise ImportError(f"Numba cannot be loaded ({error}). Use engine='numpy'.") from error
-    return engine
+
+
+def shielded(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call in another thread, as Ctrl-C would leave Numba's imports half done for good."""
+    pool = ThreadPoolExecutor(1)
+    try:
+        return pool.submit(function, *arguments).result()
+    finally:
+        pool.shutdown(wait=False)
+
+
+def count_threads(n_jobs: Any) -> int:
+    """Count as scikit-learn does: None is 1, -1 is every processor, -2 all but one."""
+    if n_jobs is None:
+        return 1
+    if not is_whole(n_jobs, -(2**31)) or not n_jobs:
+        raise ValueError(f"n_jobs must be None or a whole number other than 0; got {n_jobs!r}.")
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return int(n_jobs if n_jobs > 0 else max((usable or 1) + 1 + n_jobs, 1))
+
+
+def _in_threads(
+    engine: Engine, count: int, rule: Rule, layer: Layer, scoring: Weights, data: TrainingSet
+) -> None:
+    """Share the neurons among threads. No neuron reads another, so the result is the same."""
+
+    def run_some(active: Indices) -> None:
+        with np.errstate(all="ignore"):  # which is each thread's own
+            engine(rule, layer._replace(active=active), scoring, data)
+
+    products = len(data.rows) * data.features.cells_per_row * len(layer.active)
+    count = min(count, len(layer.active), 1 + products // _LEAST_PRODUCTS)
+    own, *others = np.array_split(layer.active, 1 if data.scaler else count)  # one scaler for all
+    with ThreadPoolExecutor(count) as pool:
+        waiting = pool.map(run_some, others)
+        run_some(own)
+        list(waiting)

@@ -1,22 +1,26 @@
-"""`trace=True`: the readable engine, writing down each step."""
+"""`trace=True`: Python's engine, writing down each step."""
 
 from typing import Any
 
 import numpy as np
 
-from .._exact.bounds import require_finite_weights
-from .._exact.ties import as_written, exact_gap
-from .._inputs.features import Features, Rows, record_at
+from .._errors import require_finite_weights
+from .._exact import exact_gap
+from .._exact.ties import as_written
+from .._inputs.features import Features, record_at
 from .._inputs.frames import names_of
-from .._layer import BIAS, GRADIENTS, LABEL, MARGIN, TIME, Layer
-from .._lesson import Lesson
-from .._model import History, Model
-from .._old_rule import Rule, Visit, is_high, wins_ties
-from .._scaling import Scaler
-from .._settings import Settings
 from .._trace.step import Numbers, Setting, Step, Working, split
+from .._train.layer import Layer
+from .._train.model import FitLog, Model
+from .._train.scaling import Scaler
+from .._train.settings import Settings
+from .._train.training_set import TrainingSet
+from .._train.vectors import Record
+from .._train.visit import Rule
+from .._train.weights import Weights, find_z
 from .._types import Array
-from . import readable
+from ..rule import FORMULAS, is_high
+from . import python
 
 MAX_NUMBERS = 3_000_000
 
@@ -32,11 +36,8 @@ class Tracer:
         scaler: Scaler | None,
         earlier: Model | None = None,
     ) -> None:
-        rule, multiclass, columns = (
-            settings.learning_rule,
-            settings.multiclass,
-            features.columns or (),
-        )
+        rule, multiclass = settings.learning_rule, settings.multiclass
+        columns: Any = tuple((earlier and earlier.vocabulary) or features.columns or ())
         # Numbers that come and go as keys are names, since their places change.
         is_keyed = settings.open_vocabulary and columns != tuple(range(len(columns)))
         self._setting = Setting(
@@ -46,34 +47,26 @@ class Tracer:
             tuple(classes.tolist()) if len(classes) == 2 or multiclass else (0, 1),
             tuple(map(str, columns)) if is_keyed else names_of(columns),
             None,
-            rule.formula,
+            FORMULAS[rule.name],
             rule.exact and not rule.decay,
             multiclass,
             settings.learning_rate,
             rule.decay,
+            rescales=bool(earlier and scaler),
         )
         n_runs = 1 if len(classes) == 2 or multiclass else len(classes)
-        self._histories = earlier.histories if earlier else (History(),) * n_runs
-        self.steps: list[list[Step]] = [[] for _ in self._histories]
-        self._features, self._draws = features, settings.mode == "random_mistake"
-        self._seen: Layer | None = None
-        self.scale_with(scaler)
+        self._logs = earlier.logs if earlier else (FitLog(),) * n_runs
+        self.steps: list[list[Step]] = [[] for _ in self._logs]
+        self._features, self._scaler = features, scaler
+        self._draws = settings.mode == "random_mistake"
+        self._scoring: Weights | None = None
         self._first_row, self._epoch = earlier.streamed if earlier else 0, 0
         self._inputs: dict[int, Numbers] = {}  # each record is stored once
-
-    def scale_with(self, scaler: Scaler | None, rows: Rows | None = None) -> None:
-        """Say how the next lessons were scaled, and from which rows if they were taken out."""
-        self._scaler, self._rows = scaler, rows
-        if scaler:
-            shift, scale = (tuple(each.tolist()) for each in scaler.shift_and_scale())
-            self._setting = self._setting._replace(
-                standardized=(shift, scale), rescales=rows is not None
-            )
 
     def start_epoch(self, epoch: int, certain_steps: int) -> None:
         """`certain_steps` is how many steps this call will have taken, at the least."""
         self._epoch = epoch
-        n_steps = len(self._histories[0].steps or ()) + certain_steps
+        n_steps = len(self._logs[0].steps or ()) + certain_steps
         n_rows, n_features = self._features.shape
         n_neurons = len(self._setting.classes) if self._setting.multiclass else 1
         numbers = n_steps * (n_features + 5 + n_neurons * (n_features + 2))
@@ -87,47 +80,61 @@ class Tracer:
         if self._draws and not self._setting.records:
             self._setting = self._setting._replace(records=tuple(map(self._input, range(n_rows))))
 
-    def __call__(self, rule: Rule, layer: Layer, seen: Layer, lesson: Lesson) -> None:
-        begins, self._seen = seen is not self._seen, seen  # a batch may come in several lessons
-        for n in layer.active.tolist():
-            # A batch has shrunk the layer by now, which its first step is to show.
-            start = self._parameters(seen, n)
-            after = start if begins else self._parameters(layer, n)
-            weights, bias = split(after, self._features.shape[1], layer.multiclass)
-            visits = zip(lesson.rows, readable.visits(rule, layer, lesson), strict=True)
-            for place, (visit, label) in visits:
-                row = int(place if self._rows is None else self._rows[place])
-                target, z, output, error, working = _teach(rule, layer, seen, n, visit, label)
-                if not (rule.online or (begins and not visit.elapsed)):
-                    working = working._replace(batch_start=start, l2=0.0)
-                before = after
+    def __call__(self, rule: Rule, layer: Layer, scoring: Weights, data: TrainingSet) -> None:
+        begins, self._scoring = scoring is not self._scoring, scoring  # a batch may come in parts
+        runner = python.Runner(rule, layer, scoring, data.scaler)
+        groups = [runner.neurons] if layer.multiclass else [[n] for n in runner.neurons]
+        records = zip(map(int, data.rows), python.records_of(data))
+        for t, (row, (columns, values, label, weight)) in enumerate(records):
+            view, scoring_view, x = runner.prepare(columns, values, weight, t * rule.online)
+            if not t or data.scaler:  # whose statistics restate the weights at each record
+                self._note_scales()
+                # A batch has shrunk the layer by now, which its first step is to show.
+                starts = [self._parameters(scoring, neurons) for neurons in groups]
+                now = [self._parameters(layer.weights, neurons) for neurons in groups]
+                now = list(starts) if begins and not t else now
+            for i, neurons in enumerate(groups):
+                outcome, working = _visit(rule, view, scoring_view, neurons, x, label, weight, t)
+                if not (rule.online or (begins and not t)):
+                    working = working._replace(batch_start=starts[i], l2=0.0)
+                before = now[i]
                 if working.multiple or working.l2:
-                    after = self._parameters(layer, n)
-                    weights, bias = split(after, self._features.shape[1], layer.multiclass)
-                step = Step(
-                    epoch=len(self._histories[n].mistakes) + self._epoch,
-                    row=self._first_row + row,
-                    x=self._input(row),
-                    target=target,
-                    z=z,
-                    output=output,
-                    error=error,
-                    weights=weights,
-                    bias=bias,
-                    rate=_product(working.rate, working.weight),
-                    _before=before,
-                    _setting=self._setting,
-                    _working=working,
-                    _name=self._name(row),
-                )
-                self.steps[n].append(step)
+                    now[i] = self._parameters(layer.weights, neurons)
+                self._write(neurons[0], row, outcome, working, before, now[i])
 
-    def _parameters(self, layer: Layer, n: int) -> Numbers:
-        weights, biases = layer.view(n).last()
-        if self._scaler:
-            weights, biases = self._scaler.to_user(weights, biases)
-        require_finite_weights(weights, biases)
-        return tuple((np.column_stack([weights, biases]) + 0.0).ravel().tolist())
+    def _write(
+        self, n: int, row: int, outcome: Any, working: Working, before: Numbers, after: Numbers
+    ) -> None:
+        target, z, output, error = outcome
+        weights, bias = split(after, self._features.shape[1], self._setting.multiclass)
+        step = Step(
+            epoch=len(self._logs[n].mistakes) + self._epoch,
+            row=self._first_row + row,
+            x=self._input(row),
+            target=target,
+            z=z,
+            output=output,
+            error=error,
+            weights=weights,
+            bias=bias,
+            rate=_product(working.rate, working.weight),
+            _before=before,
+            _setting=self._setting,
+            _working=working,
+            _name=self._name(row),
+        )
+        self.steps[n].append(step)
+
+    def _note_scales(self) -> None:
+        if scaler := self._scaler:
+            pair = tuple(scaler.shift.tolist()), tuple(scaler.scales().tolist())
+            self._setting = self._setting._replace(standardized=pair)
+
+    def _parameters(self, weights: Weights, neurons: list[int]) -> Numbers:
+        w, biases = self._scaler.to_user(weights.last) if self._scaler else weights.last()
+        rows = np.column_stack([w[neurons], biases[neurons]]) + 0.0
+        require_finite_weights(rows)
+        return tuple(rows.ravel().tolist())
 
     def _name(self, row: int) -> str | None:
         if (names := self._features.row_names) is None:
@@ -143,41 +150,43 @@ class Tracer:
         return self._inputs[row]
 
 
-def _teach(
-    rule: Rule, layer: Layer, seen: Layer, n: int, visit: Visit, label: int
-) -> tuple[int, Any, float, float, Working]:
-    """`readable.teach`, giving the step's target, z, output, error and working."""
-    neuron, x = layer.neurons[label if layer.multiclass else n], visit.x
-    time = neuron[TIME] + visit.elapsed * rule.online + 1
-    clock = float(neuron[GRADIENTS] if rule.tunes else time)
+def _visit(
+    rule: Rule,
+    layer: Layer,
+    scoring: Weights,
+    neurons: list[int],
+    x: Record,
+    label: int,
+    sample_weight: float,
+    t: int,
+) -> tuple[tuple[int, Any, float, float], Working]:
+    """Visit a record. Give the step's target, z, output and error, and its working."""
+    n, t = neurons[0], t * rule.online
+    clock = layer.history.squared_gradients[n] if rule.tunes else layer.weights.time[n] + t + 1
     # The rule needs only the side of the margin that z is on; a table needs its every digit.
-    z = tuple(
-        exact_gap(x, seen.weights[each], seen.neurons.item(each, BIAS))
-        if rule.exact
-        else readable.float_net_input(seen, each, x) + 0.0
-        for each in (range(len(seen.neurons)) if layer.multiclass else [n])
-    )
-    y = 1 if layer.multiclass or label == neuron[LABEL] else -1
-    rival, lead = (
-        readable.rival_and_lead(rule, seen, x, label) if layer.multiclass else (0, y * z[0])
-    )
-    _, output, error, rate, weight, multiple = map(
-        float, readable.teach(rule, layer, seen, n, visit, label)
-    )
-    margin, target = neuron.item(MARGIN), 1 if y > 0 else int(rule.low)
-    wrong = 1 + rule.low - target
-    if_wrong = 0.0 if lead else weight * rule.step(rate, target, wrong, y, margin, visit.q)
-    working = Working(
-        multiple, rate, weight, margin, visit.q, clock, rule.l2, None, rival, float(lead), if_wrong
-    )
+    if rule.exact:
+        z = [exact_gap(x.as_row(), np.asarray(scoring.w[k]), scoring.bias[k]) for k in neurons]
+    else:
+        find_z(scoring, neurons, x, False)
+        z = [scoring.z[k] + 0.0 for k in neurons]
+    found: list[Any] = []
+    visit = python.visit_for(layer.multiclass, False)
+    visit(rule, layer, scoring, neurons, x, label, sample_weight, t, found)
+    ((output, error, rate, weight, q, step, rival, lead),) = found
+
+    y = 1 if label == layer.constants.label[n] else -1
+    lead = lead if layer.multiclass else y * z[0]
+    margin = layer.constants.margin[n]
+    working = Working(step, rate, weight, margin, q, clock, rule.l2, None, rival, lead)
     # The rule's output is wrong inside the margin, where the user's is right.
     if layer.multiclass:
-        wins = is_high(lead, wins_ties(rule, label, rival))
-        return label, z, label if wins else rival, int(error), working
+        winner = label if is_high(lead, label < rival) else rival
+        return (label, tuple(z), winner, int(error)), working
+    target = 1 if y > 0 else int(rule.low_target)
     if not rule.smooth:
-        is_right = lead > 0 if lead else rule.zero_is_high == (y > 0) and not rule.zero_is_mistake
+        is_right = lead > 0 if lead else rule.zero_is_high == (y > 0) and not rule.tie_is_mistake
         output, error = target if is_right else int(output), int(error)
-    return target, z[0], output, error, working
+    return (target, z[0], output, error), working
 
 
 def _product(rate: float, weight: float) -> float:

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
+from .._inputs.features import BLOCK_CELLS, Features
 from .._types import Floats
 
 DATA_DIGITS = 12
@@ -41,6 +43,22 @@ def grid_of(arrays: Iterable[Floats], digits: int = DATA_DIGITS) -> float:
     return grid
 
 
+def grid_of_list(values: Any) -> float:
+    """`grid_of` for one record, which is quick for the usual counts."""
+    is_whole = type(values) is list and all(map(float.is_integer, values))
+    return 1.0 if is_whole and math.hypot(*values) < 1e12 else grid_of([np.asarray(values)])
+
+
+def grid_of_table(features: Features) -> float:
+    if features.is_small_integers:
+        return 1.0
+    if features.is_sparse:
+        cells = features.values.data
+        return grid_of(cells[i : i + BLOCK_CELLS] for i in range(0, len(cells), BLOCK_CELLS))
+    size = features.rows_per_block
+    return grid_of(features.take(range(i, i + size)) for i in range(0, features.shape[0], size))
+
+
 def grid_of_product(*grids: float) -> float:
     product = math.prod(grids)
     return product if product <= GRIDS[-1] else 0.0
@@ -50,16 +68,33 @@ def grid_of_sum(first: float, second: float) -> float:
     return max(first, second) if first and second else 0.0
 
 
-def snap(values: Floats, grid: float) -> Floats:
-    """Round to the grid, unless there is none or a value has too many digits for it."""
-    if grid <= 1:  # whole numbers add up without rounding
-        return values
-    units = values * grid
-    return np.where(np.abs(units) < WEIGHT_LIMIT, np.rint(units) / grid, values)
+def snap(value: Any, grid: float) -> Any:
+    """Round a number or an array to a grid, unless it has too many digits for that."""
+    if type(value) is float:
+        return snap_number(value, grid)
+    units = value * grid
+    return np.where(np.abs(units) < WEIGHT_LIMIT, np.rint(units) / grid + 0.0, value)
 
 
 def snap_number(value: float, grid: float) -> float:
-    """`snap` for one number."""
     if grid > 1 and abs(value * grid) < WEIGHT_LIMIT:
-        return float(np.rint(value * grid)) / grid
+        return round(value * grid) / grid
     return value
+
+
+def exact_total(last: Floats, offset: Floats, visits: int, grid: float) -> Floats:
+    """Give last * visits - offset, counted in the last decimal place so that nothing is lost."""
+    if grid == 1:
+        return last * visits - offset
+    total: Floats = (np.rint(last * grid) * visits - np.rint(offset * grid)) / grid
+    return total
+
+
+def exact_mean(last: Floats, offset: Floats, visits: int, grid: Floats) -> Floats:
+    """Give last - offset / visits: the float nearest the true mean, where there is a grid."""
+    mean = last - offset / visits
+    if not grid.any():
+        return mean
+    total, units = np.rint(last * grid) * visits, np.rint(offset * grid)
+    is_exact = (np.maximum(np.abs(total), np.abs(units)) < WEIGHT_LIMIT) & (grid > 0)
+    return np.where(is_exact, (total - units) / (visits * grid), mean)

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.features import Features, record_at
+from .._inputs.features import Features, norm_bound, record_at
 from .._inputs.sparse import Sparse
 from .._types import Array, Block, Bools, Floats, Indices
-from .bounds import error_bound, norm_bound
+from ..rule import is_high
 from .grids import GRIDS, WEIGHT_DIGITS, grid_of
-from .rows import exact_sums
-from .ties import exact_gap
+from .products import exact_sums
+from .ties import error_bound, exact_gap
 
 _GRIDS = np.array([*GRIDS, 0.0])  # so that -1 places give no grid
 
@@ -30,19 +30,26 @@ class Scorer:
         """Give each z: for short decimals the float nearest its decimal, and 0 only at a tie."""
         z = np.empty((features.shape[0], len(self.biases)))
         with np.errstate(all="ignore"):
-            for start, block, reach in features.blocks():
-                z[start : start + block.shape[0]] = self._of_block(block, reach)
+            for start, block, row_norm in features.blocks():
+                z[start : start + block.shape[0]] = self._of_block(block, row_norm)
         return z if self.divisor == 1 else z / self.divisor
+
+    def classify(self, features: Features, zero_is_high: bool) -> Array:
+        """Give each row's class, by its number."""
+        if len(self.biases) > 1:
+            return self.winners(features)
+        high: Array = is_high(self.signs(features), zero_is_high)
+        return high.view(np.uint8)
 
     def signs(self, features: Features) -> Floats:
         """Give the first neuron's z sooner, with only its sign made sure."""
         z, longest = np.empty(features.shape[0]), 0.0
         with np.errstate(all="ignore"):
-            for start, block, reach in features.blocks():
+            for start, block, row_norm in features.blocks():
                 z[start : start + block.shape[0]] = block.dot(self.weights[:1].T)[:, 0]
-                longest = max(longest, reach)
+                longest = max(longest, row_norm)
             z += self.biases[0]
-            close = np.flatnonzero(~(np.abs(z) > self._doubt(longest)))
+            close = np.flatnonzero(~(np.abs(z) > self._error(longest)))
             for start in range(0, len(close), features.rows_per_block):
                 rows = close[start : start + features.rows_per_block]
                 z[rows] = self._settled(features.take(rows), np.zeros_like(rows))
@@ -61,42 +68,42 @@ class Scorer:
         """Give, for each row, the first neuron with the highest z."""
         best = np.empty(features.shape[0], np.intp)
         with np.errstate(all="ignore"):
-            for start, block, reach in features.blocks():
+            for start, block, row_norm in features.blocks():
                 z = block.dot(self.weights.T) + self.biases
                 part = best[start : start + len(z)]
                 part[:] = z.argmax(axis=1)
                 top = np.take_along_axis(z, part[:, np.newaxis], axis=1)
-                running = ~(z < top - 2 * self._doubt(reach))
-                if np.count_nonzero(running) > len(z):
-                    close = np.flatnonzero(np.count_nonzero(running, axis=1) > 1)
-                    part[close] = self._play_off(_rows(block, close), running[close])
+                contenders = ~(z < top - 2 * self._error(row_norm))
+                if np.count_nonzero(contenders) > len(z):
+                    close = np.flatnonzero(np.count_nonzero(contenders, axis=1) > 1)
+                    part[close] = self._break_ties(_rows(block, close), contenders[close])
         return best
 
-    def _play_off(self, block: Block, running: Bools) -> Indices:
-        best: Indices = running.argmax(axis=1)
-        for n in np.flatnonzero(running.any(axis=0)).tolist():
-            rows = np.flatnonzero(running[:, n] & (best < n))
+    def _break_ties(self, block: Block, contenders: Bools) -> Indices:
+        best: Indices = contenders.argmax(axis=1)
+        for n in np.flatnonzero(contenders.any(axis=0)).tolist():
+            rows = np.flatnonzero(contenders[:, n] & (best < n))
             if len(rows):
                 leads = self._settled(_rows(block, rows), np.full(len(rows), n), best[rows])
                 best[rows[leads > 0]] = n
         return best
 
-    def _doubt(self, reach: float) -> float:
-        """Bound the rounding error of z for rows no longer than `reach`."""
-        size = reach * self._length + norm_bound(self.biases)
+    def _error(self, row_norm: float) -> float:
+        """Bound the rounding error of z for rows no longer than `row_norm`."""
+        size = row_norm * self._length + norm_bound(self.biases)
         return float(error_bound(self.weights.shape[1], size))
 
-    def _of_block(self, block: Block, reach: float) -> Floats:
-        doubt = self._doubt(reach)
-        z_grid = _grid_beyond(np.array(doubt))
+    def _of_block(self, block: Block, row_norm: float) -> Floats:
+        error = self._error(row_norm)
+        z_grid = _grid_beyond(np.array(error))
         x_grid = float(z_grid / self.grid) if self.grid else 0.0
         cells = block.data if isinstance(block, Sparse) else block
-        # A glance at a few cells spares general floats the whole test.
+        # A look at a few cells spares general floats the whole test.
         if x_grid >= 1 and all(_is_on_grid(part, x_grid).all() for part in (cells[:1], cells)):
             z: Floats = block.dot(self.weights.T) + self.biases
             return np.rint(z * z_grid) / z_grid + 0.0
         z = _row_by_row(block, self.weights) + self.biases
-        unsure = ~(np.abs(z) > doubt)
+        unsure = ~(np.abs(z) > error)
         if self.grid:
             sizes = _row_by_row(_absolute(block), np.abs(self.weights)) + np.abs(self.biases)
             unsure[self._snap(block, z, sizes)] = False
@@ -134,7 +141,7 @@ class Scorer:
 
         A `rough` z stands where its sign is sure.
         """
-        rows = block if isinstance(block, Sparse) else Sparse.from_dense(block)
+        rows = Sparse.of(block)
         row_indices, count = rows.row_indices(), len(neurons)
         # The bias is the weight on one more input, of 1. What both neurons share cancels.
         row_indices, values = (
@@ -181,9 +188,9 @@ class Scorer:
         return grid_of([self.biases, self.weights], WEIGHT_DIGITS)
 
 
-def _grid_beyond(doubt: Floats) -> Floats:
-    """Give the finest decimal grid that an error of `doubt` cannot blur."""
-    places = np.clip(np.floor(-np.log10(2 * doubt)), -1, len(GRIDS) - 1)
+def _grid_beyond(error: Floats) -> Floats:
+    """Give the finest decimal grid that an error of `error` cannot blur."""
+    places = np.clip(np.floor(-np.log10(2 * error)), -1, len(GRIDS) - 1)
     return np.asarray(_GRIDS[np.nan_to_num(places, nan=-1).astype(np.intp)])
 
 

@@ -4,53 +4,57 @@ import decimal
 import math
 from decimal import Decimal
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
-from .._types import Floats, Record
-from .bounds import EPSILON, error_bound, require_finite_weights
+from .._errors import require_finite_weights
+from .._types import Floats, Row
 
+EPSILON = 2.0**-52
+UNDERFLOW = 1e-300  # more than all the products of a record can lose by rounding towards zero
 UNROUNDED = decimal.Context(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
 
 
-def settle(
-    x: Record,
-    weights: Floats,
-    bias: float,
-    rival: Floats | None,
-    rival_bias: float,
-    threshold: float,
-    z_grid: float,
-) -> float:
-    """Give w·x + b, less a rival's: on the true side of `threshold`, and equal only at a tie.
+def error_bound(terms: Any, size: Any) -> Any:
+    """Bound the error of a float sum of products, in any order, with room to spare.
 
-    The true z and the threshold are known to lie on `z_grid`.
+    `size` is at least the sum of the products' absolute values. Both may be arrays.
     """
-    z, size = dot_and_size(x, weights)
-    if rival is not None:
-        rival_z, rival_size = dot_and_size(x, rival)
-        z, size = z - rival_z, size + rival_size
-    z += bias - rival_bias
-    doubt = error_bound(len(x[0]), size + abs(bias) + abs(rival_bias))
-    if abs(z - threshold) > doubt:
-        return z
-    # Half a step would do, but a twentieth also shows that no weight has outgrown `snap`.
-    if 0 < doubt * z_grid < 0.05:
+    return (terms + 4) * EPSILON * size + UNDERFLOW
+
+
+def settle_tie(
+    w: Any, bias: Any, n: int, rival: int | None, x: Any, threshold: float, blur: float
+) -> float:
+    """Work out neuron n's z, less a rival's, which rounding has left too near a threshold.
+
+    `blur` is the rounding error in steps of the decimal grid that z lies on, or 0 without one.
+    """
+    if is_sharp(blur):
         return threshold
-    gap = exact_gap(x, weights, bias, rival, rival_bias, threshold)
+    gap = gap_of_neuron(w, bias, n, rival, x, threshold)
     if 0 < abs(gap) < EPSILON * abs(threshold):  # too little to survive the sum below
         gap = math.copysign(EPSILON * threshold, gap)
     return threshold + gap
 
 
-def dot_and_size(x: Record, weights: Floats) -> tuple[float, float]:
-    """Give the sum of the products, and that of their absolute values."""
-    met = weights[x[1]]
-    return float(x[0].dot(met)), float(np.abs(x[0]).dot(np.abs(met)))
+def is_sharp(blur: float) -> bool:
+    """Tell whether only one point of a grid is within so many of its steps."""
+    # Half a step would do, but a twentieth also shows that no weight has outgrown `snap`.
+    return 0 < blur < 0.05
+
+
+def gap_of_neuron(w: Any, bias: Any, n: int, rival: int | None, x: Any, threshold: float) -> float:
+    """`exact_gap` for a record in training. Numba's engine tries this in floats first."""
+    row = x.as_row()
+    if rival is None:
+        return exact_gap(row, np.asarray(w[n]), bias[n], threshold=threshold)
+    return exact_gap(row, np.asarray(w[n]), bias[n], np.asarray(w[rival]), bias[rival], threshold)
 
 
 def exact_gap(
-    x: Record,
+    x: Row,
     weights: Floats,
     bias: float,
     rival: Floats | None = None,

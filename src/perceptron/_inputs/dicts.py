@@ -1,28 +1,41 @@
 """Read dicts from name to number. Equal dicts give equal rows, whatever the order of their keys."""
 
+import contextlib
 import itertools
+import math
+import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from .._exact.bounds import norm_bound
 from .._types import Data, Floats
-from .features import Features
+from .features import Features, norm_bound
 from .frames import Columns, is_from, match_columns, names_of, read_columns
 from .numbers import read_numbers, require_finite
 from .sparse import Sparse
 
-Vocabulary = dict[Any, int]  # from a name to the column of its weights
-
 _OPEN = " For keys that come and go, ask an estimator that has open_vocabulary=True."
-PYTHON_NUMBERS = frozenset([int, float, bool])
-_REAL = PYTHON_NUMBERS | {np.dtype(code).type for code in "?bBhHiIlLqQefd"}
+_REAL = frozenset([int, float, bool, *(np.dtype(code).type for code in "?bBhHiIlLqQefd")])
+_LARGEST_SAFE_INTEGER = 2.0**53
 
 
 def is_list_of_dicts(X: Data) -> bool:
     is_list = isinstance(X, list | tuple) or is_from("pandas", "Series", X)
     return is_list and isinstance(next(iter(X), None), Mapping)
+
+
+def refuse_text(X: Data) -> None:
+    """Tell a user of an open vocabulary what to do with words and sentences."""
+    first = X
+    for _ in range(2):
+        is_list = isinstance(first, list | tuple | set) or getattr(first, "ndim", 0) == 1
+        first = next(iter(first), None) if is_list else first
+    if isinstance(first, str):
+        raise ValueError(
+            f"X holds text, such as {reprlib.repr(first)}. Give each record as a dict of word "
+            "counts, such as collections.Counter(text.split())."
+        )
 
 
 def read_strict(
@@ -58,58 +71,108 @@ def read_strict(
     return _read_cells(cells, place, len(records)).reshape(len(records), len(columns)), columns
 
 
-def read_open(records: Sequence[Data], kind: type | None) -> Features:
-    """Read dicts with any keys, as a sparse table with a column for each name that they use.
+class Vocabulary(dict[Any, int]):
+    """The names of an open model, each with the column of its weights, in order of their coming.
 
-    `kind` is the type of the model's names so far.
+    Names are whole numbers if the first record's keys all are, and otherwise text.
     """
-    _require_dicts(records)
-    keys = list(set(itertools.chain.from_iterable(records)))
-    names = _as_names(keys, kind)
-    order = sorted(range(len(keys)), key=names.__getitem__)
-    position = {keys[i]: column for column, i in enumerate(order)}
-    starts = np.cumsum([0, *map(len, records)])
-    stored = map(position.__getitem__, itertools.chain.from_iterable(records))
-    indices = np.fromiter(stored, np.int32, starts[-1])
-    columns = read_columns(names[i] for i in order)
 
-    def place(cell: int) -> tuple[int, Any]:
-        return int(np.searchsorted(starts, cell, "right")) - 1, columns[indices[cell]]
+    def __init__(self, names: Iterable[Any] = ()) -> None:
+        super().__init__(zip(names, itertools.count()))
+        self._first_size = len(self)
 
-    cells = [cell for record in records for cell in record.values()]
-    rows = Sparse(
-        _read_cells(cells, place, len(records)), indices, starts, (len(records), len(keys))
-    )
-    rising = np.argsort(rows.row_indices() * len(keys) + indices, kind="stable")
-    rows = rows._replace(
-        data=rows.data[rising], indices=indices[rising], indptr=starts.astype(np.int32)
-    )
-    features = Features(rows, columns)
-    features.is_open = True
-    return features
+    @property
+    def has_grown(self) -> bool:
+        return len(self) > self._first_size
+
+    def add(self, names: Iterable[Any]) -> None:
+        self.update(zip(names, itertools.count(len(self))))
+
+    def read(self, records: Sequence[Data], learns: bool) -> Features:
+        """Read dicts as a sparse table. Unknown names get the next columns, or are dropped."""
+        _require_dicts(records)
+        first: Any = self or next(filter(None, records), {})
+        kind = int if all(map(_is_whole, itertools.islice(first, 1 if self else None))) else str
+        if set(map(type, itertools.chain.from_iterable(records))) != {kind}:
+            records = [_renamed(record, kind) for record in records]
+        names = sorted(set(itertools.chain.from_iterable(records)))
+        rank_of = dict(zip(names, itertools.count()))
+        starts = np.cumsum([0, *map(len, records)])
+        keys = itertools.chain.from_iterable(records)
+        ranks = np.fromiter(map(rank_of.__getitem__, keys), np.int32, starts[-1])
+
+        def place(cell: int) -> tuple[int, Any]:
+            return int(np.searchsorted(starts, cell, "right")) - 1, names[ranks[cell]]
+
+        cells = [cell for record in records for cell in record.values()]
+        values = _read_cells(cells, place, len(records))
+        columns = np.fromiter(map(self.get, names, itertools.repeat(-1)), np.int32, len(names))
+        new_names = list(itertools.compress(names, columns < 0)) if learns else []
+        if learns:
+            columns[columns < 0] = np.arange(len(self), len(self) + len(new_names))
+        # Each row goes in the order of its names, which no history of the model changes.
+        row_indices = np.repeat(np.arange(len(records)), np.diff(starts))
+        order = np.argsort(row_indices * len(names) + ranks, kind="stable")
+        order = order[columns[ranks[order]] >= 0]
+        starts = np.searchsorted(row_indices[order], np.arange(len(records) + 1)).astype(np.int32)
+        shape = len(records), len(self) + len(new_names)
+        features = Features(Sparse(values[order], columns[ranks[order]], starts, shape))
+        features.new_names = new_names
+        return features
+
+    def read_one(self, x: Data, learns: bool, in_order: bool) -> tuple[Any, Any, list[Any]] | None:
+        """`read` for one dict: give its columns, values and new names, if its cells are plain."""
+        kind = type(next(iter(self)))
+        if [*map(type, x)].count(kind) < len(x):
+            x = _renamed(x, kind)
+        names = sorted(x) if in_order else x
+        values = plain_values([*map(x.get, names)] if in_order else [*x.values()])
+        if values is None:
+            return None
+        columns, new_names = [*map(self.get, names)], list[Any]()
+        if None in columns:
+            for i, name in enumerate(names):
+                if columns[i] is None and learns:
+                    columns[i] = len(self) + len(new_names)
+                    new_names.append(name)
+                elif columns[i] is None:
+                    columns[i], values[i] = 0, 0.0  # which adds nothing
+        return columns, values, new_names
 
 
-def plain_values(cells: Iterable[Any], count: int) -> tuple[Floats, float] | None:
-    """Give one record's values and a bound on its length, unless a cell needs a closer look."""
-    if not _REAL.issuperset(map(type, cells)):
-        return None
+def plain_values(cells: Any) -> list[float] | None:
+    """Give one record's values, unless a cell needs a closer look."""
     try:
-        values = np.fromiter(cells, np.float64, count)
+        values = [*map(float, cells)] if _REAL.issuperset(map(type, cells)) else None
     except OverflowError:
         return None
-    length = norm_bound(values)
-    return (values, length) if length < 2**53 else None
+    return values if math.hypot(*values or ()) < _LARGEST_SAFE_INTEGER else None
 
 
-def _as_names(keys: list[Any], kind: type | None) -> Columns:
-    names = read_columns(keys)
-    if kind is int and names_of(names):
-        key = next(key for key in keys if not isinstance(key, int | np.integer))
-        raise ValueError(
-            f"X has the key {key!r}, but the model's keys are whole numbers. "
-            "Use text for all the keys, from the first record on."
-        )
-    return read_columns(map(str, keys)) if kind is str else names
+def _renamed(record: Mapping[Any, Any], kind: type) -> dict[Any, Any]:
+    """Give each key the name that it has in every record."""
+    renamed = {}
+    for key, value in record.items():
+        if kind is int and not (_is_whole(key) or (isinstance(key, float) and key.is_integer())):
+            raise ValueError(
+                f"X has the key {key!r}, but the first record's keys are whole numbers. "
+                "Use text for all the keys, from the first record on."
+            )
+        if (name := kind(_plain(key))) in renamed:
+            raise ValueError(f"The name {name!r} is repeated. Give each key its own name.")
+        renamed[name] = value
+    return renamed
+
+
+def _is_whole(key: Any) -> bool:
+    return isinstance(key, int | np.integer | np.bool_)
+
+
+def _plain(key: Any) -> Any:
+    """NumPy's scalars print otherwise than Python's, inside a tuple."""
+    if type(key) is tuple:
+        return tuple(map(_plain, key))
+    return key.item() if isinstance(key, np.number | np.bool_ | np.character) else key
 
 
 def _require_dicts(records: Sequence[Data]) -> None:
@@ -121,8 +184,11 @@ def _require_dicts(records: Sequence[Data]) -> None:
 
 
 def _read_cells(cells: list[Any], place: Any, n_records: int) -> Floats:
-    if plain := plain_values(cells, len(cells)):
-        return plain[0]
+    if _REAL.issuperset(map(type, cells)):
+        with contextlib.suppress(OverflowError):
+            values = np.fromiter(cells, np.float64, len(cells))
+            if norm_bound(values) < _LARGEST_SAFE_INTEGER:
+                return values
 
     def locate(index: tuple[int, ...]) -> str:
         row, name = place(index[0])

@@ -1,15 +1,14 @@
 """X, checked: dense or sparse, with its column names, and read a block of rows at a time."""
 
+import functools
 import math
 import mmap
 from collections.abc import Callable, Iterator
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._exact.bounds import norm_bound
-from .._exact.grids import grid_of
-from .._types import ALL, Block, Data, Floats, Indices, Record, Selection
+from .._types import ALL, Block, Data, Floats, Indices, Row, Selection
 from .frames import Columns
 from .numbers import Locate, in_sparse, require_finite
 from .sparse import Sparse
@@ -29,7 +28,8 @@ class Features:
 
     is_reordered = False  # it came as dicts, whose keys were sorted
     row_names: Data = None  # a pandas index, unless it is the default one
-    is_open = False  # its columns are only the names that some dicts happen to use
+    # Where a `Vocabulary` gave the columns: the names that it lacked, which have the last ones.
+    new_names: list[Any] | None = None
 
     def __init__(
         self,
@@ -45,7 +45,7 @@ class Features:
         stored = len(values.data) // max(1, self.shape[0]) if self.is_sparse else self.shape[1]
         self.cells_per_row = max(1, stored)
         self.rows_per_block = max(1, BLOCK_CELLS // self.cells_per_row)
-        self._reach: float | None = None
+        self._max_row_norm: float | None = None
 
     @property
     def is_native(self) -> bool:
@@ -56,6 +56,11 @@ class Features:
             and self.values.flags.c_contiguous
             and self.values.flags.aligned
         )
+
+    @functools.cached_property
+    def squared_norms(self) -> Floats:
+        """Room for each row's |x|², which an engine fills in when it first reads the row."""
+        return np.zeros(self.shape[0])
 
     def converted(self) -> "Features":
         """Give a native table, for many passes, unless the values are to stay on disk."""
@@ -71,17 +76,19 @@ class Features:
         """Whether the table is so wide and sparse that any work on all columns would dominate."""
         return self.is_sparse and 32 * len(self.values.data) < self.shape[1]
 
-    def narrowed(self) -> tuple["Features", Selection]:
+    def narrowed(self, also: Indices | None = None) -> tuple["Features", Selection]:
         """Drop the columns that wide sparse rows do not use, and tell which are left."""
         if not self.is_sparse or len(self.values.data) >= self.shape[1]:
             return self, ALL
         self.check_finite()  # while a message can still name the user's column
         indices = self.values.indices
+        wanted = indices if also is None else np.append(indices, also)
         if self.is_hypersparse:
-            used, places = np.unique(indices, return_inverse=True)
+            used = np.unique(wanted).astype(np.intp)
+            places = np.searchsorted(used, indices)
         else:
             is_used, numbers = np.zeros(self.shape[1], bool), np.empty(self.shape[1], indices.dtype)
-            is_used[indices] = True
+            is_used[wanted] = True
             used = np.flatnonzero(is_used)
             numbers[used] = np.arange(len(used))
             places = numbers[indices]
@@ -94,8 +101,8 @@ class Features:
         """Give some rows as C-ordered float64, or as `Sparse`."""
         if self.is_sparse:
             return self.values.take(rows)
-        block = np.ascontiguousarray(self.values[as_index(rows)], dtype=np.float64)
-        return self.transform(block) if self.transform else block
+        block = self.values[as_index(rows)]
+        return self.transform(block) if self.transform else np.ascontiguousarray(block, np.float64)
 
     def blocks(self) -> Iterator[tuple[int, Block, float]]:
         """Give each block's first row number, its rows, and a bound on their lengths."""
@@ -111,23 +118,14 @@ class Features:
 
     def max_row_norm(self) -> float:
         """Check every value, and give a bound on the length of any row."""
-        if self._is_small_integers():
+        if self.is_small_integers:
             return 2**16 * math.sqrt(self.shape[1])
-        if self._reach is None:
-            self._reach = max([length for _, _, length in self.blocks()], default=0.0)
-        return self._reach
+        if self._max_row_norm is None:
+            self._max_row_norm = max([length for _, _, length in self.blocks()], default=0.0)
+        return self._max_row_norm
 
-    def grid(self) -> float:
-        """Give the decimal grid of the data."""
-        if self._is_small_integers():
-            return 1.0
-        if self.is_sparse:
-            cells = self.values.data
-            return grid_of(cells[i : i + BLOCK_CELLS] for i in range(0, len(cells), BLOCK_CELLS))
-        size = self.rows_per_block
-        return grid_of(self.take(range(i, i + size)) for i in range(0, self.shape[0], size))
-
-    def _is_small_integers(self) -> bool:
+    @property
+    def is_small_integers(self) -> bool:
         """Such as pixels, which need no pass to check them."""
         is_plain = not (self.is_sparse or self.transform)
         return is_plain and self.values.dtype.kind in "biu" and self.values.itemsize <= 2
@@ -144,11 +142,18 @@ class Features:
         return lambda index: f"row {first_row + index[0]}, column {columns[index[1]]!r}"
 
 
+def norm_bound(values: Floats) -> float:
+    """Bound the Euclidean length of some values. It is not finite if one of them is not."""
+    # Unlike dot, vdot does not warn of overflow. The small term covers squares that underflow.
+    flat = values if values.ndim == 1 else values.ravel("K")
+    return math.sqrt(np.vdot(flat, flat)) + 1e-150
+
+
 def as_index(rows: Rows) -> Selection:
     return slice(rows.start, rows.stop) if isinstance(rows, range) else rows
 
 
-def record_at(block: Block, row: int) -> Record:
+def record_at(block: Block, row: int) -> Row:
     """Give one row of a block."""
     if isinstance(block, np.ndarray):
         return block[row], ALL

@@ -50,6 +50,8 @@ def match_columns(given: Columns, expected: Columns | None) -> list[int]:
     """Give the position of each expected column among those given."""
     if expected is None or given == expected:
         return list(range(len(given)))
+    if names_of(expected):  # a neuron has its numbered keys as text
+        given = tuple(map(str, given))
     position: dict[object, int] = {name: i for i, name in enumerate(given)}
     missing = [name for name in expected if name not in position]
     known = set(expected)

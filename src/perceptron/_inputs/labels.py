@@ -27,10 +27,11 @@ class Labels(NamedTuple):
         position = {label: code for code, label in enumerate(wanted)}
         for code, label in enumerate(found):
             if label not in position:
+                remedy = "" if len(wanted) == 2 else "give classes= at the start, or "
                 raise ValueError(
                     f"y has the label {label!r} at row {np.argmax(self.codes == code)}, but the "
-                    f"classes are {_listed(classes)}. Mend the label, or name every class with "
-                    "classes= when training starts."
+                    f"classes are {_listed(classes)}. Mend the label. If it is one more class, "
+                    f"{remedy}train MultiClass(Perceptron(), open_classes=True)."
                 )
         return Labels(classes, np.array([position[label] for label in found])[self.codes])
 
@@ -53,13 +54,30 @@ def read_labels(y: Data, table_shape: tuple[int, int]) -> Labels:
     return _encode(column, "y")
 
 
-def read_classes(classes: Data) -> Array:
+def read_classes(classes: Data, at_least: int = 2) -> Array:
     """Read the `classes=` argument."""
     column = _as_labels(list(classes) if isinstance(classes, set) else classes, "classes")
     found = _encode(column, "classes").classes if column.ndim == 1 and column.size else column
-    if found.ndim != 1 or len(found) < 2:
+    if found.ndim != 1 or len(found) < at_least:
         raise ValueError(f"classes must list at least two labels; got {reprlib.repr(classes)}.")
     return found
+
+
+def join_classes(known: Array, found: Array) -> Array:
+    """Give the labels that are in either, sorted."""
+    if set(found.tolist()) <= set(known.tolist()):
+        return known
+    # A list keeps text and numbers apart, which an array would not. Dates need their type.
+    joined = [*known, *found] if found.dtype.kind == "M" else known.tolist() + found.tolist()
+    try:
+        classes = read_classes(joined, 1)
+    except ValueError:
+        raise ValueError(
+            f"The labels {_listed(found)} cannot be sorted among the model's, {_listed(known)}. "
+            "Use all numbers or all text."
+        ) from None
+    _refuse_continuous(classes)
+    return classes
 
 
 def infer_classes(found: Array, low_target: int) -> Array:
@@ -73,9 +91,10 @@ def infer_classes(found: Array, low_target: int) -> Array:
     if found.dtype.kind in "iuf" and label in (-1, 0, 1):
         pair = [low_target if label == 1 else label, 1]
         return np.array(pair, dtype=found.dtype if found.dtype.kind != "u" else np.int64)
+    aside = f" Labels are classes, not values to fit: the targets are {low_target} and 1."
     raise ValueError(
         f"y has only one class, {label!r}, so the other is unknown. "
-        f"Name both, as in classes=[{label!r}, ...]."
+        f"Name both, as in classes=[{label!r}, ...]." + aside * (found.dtype.kind in "iuf")
     )
 
 
@@ -85,7 +104,7 @@ def require_two(classes: Array) -> None:
         raise ValueError(
             f"Only binary classification is supported. There are {len(classes)} labels: "
             f"{_listed(classes)}. If two are meant, mend the others; "
-            "for more classes, use OneVsRest(Perceptron())."
+            "for more classes, use MultiClass(Perceptron()) or OneVsRest(Perceptron())."
         )
 
 
@@ -231,4 +250,4 @@ def _warn_of_column_vector() -> None:
     """Warn as scikit-learn expects, if it is in use."""
     if exceptions := sys.modules.get("sklearn.exceptions"):
         message = "A column-vector y was passed when a 1d array was expected; it was flattened."
-        warnings.warn(message, exceptions.DataConversionWarning, stacklevel=5)
+        warnings.warn(message, exceptions.DataConversionWarning, stacklevel=4)

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._types import Array, Bools, Floats, Indices
+from .._types import Array, Block, Floats, Indices
 
 
 class Sparse(NamedTuple):
-    """Row i has the values `data[indptr[i]:indptr[i + 1]]`, in rising columns `indices[...]`."""
+    """Row i has the values `data[indptr[i]:indptr[i + 1]]`, in the columns `indices[...]`."""
 
     data: Floats
     indices: Array
@@ -17,10 +17,18 @@ class Sparse(NamedTuple):
     shape: tuple[int, int]
 
     @classmethod
-    def from_dense(cls, block: Floats) -> "Sparse":
+    def of(cls, block: Block) -> "Sparse":
+        """Give some rows, dense or sparse, as sparse ones."""
+        if isinstance(block, Sparse):
+            return block
         rows, columns = np.nonzero(block)
         starts = np.searchsorted(rows, np.arange(len(block) + 1))
         return cls(block[rows, columns], columns, starts, block.shape)
+
+    @staticmethod
+    def dense(block: Block) -> Floats:
+        """Give some rows, dense or sparse, as dense ones."""
+        return block.toarray() if isinstance(block, Sparse) else np.asarray(block)
 
     @property
     def ndim(self) -> int:
@@ -42,13 +50,22 @@ class Sparse(NamedTuple):
         shape = len(starts) - 1, self.shape[1]
         return Sparse(self.data[cells], self.indices[cells], starts, shape)
 
-    def of_columns(self, wanted: Bools) -> "Sparse":
-        if wanted.all():
+    def with_columns(self, columns: Indices) -> "Sparse":
+        """Give the same rows with some columns stored in every one, zeros too, and first."""
+        if not len(columns):
             return self
-        kept = wanted[self.indices]
-        starts, places = np.append(0, np.cumsum(kept))[self.indptr], np.cumsum(wanted) - 1
-        shape = self.shape[0], int(places[-1]) + 1
-        return Sparse(self.data[kept], places[self.indices[kept]], starts, shape)
+        n_rows, row_indices = self.shape[0], self.row_indices()
+        place = np.full(self.shape[1], -1)
+        place[columns] = range(len(columns))
+        is_other = place[self.indices] < 0
+        others_before = np.append(0, np.cumsum(is_other))
+        starts = others_before[self.indptr] + len(columns) * np.arange(n_rows + 1)
+        data, indices = np.zeros(starts[-1]), np.empty(starts[-1], self.indices.dtype)
+        indices[starts[:-1, np.newaxis] + np.arange(len(columns))] = columns
+        after = others_before[:-1] + len(columns) * (row_indices + 1)
+        cells = np.where(is_other, after, starts[row_indices] + place[self.indices])
+        data[cells], indices[cells] = self.data, self.indices
+        return Sparse(data, indices, starts, self.shape)
 
     def dot(self, matrix: Floats) -> Floats:
         """Multiply by a dense matrix, adding up each row from the left."""

@@ -1,1 +1,1 @@
-"""What `KernelPerceptron` needs beside its rule, which is in `dual.py`."""
+"""What `KernelPerceptron` runs: the rule is in `dual`, and the kernels in `functions`."""

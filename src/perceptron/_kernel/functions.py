@@ -1,17 +1,15 @@
 """The kernels, as scikit-learn defines them, and how far their floats can be from the truth."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
-from .._exact.bounds import error_bound
-from .._exact.grids import grid_of_number, grid_of_product, grid_of_sum
+from .._exact import error_bound, grid_of_number, grid_of_product, grid_of_sum
 from .._inputs.features import Features, Rows
 from .._inputs.options import is_whole, number, one_of
 from .._inputs.sparse import Sparse
-from .._types import Block, Floats, Indices
-from .spread import Spread
+from .._types import Array, Block, Floats, Indices
 
 KernelName: TypeAlias = Literal["linear", "poly", "rbf"]
 MOST_CELLS = 2**20  # in a table of kernel values
@@ -56,7 +54,7 @@ class Kernel(NamedTuple):
             power = power * power * values if bit == "1" else power * power
         return power
 
-    def doubt(self, squares: Floats, longest: float, width: int, terms: int = 0) -> Floats:
+    def error(self, squares: Floats, longest: float, width: int, terms: int = 0) -> Floats:
         """Bound the error of K for records of these squared lengths, with any up to `longest`.
 
         With `terms`, this also covers a value's share of the error in a sum of that many.
@@ -64,8 +62,8 @@ class Kernel(NamedTuple):
         if self.kernel == "rbf":
             size = 1 + 2 * self.gamma * (squares + longest)
         else:
-            reach = np.sqrt(squares) * np.sqrt(longest)
-            size = (self.gamma * reach + abs(self.coef0)) ** self.degree
+            largest_dot = np.sqrt(squares) * np.sqrt(longest)
+            size = (self.gamma * largest_dot + abs(self.coef0)) ** self.degree
         return np.asarray(error_bound(terms + self.degree * (width + 4), size))
 
     def grid(self, *grids: float) -> float:
@@ -73,6 +71,42 @@ class Kernel(NamedTuple):
         base = grid_of_product(grid_of_number(self.gamma), *grids)
         base = grid_of_sum(base, grid_of_number(self.coef0))
         return 0.0 if self.kernel == "rbf" else grid_of_product(*[base] * self.degree)
+
+
+class Spread:
+    """Each column's mean and variance, from the non-zeros, so that dense and sparse data agree."""
+
+    def __init__(self, features: Features, rows: Rows) -> None:
+        self.width = features.shape[1]
+        features, used = features.narrowed()
+        counts, totals, squares = np.zeros((3, features.shape[1]))
+        for at, values in _cells(features, rows):
+            np.add.at(counts, at, 1.0)
+            np.add.at(totals, at, values)
+        means, shares = totals / len(rows), counts / len(rows)
+        for at, values in _cells(features, rows):
+            np.add.at(squares, at, (values - means[at]) ** 2)
+        (kept,) = np.nonzero(counts)
+        self.columns = kept if isinstance(used, slice) else used[kept]
+        self.means, self.shares = means[kept], shares[kept]
+        self.variances = squares[kept] / len(rows) + (1 - self.shares) * self.means**2
+
+    def total(self) -> float:
+        """Give d * X.var(), which also counts how far the columns lie from one another."""
+        mean, n_empty = self.means.sum() / self.width, self.width - len(self.means)
+        return float(np.sum(self.variances + (self.means - mean) ** 2) + n_empty * mean**2)
+
+    def far_columns(self, gamma: float) -> tuple[int, ...]:
+        """Give the columns whose squares would swamp a distance, if they are mostly non-zero."""
+        is_far = (gamma * (self.means**2 + self.variances) > 2**20) & (self.shares >= 0.5)
+        return tuple(self.columns[is_far].tolist())
+
+
+def _cells(features: Features, rows: Rows) -> Iterator[tuple[Array, Floats]]:
+    for start in range(0, len(rows), 256):
+        block = features.take(rows[start : start + 256])
+        block = Sparse.of(block)
+        yield block.indices[block.data != 0], block.data[block.data != 0]
 
 
 def read_kernel(params: Mapping[str, Any], data: tuple[Features, Rows] | None = None) -> Kernel:

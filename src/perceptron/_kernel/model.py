@@ -1,18 +1,17 @@
 """A trained kernel model: a linear one, whose inputs are the kernel's values at some records."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from .._exact.grids import grid_of
+from .._exact import grid_of
 from .._inputs.features import Features, record_at
 from .._inputs.sparse import Sparse
-from .._layer import GRID
-from .._model import Model
-from .._types import Array, Block, Floats, Indices
+from .._train.model import Model
+from .._types import Array, Block, Data, Floats, Indices
 from .functions import MOST_CELLS, Kernel, Points, require_in_range
 
 
@@ -22,7 +21,7 @@ class Support:
     def __init__(self, kernel: Kernel, rows: Indices, block: Block) -> None:
         self.kernel, self.rows = kernel, rows
         # Sparse even if they came dense: BLAS would add up in an order that varies.
-        self.records = block if isinstance(block, Sparse) else Sparse.from_dense(block)
+        self.records = Sparse.of(block)
         self._grid = grid_of([self.records.data])
 
     @cached_property
@@ -37,12 +36,12 @@ class Support:
             values = np.ascontiguousarray(self.kernel(self._points, points).T)
             require_in_range(values)
             if self.kernel.grid(self._grid):
-                doubts = self.kernel.doubt(
+                errors = self.kernel.error(
                     points.squares, self._points.squares.max(), block.shape[1]
                 )
-                for row, doubt in enumerate(doubts):
+                for row, error in enumerate(errors):
                     grid = self.kernel.grid(self._grid, grid_of([record_at(block, row)[0]]))
-                    if 0 < doubt * grid < 0.5:
+                    if 0 < error * grid < 0.5:
                         values[row], grids[row] = np.rint(values[row] * grid) / grid, grid
         return values, grids
 
@@ -90,10 +89,14 @@ class KernelModel(Model):
         parts = [Model.codes(self, Features(values)) for values, _ in self._values(features)]
         return np.concatenate(parts)
 
+    def code_of_one(self, x: Data) -> None:
+        return None
+
     def trimmed(self, n: int) -> "KernelModel":
         """Of a model whose layer is neuron n alone, drop what only the other neurons use."""
-        used, old = np.flatnonzero(self.layer.weights[0]), self.support
-        return self.but(
+        used, old = np.flatnonzero(self.layer.weights.w[0]), self.support
+        return replace(
+            self,
             layer=self.layer.copy(used),
             support=Support(old.kernel, old.rows[used], old.records.take(used)),
             votes=tuple(v._replace(at=np.searchsorted(used, v.at)) for v in self.votes[n : n + 1]),
@@ -108,7 +111,7 @@ class KernelModel(Model):
             yield self.support.values(features.take(rows[start : start + size]))
 
     def _votes(self, values: Floats, grids: Floats) -> Floats:
-        grid = self.layer.neurons.item(0, GRID)
+        grid = self.layer.weights.grid.item(0)
         with np.errstate(all="ignore"):
             return np.column_stack(
                 [v.tally(values, grids, grid, self.fit_bias) for v in self.votes]

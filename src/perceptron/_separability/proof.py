@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from .._errors import import_extra
-from .._exact.bounds import error_bound
+from .._exact import error_bound
 from .._exact.ties import UNROUNDED, as_fractions, as_written
 from .._types import Floats, Indices
 from .clock import Clock

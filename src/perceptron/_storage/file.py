@@ -11,14 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from .._engines.threads import count_threads
 from .._inputs.numbers import read_numbers
 from .._inputs.options import is_whole, one_of
-from .._model import Model
-from .._settings import PARAMETERS, read_settings
-from . import version_1
+from .._train.model import Model
+from .._train.settings import PARAMETERS, read_settings
+from . import migrations
 from .document import VERSION, count, require
-from .kernel import decode, encode, width
+from .kernel import decode, encode
 from .values import decode_classes, decode_param, encode_classes, encode_param
 
 FORMAT = "single-neuron model"
@@ -28,15 +27,21 @@ MOST_WEIGHTS = 2**28  # zeros take no room in a file, so a small one could claim
 
 
 def write(
-    path: str | os.PathLike[str], kind: str, params: Mapping[str, Any], model: Model, n_jobs: object
+    path: str | os.PathLike[str],
+    kind: str,
+    params: Mapping[str, Any],
+    model: Model,
+    outer: Mapping[str, Any],
 ) -> None:
+    """`params` are the neurons', and `outer` has those of a wrapper."""
     names = params if kind in KERNEL_KINDS else PARAMETERS
     document = {
         "format": FORMAT,
         "version": VERSION,
         "kind": kind,
         "params": {name: encode_param(name, params[name]) for name in names},
-        "n_jobs": encode_param("n_jobs", n_jobs),
+        "n_jobs": encode_param("n_jobs", outer.get("n_jobs")),
+        "open_classes": bool(outer.get("open_classes")),
         "classes": encode_classes(model.classes),
         **encode(model),
     }
@@ -49,9 +54,9 @@ def write(
 
 
 def read(
-    path: str | os.PathLike[str], build: Callable[[str, dict[str, Any], Model, int | None], Any]
+    path: str | os.PathLike[str], build: Callable[[str, dict[str, Any], Model, dict[str, Any]], Any]
 ) -> Any:
-    """Call `build` with the kind of model, its neurons' parameters, what it learnt and `n_jobs`."""
+    """Call `build` with the model's kind, its neurons' parameters, what it learnt and the rest."""
     try:
         document = json.loads(Path(path).read_bytes())
     except (ValueError, RecursionError) as error:
@@ -73,28 +78,40 @@ def read(
         raise ValueError(f"{path} is damaged or inconsistent: {fault}") from None
 
 
-def _decode(document: dict[str, Any]) -> tuple[str, dict[str, Any], Model, int | None]:
+def _decode(document: dict[str, Any]) -> tuple[str, dict[str, Any], Model, dict[str, Any]]:
     require(count("version", document["version"]) > 0, "there is no version 0")
     kind = one_of("kind", document["kind"], KINDS)
     params = {name: decode_param(value) for name, value in dict(document["params"]).items()}
     require(("kernel" in document) == (kind in KERNEL_KINDS), f"kernel does not fit kind {kind}")
     if kind not in KERNEL_KINDS:
-        params = version_1.DEFAULTS | params
+        params = migrations.DEFAULTS | params
         require(len(params) == len(PARAMETERS), "params has an unknown name")
         read_settings(params, kind == "MultiClass")
         if params["initial_weights"] is not None:
             read_numbers(params["initial_weights"], "initial_weights")
     if document["version"] == 1:
-        document = version_1.migrated(document, params)
-    size = width(document) * len(document["neurons"])
+        document = migrations.from_version_1(document)
+    size = _size(document)
     require(
-        size <= MOST_WEIGHTS, f"it has {size:,} weights, and a file's limit is {MOST_WEIGHTS:,}"
+        size <= MOST_WEIGHTS,
+        f"it takes the room of {size:,} weights, and a file's limit is {MOST_WEIGHTS:,}",
     )
+    if document["version"] == 2:
+        document = migrations.from_version_2(document)
     model = decode(document, decode_classes(document["classes"]))
     require(not kind.endswith("Perceptron") or len(model.classes) == 2, f"a {kind} has two classes")
     require(model.layer.multiclass == (kind == "MultiClass"), "only a MultiClass competes")
-    count_threads(document.get("n_jobs"))
-    return kind, params, model, document.get("n_jobs")
+    return kind, params, model, document
+
+
+def _size(document: dict[str, Any]) -> int:
+    """Count all that loading would build, in units of a weight."""
+    if "kernel" in document:
+        return 2 * len(document["kernel"]["support"]) * len(document["neurons"])
+    per_feature = len(document["neurons"]) * (2 if document["averages"] else 1)
+    per_feature += 9 if document["scaler"] else 0
+    per_feature += 32 if document["open"] and not document["columns"] else 0  # for its name
+    return count("n_features", document["n_features"]) * per_feature
 
 
 def _as_json(value: Any, indent: str = "\n") -> str:

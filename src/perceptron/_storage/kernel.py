@@ -1,6 +1,6 @@
 """A kernel model as plain data: a linear model's document, and the records under "kernel"."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,10 @@ from .._inputs.options import flag, number
 from .._inputs.sparse import Sparse
 from .._kernel.functions import read_kernel
 from .._kernel.model import KernelModel, Support, Votes
-from .._model import Model
-from .._types import Array, Indices
+from .._train.model import Model
+from .._types import Array
 from . import document as linear
-from .document import count, numbers, require
+from .document import count, numbers, places, require
 
 
 def encode(model: Model) -> dict[str, Any]:
@@ -34,20 +34,13 @@ def encode(model: Model) -> dict[str, Any]:
     }
 
 
-def width(document: dict[str, Any]) -> int:
-    """Give the number of weights in each neuron."""
-    if "kernel" in document:
-        return len(document["kernel"]["support"])
-    return count("n_features", document["n_features"])
-
-
 def decode(document: dict[str, Any], classes: Array) -> Model:
     """Give the model of any document."""
     if "kernel" not in document:
         return linear.decode(document, classes)
     stored, n_features = document["kernel"], count("n_features", document["n_features"])
-    rows, values = _places("support", stored), numbers("values", stored["values"])
-    starts, indices = _places("starts", stored), _places("indices", stored, n_features)
+    rows, values = places("support", stored), numbers("values", stored["values"])
+    starts, indices = places("starts", stored), places("indices", stored, n_features)
     require(len(rows) and (np.diff(rows) > 0).all(), "support must be rising row numbers")
     is_sound = len(starts) == len(rows) + 1 and starts[0] == 0 and (np.diff(starts) >= 0).all()
     require(is_sound and starts[-1] == len(values) == len(indices), "the records do not fit starts")
@@ -55,7 +48,7 @@ def decode(document: dict[str, Any], classes: Array) -> Model:
     is_rising = (np.diff(indices) > 0) | (np.diff(records.row_indices()) > 0)
     require(n_features and is_rising.all(), "each record's indices must rise")
     number("gamma", stored["gamma"])
-    kernel, far = read_kernel(stored), _places("far_columns", stored, n_features).tolist()
+    kernel, far = read_kernel(stored), places("far_columns", stored, n_features).tolist()
     is_allowed = kernel.kernel == "rbf" or not far
     require(is_allowed and far == sorted(set(far)), 'far_columns must rise, and are for "rbf"')
 
@@ -65,10 +58,10 @@ def decode(document: dict[str, Any], classes: Array) -> Model:
         is_plain and not (dual.streamed or dual.vocabulary),
         "these are not a kernel model's neurons",
     )
-    dual = dual.but(columns=linear.decode_columns(document["columns"], n_features))
+    dual = replace(dual, columns=linear.decode_columns(document["columns"], n_features))
     votes = tuple(_decode_votes(each, len(rows)) for each in stored["votes"])
-    require(len(votes) in (0, len(dual.histories)), "the votes do not fit the neurons")
-    for each, weights in zip(votes, dual.layer.weights, strict=False):
+    require(len(votes) in (0, len(dual.logs)), "the votes do not fit the neurons")
+    for each, weights in zip(votes, dual.layer.weights.w, strict=False):
         totals = np.bincount(each.at, each.steps, len(rows))
         require(np.allclose(totals, weights, atol=0), "the votes do not add up to the weights")
     return KernelModel(
@@ -80,13 +73,6 @@ def decode(document: dict[str, Any], classes: Array) -> Model:
 
 
 def _decode_votes(stored: dict[str, Any], n_records: int) -> Votes:
-    at, lasted = _places("at", stored, n_records), _places("lasted", stored)
+    at, lasted = places("at", stored, n_records), places("lasted", stored)
     require(len(at) == len(lasted), "at and lasted differ in length")
     return Votes(at, numbers("steps", stored["steps"], len(at)), lasted.astype(float))
-
-
-def _places(name: str, stored: dict[str, Any], limit: int = 2**53) -> Indices:
-    places = numbers(name, stored[name])
-    is_inside = (places >= 0) & (places < limit) & (places % 1 == 0)
-    require(is_inside.all(), f"{name} must be whole numbers from 0 to {limit - 1}")
-    return places.astype(np.intp)

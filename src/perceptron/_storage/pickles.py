@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from .._model import Model
 from .._trace.step import as_plain, from_plain
-from . import version_1
+from .._train.model import Model
+from . import migrations
 from .document import VERSION
 from .kernel import decode, encode
 
@@ -16,7 +16,7 @@ def pack(attributes: dict[str, Any]) -> dict[str, Any]:
     learnt = model and {
         **encode(model),
         "classes": model.classes,
-        "steps": [as_plain(each.steps) for each in model.histories],
+        "steps": [as_plain(each.steps) for each in model.logs],
     }
     return {"version": VERSION, "attributes": kept, "model": learnt}
 
@@ -24,12 +24,14 @@ def pack(attributes: dict[str, Any]) -> dict[str, Any]:
 def unpack(state: dict[str, Any]) -> tuple[dict[str, Any], Model | None]:
     """Give the estimator's attributes, and its model."""
     if "version" not in state:
-        state = version_1.read_pickle(state)
+        state = migrations.read_pickle(state)
     if state["version"] > VERSION:
         raise ValueError("This pickle is from a newer release. Upgrade single-neuron.")
     if not (learnt := state["model"]):
         return state["attributes"], None
+    if state["version"] == 2:
+        learnt = migrations.from_version_2(learnt)
     model = decode(learnt, learnt["classes"])
-    pairs = zip(model.histories, learnt["steps"], strict=True)
-    histories = tuple(history._replace(steps=from_plain(steps)) for history, steps in pairs)
-    return state["attributes"], replace(model, histories=histories)
+    pairs = zip(model.logs, learnt["steps"], strict=True)
+    logs = tuple(log._replace(steps=from_plain(steps)) for log, steps in pairs)
+    return state["attributes"], replace(model, logs=logs)

@@ -64,7 +64,7 @@ def decode_classes(stored: dict[str, Any]) -> Array:
     with np.errstate(all="ignore"):
         classes = np.array(values, dtype=name)
     require(encode_classes(classes)["values"] == wanted, f"the labels do not fit dtype {name}")
-    require(read_classes(classes).tolist() == classes.tolist(), "the labels are not sorted")
+    require(read_classes(classes, 1).tolist() == classes.tolist(), "the labels are not sorted")
     return classes
 
 

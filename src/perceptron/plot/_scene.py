@@ -6,14 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._activations import LOW_TARGET
-from .._classifier import Classifier
+from .._base.classifier import Classifier
 from .._errors import NotFittedError
 from .._inputs.features import Features
 from .._inputs.frames import is_from, names_of
 from .._inputs.labels import infer_classes, read_labels, require_two
 from .._inputs.sparse import Sparse
 from .._inputs.tables import read_table
-from .._model import classify
 from .._neuron import Neuron
 from .._text import input_names, one_line
 from .._types import Array, Data, Floats
@@ -71,7 +70,7 @@ class Scene(NamedTuple):
     def predict_codes(self, features: Features) -> Array:
         """Give the position in `classes` of each record's predicted class."""
         if isinstance(self.model, Neuron):
-            return classify(self.model._scorer, features, self.model.at_zero)
+            return self.model._scorer.classify(features, self.model.at_zero == "positive")
         if isinstance(self.model, Classifier):
             return self.model._fitted().codes(features)
         labels = self._ask("predict", features.take(range(features.shape[0])))
@@ -157,10 +156,5 @@ def _read(model: Any, X: Data) -> Features:
     if not isinstance(first, Classifier):
         names = tuple(getattr(model, "feature_names_in_", ())) or None
         return read_table(X, getattr(model, "n_features_in_", None), names, owner)
-    known, features = first._fitted().in_order(), first._read(X)
-    if not (features.is_open and known.vocabulary):
-        return features
-    places = np.array([known.vocabulary.get(name, -1) for name in features.columns or ()], np.intp)
-    rows = features.values.of_columns(places >= 0)  # a name that was never seen is ignored
-    indices, shape = places[places >= 0][rows.indices], (rows.shape[0], known.n_features)
-    return Features(rows._replace(indices=indices, shape=shape), known.columns)
+    known = first._fitted().in_order()
+    return Features(first._read(known, X).values, known.columns)

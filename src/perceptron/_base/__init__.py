@@ -1,0 +1,1 @@
+"""What the estimators share: `fit` and `predict`, streams, fitted attributes, and parameters."""

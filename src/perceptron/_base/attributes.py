@@ -1,0 +1,160 @@
+"""The fitted attributes, which are all read from one `Model`."""
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._errors import not_fitted
+from .._kernel.model import KernelModel
+from .._trace.trace import Trace
+from .._train.layer import CONVERGED
+from .._train.model import Model
+from .._types import Array, Floats, Indices, StopReason
+
+
+class _Copied(property):
+    """A read-only attribute, which Dask-ML may assign the value that it already has."""
+
+    def __set__(self, owner: object, value: Any) -> None:
+        if not np.array_equal(value, self.__get__(owner)):
+            raise AttributeError("Fitted attributes are read-only. Use initial_weights and fit.")
+
+
+if TYPE_CHECKING:
+    _copied = property
+else:
+    _copied = _Copied
+
+
+class FittedAttributes:
+    _model: Model | None = None
+
+    @_copied
+    def classes_(self) -> Array:
+        """The labels, sorted. Of two, the second is the high class."""
+        return self._fitted().classes.copy()
+
+    @_copied
+    def coef_(self) -> Floats:
+        """The weights, with a row for each neuron. Read-only. A kernel model has none."""
+        if isinstance(self._model, KernelModel):
+            raise AttributeError("A kernel model weighs records, not features: see dual_coef_.")
+        return read_only(self._fitted().line()[0])
+
+    @_copied
+    def intercept_(self) -> Floats:
+        """The bias of each neuron. Read-only."""
+        return read_only(self._fitted().line()[1])
+
+    @property
+    def converged_(self) -> bool:
+        """Whether every neuron converged."""
+        layer = self._fitted().layer
+        return bool((layer.history.stop_reason[layer.submodels] == CONVERGED).all())
+
+    @property
+    def n_iter_(self) -> int:
+        """The most epochs that a neuron ran."""
+        model = self._fitted()
+        return max(len(log.mistakes) for log in model.logs) + bool(model.streamed)
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of features."""
+        return self._fitted().n_features
+
+    @property
+    def feature_names_in_(self) -> Array:
+        """The column names, if the training data had any."""
+        columns = self._fitted().in_order().columns
+        if columns and isinstance(columns[0], str):
+            return np.array(columns, dtype=object)
+        raise AttributeError("There is no feature_names_in_, as the training data had no names.")
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._model is not None
+
+    def _fitted(self) -> Model:
+        if self._model is None:
+            calls = "fit, partial_fit or learn_one" if hasattr(self, "partial_fit") else "fit"
+            raise not_fitted(f"This {type(self).__name__} is not fitted yet. Call {calls} first.")
+        return self._model
+
+    def _publish(self, model: Model) -> None:
+        """Take a model over, and put in vars() what Dask-ML copies from there."""
+        copied = {"classes_": model.classes.copy()}
+        is_plain = type(model) is Model and not (model.vocabulary and model.vocabulary.has_grown)
+        if "dask_ml" in sys.modules and is_plain and model.layer.weights.w.size <= 2**16:
+            copied |= zip(["coef_", "intercept_"], map(read_only, model.line()), strict=True)
+        for name in ("coef_", "intercept_"):
+            vars(self).pop(name, None)
+        vars(self).update(copied, _model=model)
+
+
+class RunAttributes(FittedAttributes):
+    """The account of a model that trains as one, unlike the neurons of a `OneVsRest`."""
+
+    @property
+    def stop_reason_(self) -> StopReason:
+        """`"converged"`, `"cycle"`, `"stalled"` or `"max_epochs"`."""
+        return self._fitted().stop_reason(0)
+
+    @property
+    def n_epochs_(self) -> int:
+        """How many epochs were run, the clean one included. A stream counts as one."""
+        return self.n_iter_
+
+    @property
+    def n_updates_(self) -> int:
+        """How many updates were made. A batch counts as one."""
+        return int(self._fitted().layer.history.updates[0])
+
+    @property
+    def mistakes_(self) -> list[int]:
+        """For each epoch, the visits that were wrong, or right by less than the margin.
+
+        With `mode="random_mistake"`, the records that are wrong at the epoch's end.
+        """
+        return self._fitted().mistakes(0)
+
+    @property
+    def losses_(self) -> list[float]:
+        """For each epoch, the mean loss at its visits."""
+        return self._fitted().losses(0)
+
+
+class TraceAttribute(RunAttributes):
+    @property
+    def trace_(self) -> Trace:
+        """Every step of the run. Needs `trace=True`."""
+        steps = self._fitted().logs[0].steps
+        if steps is None:
+            raise AttributeError(
+                "This model has no trace_. Train it with trace=True, as in "
+                "Perceptron(trace=True).fit(X, y). A saved model does not keep its trace."
+            )
+        return Trace(steps)
+
+
+class KernelAttributes(FittedAttributes):
+    @property
+    def support_(self) -> Indices:
+        """With a kernel: the rows of the training data that made an update, counted from 0."""
+        return self._kernel_model().support.rows.copy()
+
+    @property
+    def dual_coef_(self) -> Floats:
+        """With a kernel: a_i for each of `support_`, with a row for each neuron. Read-only."""
+        return read_only(self._kernel_model().line()[0])
+
+    def _kernel_model(self) -> KernelModel:
+        if isinstance(model := self._fitted(), KernelModel):
+            return model
+        raise AttributeError("Only a kernel model has support_ and dual_coef_. See coef_.")
+
+
+def read_only(values: Floats) -> Floats:
+    array = np.add(values, 0.0, order="C")  # adding zero turns -0.0 into 0.0
+    array.flags.writeable = False
+    return array

@@ -1,0 +1,206 @@
+"""The calls that every estimator has: check the input, and hand it to training or to the model."""
+
+import os
+import warnings
+from typing import Any, Self
+
+import numpy as np
+
+from .._activations import LOW_TARGET, log_probabilities, probabilities
+from .._errors import ConvergenceWarning
+from .._inputs.dicts import Vocabulary, is_list_of_dicts, refuse_text
+from .._inputs.features import Features
+from .._inputs.labels import (
+    Labels,
+    accuracy,
+    infer_classes,
+    join_classes,
+    label_warnings,
+    plain,
+    read_classes,
+    read_labels,
+    read_sample_weight,
+    require_two,
+)
+from .._inputs.matrices import is_matrix
+from .._inputs.tables import read_record, read_table
+from .._storage import file, pickles
+from .._train import loop
+from .._train.model import Model
+from .._train.settings import Settings, read_settings
+from .._train.training_set import TrainingSet, training_set
+from .._types import Array, Data, Floats
+from ..rule import sigmoid
+from .attributes import FittedAttributes
+from .scikit_learn import ScikitLearnProtocol, available_unless
+
+
+def _lacks_sigmoid(estimator: "Classifier") -> str | None:
+    trained = estimator._model.activation if estimator._model else "sigmoid"
+    is_sigmoid = estimator._neuron_params()["activation"] == trained == "sigmoid"
+    return None if is_sigmoid else "it needs a model trained with activation='sigmoid'."
+
+
+class Classifier(FittedAttributes, ScikitLearnProtocol):
+    _kind: str  # its name in a saved file
+
+    def fit(self, X: Data, y: Data, sample_weight: Data = None, *, classes: Data = None) -> Self:
+        """Train from the start. A call that fails or is interrupted leaves the model as it was.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n, d)
+            The records, which are never modified.
+        y : array-like of shape (n,)
+            Their labels.
+        sample_weight : array-like of shape (n,), optional
+            Scales each record's updates. Zero skips the record.
+        classes : array-like, optional
+            All the labels, for when `y` lacks some.
+
+        Raises
+        ------
+        ValueError
+            If the data or a parameter is unusable, or training diverges. It then has the loss of
+            each epoch so far as `losses`.
+
+        Warns
+        -----
+        ConvergenceWarning
+            If training stops before it converges, or the model is poor.
+        """
+        settings = self._settings()
+        features = self._read(None, X, settings.open_vocabulary)
+        if features.new_names is not None:
+            features = Features(features.values, tuple(features.new_names))
+        labels = read_labels(y, features.shape)
+        labels = labels.among(self._first_classes(settings, labels, classes))
+        data = self._training_set(settings, features, labels, sample_weight)
+        for message in label_warnings(
+            labels, features.shape[0], classes is not None or settings.open_classes
+        ):
+            warnings.warn(message, stacklevel=2)
+        if not len(data.rows):
+            raise ValueError(
+                "Every record has a weight of zero, so there is nothing to learn from. "
+                "Give at least one a sample_weight and class_weight above zero."
+            )
+        with np.errstate(all="ignore"):  # overflow is caught by looking at the weights
+            model, warning = self._train(settings, data, labels.classes)
+        self._publish(model)
+        if warning:
+            warnings.warn(warning, ConvergenceWarning, stacklevel=2)
+        return self
+
+    def predict(self, X: Data) -> Array:
+        """Give each record's label, in an array of shape (n,)."""
+        model = self._fitted()
+        return model.classes.take(model.codes(self._read(model, X)))
+
+    def predict_one(self, x: Data) -> Any:
+        """Give one record's label."""
+        model = self._fitted()
+        if (code := model.code_of_one(x)) is None:
+            code = model.codes(self._read(model, x, is_one=True))[0]
+        return model.classes[code] if model.classes.dtype.kind in "mM" else model.classes.item(code)
+
+    def decision_function(self, X: Data) -> Floats:
+        """Give z = w·x + b: shape (n,) for two classes, and otherwise (n, classes)."""
+        model = self._fitted()
+        return model.net_inputs(self._read(model, X))
+
+    @available_unless(_lacks_sigmoid)
+    def predict_proba(self, X: Data) -> Floats:
+        """Give each class's probability, in an array of shape (n, classes). Sigmoid only."""
+        return probabilities(self.decision_function(X), self._fitted().is_softmax)
+
+    @available_unless(_lacks_sigmoid)
+    def predict_log_proba(self, X: Data) -> Floats:
+        """Give the logarithms of `predict_proba`, also where that rounds to 0. Sigmoid only."""
+        return log_probabilities(self.decision_function(X), self._fitted().is_softmax)
+
+    @available_unless(_lacks_sigmoid)
+    def predict_proba_one(self, x: Data) -> dict[Any, float]:
+        """Give a dict from each label to its probability for one record. Sigmoid only."""
+        model = self._fitted()
+        z = model.z_of_one(x)
+        if type(z) is float:
+            shares = [sigmoid(-z), sigmoid(z)]
+        else:
+            z = model.net_inputs(self._read(model, x, is_one=True)) if z is None else z[np.newaxis]
+            shares = probabilities(z, model.is_softmax)[0].tolist()
+        return dict(zip(map(plain, model.classes), shares, strict=True))
+
+    def score(self, X: Data, y: Data, sample_weight: Data = None) -> float:
+        """Give the share of records whose label is predicted right."""
+        model = self._fitted()
+        features = self._read(model, X)
+        labels = read_labels(y, features.shape)
+        if not self._takes_many_classes:  # of many classes, training may have missed a rare one
+            labels = labels.among(model.classes)
+        weights = read_sample_weight(sample_weight, features.shape[0])
+        return accuracy(Labels(model.classes, model.codes(features)), labels, weights)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as JSON, for `load`. The file is replaced whole or not at all.
+
+        With a kernel, it holds the training records of `support_`, and shows their labels.
+        """
+        self._settings()
+        file.write(path, *self._saved_as(), self._fitted(), vars(self))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return pickles.pack(vars(self))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        attributes, model = pickles.unpack(state)
+        vars(self).update(self._defaults() | attributes)  # newer ones' defaults change nothing
+        if model:
+            self._publish(model)
+
+    def _neuron_params(self) -> dict[str, Any]:
+        """Give the parameters of the `Perceptron` that each neuron is."""
+        raise NotImplementedError
+
+    def _settings(self) -> Settings:
+        return read_settings(self._neuron_params())
+
+    def _saved_as(self) -> tuple[str, dict[str, Any]]:
+        return self._kind, self._neuron_params()
+
+    def _train(
+        self, settings: Settings, data: TrainingSet, classes: Array
+    ) -> tuple[Model, str | None]:
+        return loop.fit(settings, data, classes)
+
+    def _read(
+        self, model: Model | None, X: Data, opens: bool = False, is_one: bool = False
+    ) -> Features:
+        """Read records, or one, as a model expects them. `opens` lets in new names."""
+        vocabulary = model.vocabulary if model else Vocabulary() if opens else None
+        if vocabulary is not None:
+            records = [X] if is_one else X
+            if is_list_of_dicts(records) and not is_matrix(X):  # one sparse format is a dict too
+                return vocabulary.read(records, learns=opens)
+            refuse_text(X)
+        model = model and model.in_order()
+        expected: Any = (model.n_features, model.columns, type(self).__name__) if model else ()
+        return read_record(X, *expected) if is_one else read_table(X, *expected)
+
+    def _first_classes(self, settings: Settings, labels: Labels, classes: Data) -> Array:
+        """Give the classes that training starts with."""
+        if classes is not None:
+            found = read_classes(classes, 1 if settings.open_classes else 2)
+        elif settings.open_classes:
+            found = join_classes(labels.classes[:0], labels.classes)
+        else:
+            found = infer_classes(labels.classes, LOW_TARGET[settings.activation])
+        if not self._takes_many_classes:
+            require_two(found)
+        return found
+
+    def _training_set(
+        self, settings: Settings, features: Features, labels: Labels, sample_weight: Data
+    ) -> TrainingSet:
+        weights = read_sample_weight(sample_weight, features.shape[0])
+        return training_set(features, labels, weights, settings.class_weights(labels.classes))

@@ -1,0 +1,95 @@
+"""`partial_fit` and `learn_one`, for the estimators whose neurons are linear."""
+
+import copy
+from typing import Any, Self
+
+import numpy as np
+
+from .._inputs.labels import Labels, join_classes, read_classes, read_labels
+from .._train import stream
+from .._train.model import Model
+from .._train.settings import Settings, values_of
+from .._types import Array, Data
+from .classifier import Classifier
+from .scikit_learn import available_unless
+
+
+class Streaming(Classifier):
+    @available_unless(lambda self: self._why_no_stream())
+    def partial_fit(
+        self, X: Data, y: Data, classes: Data = None, sample_weight: Data = None
+    ) -> Self:
+        """Make one pass over the records, in their order, going on from the present weights.
+
+        The arguments are those of `fit`. Give `classes` if the first chunk may lack a label.
+        """
+        return self._learn(X, y, classes, sample_weight, is_one=False)
+
+    def learn_one(
+        self, x: Data, y: Any, *, classes: Data = None, sample_weight: float | None = None
+    ) -> Self:
+        """Learn from one record: a flat list or array, a sparse row, a dict or a pandas Series."""
+        model = self._model
+        if model and model.stream:
+            params, ready = model.stream
+            if self._goes_on(params, ready, classes) and ready.learn_one(
+                model, x, y, sample_weight
+            ):
+                return self
+        weights = None if sample_weight is None else [sample_weight]
+        return self._learn(x, [y], classes, weights, is_one=True)
+
+    def _why_no_stream(self) -> str | None:
+        return stream.why_no_stream(self._neuron_params()["mode"])
+
+    def _goes_on(self, params: tuple[Any, ...], ready: stream.Stream, classes: Data) -> bool:
+        """Tell whether the parameters and classes are still those that were checked."""
+        try:
+            is_same = values_of(self._neuron_params()) == params
+            return is_same and (classes is None or ready.codes.keys() == set(classes))
+        except (TypeError, ValueError):  # such as from comparing arrays
+            return False
+
+    def _learn(self, X: Data, y: Data, classes: Data, sample_weight: Data, is_one: bool) -> Self:
+        settings = self._settings()
+        model = stream.resumed(settings, self._model)
+        features = self._read(model, X, settings.open_vocabulary, is_one)
+        if model and not features.shape[0] and np.shape(y) == (0,):
+            return self
+        labels = read_labels(y, features.shape)
+        stated = self._stated_classes(settings, model, labels, classes)
+        labels = labels.among(
+            join_classes(stated, labels.classes) if settings.open_classes else stated
+        )
+        is_stated = np.array([label in stated.tolist() for label in labels.classes.tolist()])
+        data = self._training_set(settings, features, labels, sample_weight)
+
+        def publish(result: Model) -> None:
+            if is_one and stream.takes_single_records(settings):
+                params = self._neuron_params()  # of which a dict can be edited in place
+                params = params | {"class_weight": copy.copy(params["class_weight"])}
+                result.stream = values_of(params), stream.Stream(settings, result)
+            self._publish(result)
+
+        with np.errstate(all="ignore"):
+            stream.partial_fit(settings, model, data, labels.classes, is_stated, publish)
+        return self
+
+    def _stated_classes(
+        self, settings: Settings, model: Model | None, labels: Labels, classes: Data
+    ) -> Array:
+        """Give the classes that count from a call's first record."""
+        if settings.open_classes:
+            known = model.classes if model else labels.classes[:0]
+            return known if classes is None else join_classes(known, read_classes(classes, 1))
+        if not model:
+            return self._first_classes(settings, labels, classes)
+        if (
+            classes is not None
+            and (stated := read_classes(classes).tolist()) != model.classes.tolist()
+        ):
+            raise ValueError(
+                f"classes={stated} differs from the model's {model.classes.tolist()}. "
+                "To change the classes, start again with fit."
+            )
+        return model.classes

@@ -1,0 +1,120 @@
+"""The plainest engine: one record after another."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from .._inputs.features import record_at
+from .._train.layer import Layer
+from .._train.multiclass import visit_multiclass, visit_softmax
+from .._train.scaling import Scaler, standardize
+from .._train.training_set import TrainingSet
+from .._train.vectors import Record, as_lists, is_long, long_record, short_record, viewed
+from .._train.visit import Rule, visit
+from .._train.weights import Weights, find_z, rounding_error, top_rival
+
+DONE = -1
+
+
+def run(rule: Rule, layer: Layer, scoring_weights: Weights, data: TrainingSet) -> None:
+    runner = Runner(rule, layer, scoring_weights, data.scaler)
+    for t, (columns, values, label, weight) in enumerate(records_of(data)):
+        runner.learn(columns, values, label, weight, t)
+
+
+def records_of(data: TrainingSet) -> Iterator[tuple[Any, Any, int, float]]:
+    """Give each visit's columns, values, label and weight."""
+    features = data.features
+    features.check_finite()
+    for part in data.parts(size=features.rows_per_block):
+        block, (labels, weights) = features.take(part.rows), part.visited()
+        counts = itertools.repeat(1.0) if weights is None else weights.tolist()
+        for row, (label, weight) in enumerate(zip(labels.tolist(), counts)):
+            values, columns = record_at(block, row)
+            yield columns, values, int(label), weight
+
+
+def visit_for(multiclass: bool, sigmoid: bool) -> Callable[..., bool]:
+    return visit if not multiclass else visit_softmax if sigmoid else visit_multiclass
+
+
+@functools.cache
+def pass_on_for(exact: bool, multiclass: bool, sigmoid: bool) -> Callable[..., int]:
+    """Make the function that passes a record on to `visit`, unless it is clearly right.
+
+    That gives DONE, or the neuron at which Python must take over from compiled code.
+    """
+    visit = visit_for(multiclass, sigmoid)
+
+    def pass_on(
+        rule: Rule,
+        layer: Layer,
+        scoring: Weights,
+        neurons: Any,
+        x: Record,
+        label: int,
+        weight: float,
+        t: int,
+    ) -> int:
+        if not exact:
+            visit(rule, layer, scoring, neurons, x, label, weight, t, None)
+            return DONE
+        find_z(scoring, neurons, x, True)
+        z, error = scoring.z, rounding_error(x, 1.0)
+        constants, norm_bound = layer.constants, scoring.norm_bound
+        if multiclass:
+            lead = z[label] - top_rival(z, label)
+            if lead - constants.margin[0] > 2 * error * max(norm_bound):
+                return DONE
+            scored = Record(x.columns, x.values, x.size, x.squared_norm, True)
+            return (
+                DONE if visit(rule, layer, scoring, neurons, scored, label, weight, t, None) else 0
+            )
+        for n in neurons:
+            lead = z[n] if label == constants.label[n] else -z[n]
+            if lead - constants.margin[n] > error * norm_bound[n] and rule.passive:
+                continue
+            scored = Record(x.columns, x.values, x.size, x.squared_norm, True)
+            if not visit(rule, layer, scoring, (n,), scored, label, weight, t, None):
+                return int(n)
+        return DONE
+
+    return pass_on
+
+
+class Runner:
+    """Runs single records, in place, on views of a layer that suit their length."""
+
+    def __init__(self, rule: Rule, layer: Layer, scoring: Weights, scaler: Scaler | None) -> None:
+        self.rule, self.neurons = viewed(rule), layer.active.tolist()
+        self.scaler = scaler and viewed(scaler)
+        self.short, self.long = layer.views(scoring)
+        self._pass_on = pass_on_for(rule.exact, layer.multiclass, rule.sigmoid)
+
+    def learn(self, columns: Any, values: Any, label: int, weight: float, t: int = 0) -> None:
+        t *= self.rule.online  # a batch is one tick of the clock
+        layer, scoring, x = self.prepare(columns, values, weight, t)
+        self._pass_on(self.rule, layer, scoring, self.neurons, x, label, weight, t)
+
+    def learn_one(self, columns: Any, values: Any, label: int, weight: float) -> None:
+        """`learn`, where NumPy has not been told to keep quiet about overflow."""
+        size = len(values) + (len(self.scaler.measurements) if self.scaler else 0)
+        if not is_long(size, len(self.neurons)):
+            return self.learn(columns, values, label, weight)
+        with np.errstate(all="ignore"):
+            return self.learn(columns, values, label, weight)
+
+    def prepare(
+        self, columns: Any, values: Any, weight: float, t: int
+    ) -> tuple[Layer, Weights, Record]:
+        """Give the layer, the scoring weights and the record, as `visit` takes them."""
+        if self.scaler:
+            cells = as_lists(columns, values)
+            columns, values = standardize(self.scaler, self.short[0].weights, *cells, weight, t)
+            columns, values = columns.tolist(), values.tolist()
+        if is_long(len(values), len(self.neurons)):
+            return *self.long, long_record(columns, values, self.rule.exact)
+        return *self.short, short_record(columns, values, self.rule.exact)

@@ -1,0 +1,153 @@
+"""Read what earlier releases stored. The pickles of 0.1.0 name modules that are gone."""
+
+import importlib
+import math
+import sys
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from .._exact.grids import GRIDS
+from .._inputs.options import flag, number, one_of
+from .._trace.step import as_plain
+from .._train.scaling import Scaler, set_moments
+from .document import STATISTICS, count, decode_rows, encode_scaler, require
+
+# For a parameter that a file or a pickle lacks: the value that gives the behaviour of 0.1.0.
+DEFAULTS = {
+    **{"learning_rate": 0.1, "max_epochs": "auto", "stop_early": True, "tol": 1e-4},
+    **{"activation": "step", "at_zero": "negative", "margin": 0.0, "keep": "last"},
+    **{"initial_weights": None, "initial_bias": 0.0, "fit_bias": True, "class_weight": None},
+    **{"shuffle": False, "random_state": 0, "standardize": False},
+    **{"trace": False, "progress": False, "engine": "auto"},
+    **{"rule": "delta", "mode": "online", "rate_decay": 0.0, "l2": 0.0, "open_vocabulary": False},
+}
+
+
+def from_version_2(document: dict[str, Any]) -> dict[str, Any]:
+    """Give a document of version 2 as one of version 3. Only the scaler differs."""
+    stored, kinds = document["scaler"], ("standard", "peaks", "unknown")
+    if stored is None or one_of("the scaler's kind", stored["kind"], kinds) == "unknown":
+        return document | {"scaler": None}  # 0.1.0 kept its weights in the user's units
+    is_dense = stored["kind"] == "standard"
+    names = ["stats_0", "stats_1", "stats_2"] if is_dense else ["stats_0"]
+    at, rows = decode_rows(stored, names, count("n_features", document["n_features"]))
+    unit, total, lost = (number(name, stored[name]) for name in ("unit", "total", "total_lost"))
+    require((rows[-1] >= 0).all() and abs(lost) <= total / 2, "the scaler is impossible")
+    scaler = Scaler.blank(rows.shape[1], flag("centre", stored["centre"]) or not is_dense, is_dense)
+    visits = max(count("time", document["neurons"][0]["time"]), 1)
+    scaler.n_records[0] = visits * (unit > 0)
+    # Zeros were not counted. Take a column to be mostly zero, which clips nothing, unless its
+    # mean shows that it cannot be.
+    with np.errstate(all="ignore"):
+        if is_dense:
+            scaler.total_weight[0] = (total + lost) * unit
+            mean, deviation = (rows[0] + rows[1]) / (total + lost or 1), rows[2]
+            deviation = deviation / math.sqrt(total + lost or 1)
+            set_moments(scaler, mean, deviation, np.where(2 * abs(mean) > deviation, 1, 0.25))
+        else:
+            scaler.total_weight[0] = visits * unit
+            scaler.non_zeros[:] = (rows[0] > 0) * scaler.total_weight / 4
+            scaler.mean[:] = scaler.scale[:] = rows[0]
+    migrated = encode_scaler(scaler) | dict(zip(STATISTICS, scaler.table, strict=False))
+    migrated.pop("at", None)
+    return document | {"scaler": migrated if isinstance(at, slice) else migrated | {"at": at}}
+
+
+def from_version_1(document: dict[str, Any]) -> dict[str, Any]:
+    """Give a document of version 1 as one of version 2."""
+    neurons = document["neurons"]
+    kinds = {(each["activation"], not each["balance"], not each["average"]) for each in neurons}
+    require(len(kinds) == 1, "the neurons are missing, or of different kinds")
+    first = neurons[0]
+    return document | {
+        **{name: first[name] for name in ("activation", "at_zero", "streamed")},
+        **dict.fromkeys(["competes", "shrinks", "open"], False),
+        "averages": first["average"] is not None,
+        "balanced": first["balance"] is not None,
+        "scaler": None,
+        "neurons": list(map(_migrated_neuron, neurons)),
+    }
+
+
+def _migrated_neuron(stored: dict[str, Any]) -> dict[str, Any]:
+    average = stored["average"] or {"visits": 0, "lag": [], "bias_lag": 0}
+    low_weight, high_weight = stored["balance"] or (1, 1)
+    places, mistakes = stored["decimal_places"], list(stored["mistakes"])
+    require(mistakes, "no mistakes list")
+    stream_mistakes = mistakes.pop() if stored["streamed"] else 0
+    return {
+        **{name: stored[name] for name in ("weights", "bias", "updates", "stop_reason")},
+        **dict.fromkeys(["average_start", "mass", "gradients", "stream_loss", "stream_weight"], 0),
+        "scale": 1,
+        "lag": average["lag"],
+        "bias_lag": average["bias_lag"],
+        "time": average["visits"],
+        "grid": 0 if places is None else GRIDS[count("decimal_places", places)],
+        "low_weight": low_weight,
+        "high_weight": high_weight,
+        "stream_mistakes": stream_mistakes,
+        "mistakes": mistakes,
+        "losses": [None] * len(mistakes),
+    }
+
+
+class _Attributes:
+    """Takes the place of a class of 0.1.0, and only holds what the pickle gives it."""
+
+    arguments: tuple[Any, ...]
+
+    def __new__(cls, *arguments: Any) -> "_Attributes":
+        self = super().__new__(cls)
+        self.arguments = arguments
+        return self
+
+    def __setstate__(self, state: Any) -> None:
+        vars(self).update(state[1] if isinstance(state, tuple) else state)
+
+
+def _find(name: str) -> Any:
+    if name in ("Perceptron", "OneVsRest"):
+        return getattr(importlib.import_module("perceptron"), name)
+    if name in ("Model", "Result", "State"):
+        return _Attributes
+    raise AttributeError(name)
+
+
+for _name in ("_estimator", "_one_vs_rest", "_training", "_training.result", "_training.state"):
+    _module = sys.modules[f"perceptron.{_name}"] = ModuleType(f"perceptron.{_name}")
+    vars(_module)["__getattr__"] = _find
+
+
+def read_pickle(attributes: dict[str, Any]) -> dict[str, Any]:
+    """Give an estimator's attributes the form of a pickle of version 2."""
+    kept = {k: v for k, v in attributes.items() if k != "_model" and not k.endswith("_")}
+    learnt = None
+    if attributes.get("_model"):
+        classes, columns, results = attributes["_model"].arguments
+        learnt = {
+            "classes": classes,
+            "columns": columns and list(columns),
+            "n_features": len(results[0].state.weights),
+            "neurons": list(map(_neuron, results)),
+            "steps": [as_plain(result.trace) for result in results],
+        }
+        learnt = from_version_1(learnt)
+    return {"version": 2, "attributes": kept, "model": learnt}
+
+
+def _neuron(result: Any) -> dict[str, Any]:
+    state, average = result.state, None
+    if state.lag is not None:
+        average = {"visits": state.visits, "lag": state.lag.tolist(), "bias_lag": state.bias_lag}
+    return {
+        **vars(result),
+        "weights": state.weights.tolist(),
+        "bias": state.bias,
+        "decimal_places": state.places,
+        "average": average,
+        "balance": result.balance and list(result.balance),
+        "updates": int(state.updates),
+        "mistakes": list(map(int, result.mistakes)),
+    }

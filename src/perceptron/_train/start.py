@@ -1,0 +1,108 @@
+"""Set a run up: its first weights, and whether exact decimal arithmetic applies."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .._exact import WEIGHT_DIGITS, grid_of, grid_of_number, grid_of_product, grid_of_sum
+from .._inputs.features import Features
+from .._inputs.frames import is_from, names_of, read_columns
+from .._inputs.numbers import read_numbers, require_finite
+from .._text import counted
+from .._types import Array, Data, Floats
+from .layer import Layer
+from .scaling import Scaler
+from .settings import Settings
+from .training_set import TrainingSet
+
+
+def first_layer(
+    settings: Settings, features: Features, n_classes: int, scaler: Scaler | None = None
+) -> Layer:
+    layer = Layer.blank(n_classes, features.shape[1], settings.multiclass)
+    biases = _for_each_neuron(layer, np.asarray(settings.initial_bias), "initial_bias", 0)
+    if settings.initial_weights is not None:
+        given = _read_initial_weights(settings.initial_weights, features)
+        weights = _for_each_neuron(layer, given, "initial_weights", 1)
+        if scaler:
+            weights, biases = scaler.from_user(weights, biases)
+        layer.weights.w[:] = weights
+    layer.weights.bias[:] = biases
+    for n in layer.submodels:
+        start = layer.submodel(n).weights
+        grid = 1.0 if settings.initial_weights is None else grid_of([start.w], WEIGHT_DIGITS)
+        start.grid[:] = grid_of_sum(grid, grid_of([start.bias], WEIGHT_DIGITS))
+    layer.weights.measure()
+    return layer.averaging(settings.keep == "average").shrinking(settings.l2 > 0)
+
+
+def balance(layer: Layer, data: TrainingSet) -> None:
+    """Give each neuron's two sides the same total weight; or each class, in `MultiClass`."""
+
+    def equalising(labels: Array, count: int) -> list[float]:
+        totals = np.bincount(labels, data.weights, count).tolist()
+        return [sum(totals) / (count * total) if total else 1.0 for total in totals]
+
+    labels, _, low_weight, high_weight = layer.constants
+    if layer.multiclass:
+        high_weight[:] = equalising(data.labels, len(labels))
+        return
+    for n, label in enumerate(labels):
+        low_weight[n], high_weight[n] = equalising(data.labels == label, 2)
+
+
+def prepare(
+    settings: Settings, layer: Layer, x_grid: Callable[[], float] | None, weight_grid: float
+) -> None:
+    """Get the neurons ready for records, and records' weights, that lie on these decimal grids.
+
+    Finding the records' grid costs a pass, so `x_grid` is called only if that matters.
+    """
+    rule, weights = settings.learning_rule, layer.weights
+    layer.constants.margin[:] = settings.margin
+    rate_grid = grid_of_number(rule.rate) if rule.exact and not rule.decay else 0.0
+    if not (x_grid and rate_grid and weights.grid.any()):
+        weights.grid[:] = weights.z_grid[:] = 0
+        return
+    grid_of_x = x_grid()
+    for n in layer.submodels:
+        rows = slice(None) if layer.multiclass else slice(n, n + 1)
+        grid = grid_of_product(rate_grid, weight_grid, grid_of_x)
+        if settings.class_weight == "balanced":
+            grid = grid_of_product(grid, grid_of(each[rows] for each in layer.constants[2:]))
+        weights.grid[rows] = grid = grid_of_sum(weights.grid.item(n), grid)
+        weights.z_grid[rows] = grid_of_sum(grid * grid_of_x, grid_of_number(settings.margin))
+
+
+def _for_each_neuron(layer: Layer, values: Floats, name: str, ndim: int) -> Floats:
+    count = len(layer.weights.w)
+    if values.ndim > ndim and len(values) != count:
+        raise ValueError(
+            f"{name} has shape {values.shape}, but the model has {counted(count, 'neuron')}. Give "
+            "one start for all, or one for each class in sorted order. Two classes share one "
+            "neuron, except in MultiClass."
+        )
+    return np.broadcast_to(values, (count, *values.shape[values.ndim - ndim :]))
+
+
+def _read_initial_weights(given: Data, features: Features) -> Floats:
+    weights = np.asarray(read_numbers(given, "initial_weights"), np.float64)
+    if weights.shape[-1:] != features.shape[1:] or weights.ndim > 2:
+        raise ValueError(
+            f"initial_weights has shape {weights.shape} but X needs shape ({features.shape[1]},). "
+            "Give one weight for each feature, and the bias as initial_bias."
+        )
+    require_finite(weights, "initial_weights")
+    labels = given.index if is_from("pandas", "Series", given) else getattr(given, "columns", ())
+    names, own_names = names_of(features.columns), names_of(read_columns(labels))
+    if features.is_reordered and not own_names:
+        raise ValueError(
+            f"initial_weights goes by position, but dicts' keys are sorted, to {names}. "
+            "Write the first dict in that order, or pass a data frame."
+        )
+    if names and own_names and own_names != names:
+        raise ValueError(
+            f"initial_weights is indexed by {list(own_names)} but X has the columns {list(names)}. "
+            "Put them in one order, as in weights[X.columns]."
+        )
+    return weights

@@ -1,0 +1,80 @@
+"""What a layer learns from: records, their labels, and how much each counts."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._exact import grid_of, grid_of_product
+from .._inputs.features import BLOCK_CELLS, Features, Rows, as_index
+from .._inputs.labels import Labels
+from .._types import Array, Floats
+from .layer import Layer, Order
+
+# An engine is called for a part at a time, since compiled code cannot see Ctrl-C.
+PART_CELLS = 2**22
+PART_ROWS = 2**18
+
+
+class TrainingSet(NamedTuple):
+    """An engine must call `features.check_finite()` before it relies on a value being finite.
+
+    The compiled one notices NaN and infinity as it goes, which spares a pass over the data.
+    """
+
+    features: Features
+    labels: Array  # each record's class, by its number
+    weights: Floats | None
+    weight_grid: float
+    rows: Rows  # the records to visit, in order: all those whose weight is not zero
+    scaler: Any = None  # in a stream: the `Scaler` that takes in each record before its visit
+
+    def parts(self, rows: Rows | None = None, size: int | None = None) -> Iterator["TrainingSet"]:
+        """Cut the visits, or those of other rows, into short pieces."""
+        rows = self.rows if rows is None else rows
+        cells = PART_CELLS if self.features.is_native else BLOCK_CELLS  # others are converted
+        size = size or min(max(cells // self.features.cells_per_row, 1), PART_ROWS)
+        for start in range(0, len(rows), size):
+            yield self._replace(rows=rows[start : start + size])
+
+    def visited(self) -> tuple[Array, Floats | None]:
+        """Give the labels and weights in the order of the visits."""
+        index = as_index(self.rows)
+        return self.labels[index], None if self.weights is None else self.weights[index]
+
+    @property
+    def weight_order(self) -> Order:
+        """A dense record meets one neuron's weights at a time, and a sparse one a feature's."""
+        return "F" if self.features.is_sparse else "C"
+
+    def total_weight(self, submodel: Layer) -> float:
+        weights = self.weights_for(submodel)
+        return len(self.rows) if weights is None else float(weights[as_index(self.rows)].sum())
+
+    def weights_for(self, submodel: Layer) -> Floats | None:
+        """Give how much each record counts for a neuron, or None if all count as 1."""
+        label, _, low, high = submodel.constants
+        if {*low.tolist(), *high.tolist()} == {1}:
+            return self.weights
+        if submodel.multiclass:
+            balance = high[self.labels]
+        else:
+            balance = np.where(self.labels == label, high, low)
+        return balance if self.weights is None else self.weights * balance
+
+
+def training_set(
+    features: Features, labels: Labels, sample_weight: Floats | None, class_weights: Floats | None
+) -> TrainingSet:
+    every_row = range(features.shape[0])
+    factors = [] if sample_weight is None else [sample_weight]
+    if class_weights is not None:
+        factors.append(class_weights[labels.codes])
+    if not factors:
+        return TrainingSet(features, labels.codes, None, 1.0, every_row)
+    features.check_finite()  # no engine will see the records of weight zero
+    with np.errstate(over="ignore"):
+        weights = np.prod(factors, axis=0)
+    grid = grid_of_product(*(grid_of([factor]) for factor in factors))
+    rows = every_row if weights.all() else np.flatnonzero(weights)
+    return TrainingSet(features, labels.codes, weights, grid, rows)
