@@ -28,7 +28,7 @@ def messages(folder):
 
 
 def word_counts(text):
-    return dict(Counter(re.findall(r"\w+", text.lower())))
+    return Counter(re.findall(r"\w+", text.lower()))
 
 
 def tagged_words(folder, part):

@@ -63,15 +63,23 @@ def many_classes(folder):
 
 
 def sigmoid_speed(folder):
-    def row(name):
+    def row(name, engine):
         X, y = data.table(folder, name)
-        model = Perceptron(activation="sigmoid", engine="numba").fit(X, y)
+        model = Perceptron(activation="sigmoid", engine=engine).fit(X, y)
         descent = linear_model.SGDClassifier("log_loss", max_iter=model.n_epochs_, tol=None)
         peer = pipeline.make_pipeline(preprocessing.StandardScaler(), descent)
-        return fit_ratio(f"{name}, {model.n_epochs_} epochs", model, peer, X, y, 7)
+        return fit_ratio(
+            f"{name}, {model.n_epochs_} epochs, {engine}",
+            model,
+            peer,
+            X,
+            y,
+            7 if engine == "numba" else 1,
+        )
 
     table(
-        ["self-tuning sigmoid", "the peer's time", "our speed"], map(row, ["adult", "electricity"])
+        ["self-tuning sigmoid", "the peer's time", "our speed"],
+        (row(name, engine) for engine in ("numba", "numpy") for name in ("adult", "electricity")),
     )
 
 

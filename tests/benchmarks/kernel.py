@@ -3,6 +3,7 @@
 import time
 
 import data
+import numpy as np
 import threadpoolctl
 from sklearn.svm import SVC
 from timing import table
@@ -10,6 +11,26 @@ from timing import table
 from perceptron import KernelPerceptron, OneVsRest
 
 KERNEL = {"kernel": "poly", "degree": 4, "gamma": 1, "coef0": 1}
+
+
+def kernel_noisy(folder):
+    """10,000 x 10 Gaussian rows, with a curved boundary and much noise."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(15_000, 10))
+    y = X[:, 0] * X[:, 1] + 0.5 * X[:, 2] + 1.2 * rng.normal(size=len(X)) > 0
+    models = {
+        "SVC": SVC(),
+        "default": KernelPerceptron(stop_early=False),
+        "averaged and shuffled": KernelPerceptron(keep="average", shuffle=True),
+    }
+
+    def row(name):
+        started = time.process_time()
+        model = models[name].fit(X[:10_000], y[:10_000])
+        seconds = time.process_time() - started
+        return [name, f"{seconds:.1f} s", f"{model.score(X[10_000:], y[10_000:]):.3f}"]
+
+    table(["noisy rows", "fit", "test accuracy"], map(row, models))
 
 
 def kernel_mnist(folder):

@@ -1,16 +1,16 @@
 """How good the models are, beside peers that are given scaled features."""
 
+import warnings
+
 import data
 import numpy as np
-import river.linear_model
-import river.preprocessing
 import scipy.sparse
 from sklearn import datasets, linear_model, metrics, model_selection, preprocessing
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
-from timing import table
+from timing import race, table
 
-from perceptron import OneVsRest, Perceptron
+from perceptron import MultiClass, OneVsRest, Perceptron
 
 
 def bundled(name):
@@ -80,24 +80,41 @@ def self_tuning(folder):
     table(header, (row(*each) for each in two_class_tables(folder)))
 
 
-def drifting_stream(folder):
-    X, y = data.table(folder, "electricity")
-    records, labels = [dict(enumerate(x)) for x in X.tolist()], (y == 1).tolist()
+def log_loss_of(model, X, y):
+    folds = model_selection.StratifiedKFold(4, shuffle=True, random_state=0)
+    return -model_selection.cross_val_score(model, X, y, cv=folds, scoring="neg_log_loss").mean()
 
-    def row(name, model):
-        model.learn_one(records[0], labels[0])
-        right = 0
-        for x, label in zip(records[1:], labels[1:], strict=True):
-            right += model.predict_one(x) == label
-            model.learn_one(x, label)
-        return [name, f"{right / (len(labels) - 1):.3f}"]
 
-    models = {
-        "sigmoid": Perceptron(activation="sigmoid"),
-        "river": river.preprocessing.StandardScaler() | river.linear_model.LogisticRegression(),
-        "step": Perceptron(),
-        "step, averaged": Perceptron(keep="average"),
-    }
-    table(
-        ["electricity, predicting before learning", "accuracy"], map(row, models, models.values())
+def sparse_measurements(folder):
+    """Real tables passed as CSR, beside logistic regression on the dense, centred table."""
+
+    def row(name, X, y):
+        peer = linear_model.LogisticRegression(max_iter=2000)
+        pairs = [
+            (Perceptron(activation="sigmoid"), scipy.sparse.csr_array(X)),
+            (make_pipeline(preprocessing.StandardScaler(), peer), X),
+        ]
+        return [name, *(f"{log_loss_of(model, table, y):.3f}" for model, table in pairs)]
+
+    tables = (each for each in two_class_tables(folder) if "sparse" not in each[0])
+    table(["as CSR", "sigmoid's log loss", "centred logistic's"], (row(*each) for each in tables))
+
+
+def softmax(folder):
+    def models():
+        peer = linear_model.LogisticRegression()
+        ours = MultiClass(Perceptron(activation="sigmoid", engine="numba"))
+        return ours, make_pipeline(preprocessing.StandardScaler(), peer)
+
+    def row(name):
+        return [name, *(f"{log_loss_of(model, *bundled(name)):.3f}" for model in models())]
+
+    table(["data", "softmax's log loss", "logistic's"], map(row, ["iris", "wine", "digits"]))
+    X, y, test, wanted = data.mnist(folder)
+    ours, peer = models()
+    with warnings.catch_warnings(action="ignore"):  # the peer stops at its 100 iterations
+        times = race({"ours": lambda: ours.fit(X, y), "peer": lambda: peer.fit(X, y)}, 1)
+    losses = [metrics.log_loss(wanted, each.predict_proba(test)) for each in (ours, peer)]
+    print(
+        f"\nMNIST: {losses[0]:.3f} against {losses[1]:.3f}, at {times['peer'] / times['ours']:.1f}x"
     )

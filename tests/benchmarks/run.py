@@ -22,8 +22,15 @@ BENCHMARKS = {
         *(jobs.many_classes, jobs.sigmoid_speed, jobs.corners, jobs.whole_script, speed.fits),
         *(streams.single_records, streams.tagger, streams.width),
         *(scale.memory, scale.growth, scale.proofs),
-        *(quality.accuracy, quality.self_tuning, quality.drifting_stream, jobs.mnist_quality),
-        kernel.kernel_mnist,
+        *(
+            quality.accuracy,
+            quality.self_tuning,
+            quality.sparse_measurements,
+            quality.softmax,
+            streams.stream_quality,
+            jobs.mnist_quality,
+        ),
+        *(kernel.kernel_noisy, kernel.kernel_mnist),
     )
 }
 

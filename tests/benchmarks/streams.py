@@ -1,4 +1,4 @@
-"""Single records beside river and NLTK, with NumPy alone; and the cost of a model's width."""
+"""Single records beside river and NLTK, how well streams learn, and the cost of a model's width."""
 
 import functools
 import tempfile
@@ -8,9 +8,10 @@ from pathlib import Path
 import data
 import numpy as np
 import river.linear_model
+import river.preprocessing
 import scipy.sparse
 from nltk.tag.perceptron import AveragedPerceptron
-from sklearn.metrics import f1_score
+from sklearn.metrics import accuracy_score, f1_score
 from timing import gaussian, race, table
 
 from perceptron import MultiClass, OneVsRest, Perceptron, load
@@ -35,41 +36,105 @@ def nltk_tagger(records, tags):
 
 
 def single_records(folder):
-    def row(job, peer_name, ours, peer, count, rounds):
-        times = race({"ours": ours, "peer": peer}, rounds)
-        microseconds = f"{1e6 * times['peer'] / count:.1f} µs"
-        return [job, peer_name, microseconds, f"{times['peer'] / times['ours']:.2f}x"]
+    def row(job, peer_name, make, peer, records, labels, rounds):
+        first = {"classes": set(labels)}
+        runs = {
+            engine: functools.partial(
+                progressive, functools.partial(make, engine), records, labels, **first
+            )
+            for engine in ("numpy", "numba")
+        }
+        times = race(runs | {"peer": peer}, rounds)
+        speeds = [f"{times['peer'] / times[engine]:.2f}x" for engine in runs]
+        return [job, peer_name, f"{1e6 * times['peer'] / len(labels):.1f} µs", *speeds]
 
-    texts, spam = data.messages(folder)
-    counts = list(map(data.word_counts, texts))
-    filters = [
-        functools.partial(progressive, make, counts, spam)
-        for make in (lambda: Perceptron(open_vocabulary=True), river.linear_model.Perceptron)
-    ]
-    X, y = gaussian(5000, 100, flipped=0.1)
-    high, dicts = (y == 1).tolist(), [dict(enumerate(x)) for x in X.tolist()]
-    records, tags = (each[:60_000] for each in data.tagged_words(folder, "train"))
-    tagger = functools.partial(MultiClass, Perceptron(1, open_vocabulary=True, keep="average"))
-    jobs = [
-        ("SMS word counts", "river", *filters, len(spam), 9),
-        (
-            "100 floats, as an array",
-            "river",
-            lambda: progressive(Perceptron, list(X), high),
-            lambda: progressive(river.linear_model.Perceptron, dicts, high),
-            *(5000, 9),
-        ),
-        (
-            "tagger, `MultiClass`, averaged",
+    def by_river(job, name, params, peer, records, labels, theirs=None):
+        run = functools.partial(progressive, peer, theirs or records, labels)
+        return row(job, name, lambda e: Perceptron(engine=e, **params), run, records, labels, 5)
+
+    def rows():
+        sigmoid, words = {"activation": "sigmoid"}, {"open_vocabulary": True}
+        yield by_river(
+            "sigmoid, electricity", "river, scaled", sigmoid, scaled_logistic, *electricity(folder)
+        )
+        sms = sms_counts(folder)
+        yield by_river(
+            "sigmoid, SMS", "river", sigmoid | words, river.linear_model.LogisticRegression, *sms
+        )
+        yield by_river("step, SMS", "river", words, river.linear_model.Perceptron, *sms)
+        X, y = gaussian(5000, 100, flipped=0.1)
+        high, dicts = (y == 1).tolist(), [dict(enumerate(x)) for x in X.tolist()]
+        yield by_river(
+            "step, 100 floats", "river", {}, river.linear_model.Perceptron, list(X), high, dicts
+        )
+        records, tags = (each[:60_000] for each in data.tagged_words(folder, "train"))
+        yield row(
+            "the averaged tagger",
             "NLTK",
-            lambda: progressive(tagger, records, tags, classes=set(tags)),
+            averaged_tagger,
             lambda: nltk_tagger(records, tags),
-            *(len(tags), 3),
-        ),
+            records,
+            tags,
+            3,
+        )
+
+    table(["predict, then learn", "peer", "its time", "NumPy alone", "Numba"], rows())
+
+
+def scaled_logistic():
+    return river.preprocessing.StandardScaler() | river.linear_model.LogisticRegression()
+
+
+def averaged_tagger(engine, open_classes=False):
+    return MultiClass(
+        Perceptron(1, open_vocabulary=True, keep="average", engine=engine), open_classes
+    )
+
+
+def electricity(folder):
+    X, y = data.table(folder, "electricity")
+    return [{f"x{j}": value for j, value in enumerate(x)} for x in X.tolist()], (y == 1).tolist()
+
+
+def sms_counts(folder):
+    texts, spam = data.messages(folder)
+    return list(map(data.word_counts, texts)), spam
+
+
+def stream_quality(folder):
+    """Each record is predicted before it is learnt."""
+    sigmoid = functools.partial(Perceptron, activation="sigmoid")
+    (records, labels), (counts, spam) = electricity(folder), sms_counts(folder)
+    wild = [*records[:100], records[100] | {"x1": 1e6 * records[100]["x1"]}, *records[101:]]
+    jobs = [
+        ("electricity", "sigmoid", sigmoid, records),
+        ("electricity", "sigmoid, open", lambda: sigmoid(open_vocabulary=True), records),
+        ("one wild value", "sigmoid", sigmoid, wild),
+        ("electricity", "river", scaled_logistic, records),
+        ("electricity", "sigmoid at rate 0.5", lambda: sigmoid(0.5, standardize=True), records),
+        ("electricity", "step", Perceptron, records),
+        ("electricity", "step, averaged", lambda: Perceptron(keep="average"), records),
     ]
-    table(["predict, then learn", "peer", "its time", "our speed"], (row(*job) for job in jobs))
-    ours, theirs = (f1_score(spam[1:], run()) for run in filters)
-    print(f"\nSMS, progressive F1: {ours:.3f}, and river's {theirs:.3f}")
+    rows = (
+        [stream, name, f"{accuracy_score(labels[1:], progressive(make, X, labels)):.3f}"]
+        for stream, name, make, X in jobs
+    )
+    table(["stream", "model", "accuracy"], rows)
+    filters = {
+        "sigmoid": lambda: sigmoid(open_vocabulary=True),
+        "step": lambda: Perceptron(open_vocabulary=True),
+        "river's LogisticRegression": river.linear_model.LogisticRegression,
+        "river's Perceptron": river.linear_model.Perceptron,
+    }
+    scores = {
+        name: f1_score(spam[1:], progressive(make, counts, spam)) for name, make in filters.items()
+    }
+    table(["SMS", "F1"], ([name, f"{score:.3f}"] for name, score in scores.items()))
+
+    train, test = (data.tagged_words(folder, part) for part in ("train", "test"))
+    told = averaged_tagger("numba").partial_fit(*train, classes=set(train[1])).score(*test)
+    untold = averaged_tagger("numba", True).partial_fit(*train).score(*test)
+    print(f"\nTagger after one pass: {told:.4f} if told the tags, {untold:.4f} with open_classes")
 
 
 def tagger(folder):
