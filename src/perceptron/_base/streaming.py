@@ -1,6 +1,5 @@
 """`partial_fit` and `learn_one`, for the estimators whose neurons are linear."""
 
-import copy
 from typing import Any, Self
 
 import numpy as np
@@ -30,25 +29,23 @@ class Streaming(Classifier):
     ) -> Self:
         """Learn from one record: a flat list or array, a sparse row, a dict or a pandas Series."""
         model = self._model
-        if model and model.stream:
-            params, ready = model.stream
-            if self._goes_on(params, ready, classes) and ready.learn_one(
-                model, x, y, sample_weight
-            ):
-                return self
+        ready = model and self._ready_stream(model, classes)
+        if ready and ready.learn(model, x, y, sample_weight):
+            return self
         weights = None if sample_weight is None else [sample_weight]
         return self._learn(x, [y], classes, weights, is_one=True)
 
     def _why_no_stream(self) -> str | None:
         return stream.why_no_stream(self._neuron_params()["mode"])
 
-    def _goes_on(self, params: tuple[Any, ...], ready: stream.Stream, classes: Data) -> bool:
-        """Tell whether the parameters and classes are still those that were checked."""
+    def _ready_stream(self, model: Model, classes: Data) -> Any:
+        """Give the model's stream, if the parameters and classes are those that it checked."""
+        ready = model.stream
         try:
-            is_same = values_of(self._neuron_params()) == params
-            return is_same and (classes is None or ready.codes.keys() == set(classes))
+            is_same = ready and values_of(self._neuron_params()) == ready.params
+            return is_same and (classes is None or ready.codes.keys() == set(classes)) and ready
         except (TypeError, ValueError):  # such as from comparing arrays
-            return False
+            return None
 
     def _learn(self, X: Data, y: Data, classes: Data, sample_weight: Data, is_one: bool) -> Self:
         settings = self._settings()
@@ -58,21 +55,18 @@ class Streaming(Classifier):
             return self
         labels = read_labels(y, features.shape)
         stated = self._stated_classes(settings, model, labels, classes)
-        labels = labels.among(
-            join_classes(stated, labels.classes) if settings.open_classes else stated
-        )
-        is_stated = np.array([label in stated.tolist() for label in labels.classes.tolist()])
+        every = join_classes(stated, labels.classes) if settings.open_classes else stated
+        labels = labels.among(every)
+        is_stated = np.array([label in stated.tolist() for label in every.tolist()])
         data = self._training_set(settings, features, labels, sample_weight)
 
         def publish(result: Model) -> None:
             if is_one and stream.takes_single_records(settings):
-                params = self._neuron_params()  # of which a dict can be edited in place
-                params = params | {"class_weight": copy.copy(params["class_weight"])}
-                result.stream = values_of(params), stream.Stream(settings, result)
+                result.stream = stream.Stream(settings, self._neuron_params(), result)
             self._publish(result)
 
         with np.errstate(all="ignore"):
-            stream.partial_fit(settings, model, data, labels.classes, is_stated, publish)
+            stream.partial_fit(settings, model, data, every, is_stated, publish)
         return self
 
     def _stated_classes(
@@ -84,10 +78,8 @@ class Streaming(Classifier):
             return known if classes is None else join_classes(known, read_classes(classes, 1))
         if not model:
             return self._first_classes(settings, labels, classes)
-        if (
-            classes is not None
-            and (stated := read_classes(classes).tolist()) != model.classes.tolist()
-        ):
+        stated = (model.classes if classes is None else read_classes(classes)).tolist()
+        if stated != model.classes.tolist():
             raise ValueError(
                 f"classes={stated} differs from the model's {model.classes.tolist()}. "
                 "To change the classes, start again with fit."

@@ -1,8 +1,10 @@
 """Numba's engine. It compiles `visit`, and hands Python any record whose tie takes decimals."""
 
 import contextlib
+import copy
 import hashlib
 import inspect
+import sys
 from collections.abc import Iterator
 from types import CodeType
 from typing import Any
@@ -33,6 +35,7 @@ for _module in _MODULES:
     for _, _function in inspect.getmembers(_module, inspect.isfunction):
         if _function.__module__ == _module.__name__ and _function not in numba_loops.REPLACED:
             compilable(_function)
+compilable(python.scored)
 
 
 def run(rule: Rule, layer: Layer, scoring_weights: Weights, data: TrainingSet) -> None:
@@ -50,14 +53,11 @@ def run(rule: Rule, layer: Layer, scoring_weights: Weights, data: TrainingSet) -
     labels, sample_weights = data.visited()
     labels = labels.astype(np.intp)
     sample_weights = _NO_WEIGHTS if sample_weights is None else sample_weights
-    room = np.empty(len(layer.weights.z) + 16)[8:-8]  # of its own, and away from other threads'
-    own = layer._replace(weights=layer.weights._replace(z=room))
-    frozen = None if scoring_weights is layer.weights else scoring_weights._replace(z=room)
     visits = first, *map(_read_only, (order, labels, sample_weights))
     # To add up |x|² from the left is as slow as to find z, so each row's is kept between epochs.
-    keeps_norms = (rule.tunes or rule.name == formulas.PASSIVE_AGGRESSIVE) and not data.scaler
+    keeps_norms = _needs_q(rule) and not data.scaler
     norms = features.squared_norms[as_index(data.rows)] if keeps_norms else _NO_NORMS
-    arguments = rule, own, frozen, data.scaler, table, *visits, norms
+    arguments = *_state(rule, layer, scoring_weights, data.scaler), table, *visits, norms
     kernel = _kernel(*arguments, 0)
 
     done, neuron = kernel(*arguments, 0)
@@ -80,7 +80,7 @@ class Runner(python.Runner):
         super().__init__(rule, layer, scoring, scaler)
         starts, label, weight = np.zeros(2, np.int32), np.zeros(1, np.intp), np.zeros(1)
         self._cells: Any = starts.data, label.data, weight.data
-        self._before, self._starts = (rule, layer, None, scaler), _read_only(starts)
+        self._before, self._starts = _state(rule, layer, scoring, scaler), _read_only(starts)
         self._after = 0, *map(_read_only, (_IN_ORDER, label, weight)), _NO_NORMS, 0
         table = _read_only(np.empty(0)), _unsigned(np.empty(0, np.int32)), self._starts
         self._kernel = _kernel(*self._before, table, *self._after)
@@ -92,21 +92,23 @@ class Runner(python.Runner):
         table = np.array(values), at, self._starts
         _, neuron = self._kernel(*self._before, table, *self._after)
         if neuron != DONE:
-            self.neurons = self.neurons[neuron:]
-            try:
-                super().learn_one(columns, values, label, weight)
-            finally:
-                self.neurons = list(range(len(self.long[0].weights.w)))
+            rest = copy.copy(self)
+            rest.neurons = self.neurons[neuron:]
+            python.Runner.learn_one(rest, columns, values, label, weight)
+
+
+def _state(rule: Rule, layer: Any, scoring: Weights, scaler: Scaler | None) -> tuple[Any, ...]:
+    room = np.empty(len(scoring.z) + 16)[8:-8]  # of its own, and away from other threads'
+    return rule, layer._replace(numbers=None), scoring._replace(z=room), scaler
 
 
 def _kernel(*arguments: Any) -> Any:
     """Give the compiled function for these arguments. It is called without a check of types."""
-    rule, layer, frozen, scaler, table = arguments[:5]
+    rule, layer, scoring, scaler, table = arguments[:5]
     single, softmax = len(layer.weights.w) == 1, layer.multiclass and rule.sigmoid
     kind = rule.exact, layer.multiclass, softmax, single, bool(scaler), table[1] is None
-    matrices = [*layer.weights[:2], *(frozen or ())[:2], *([scaler.table] if scaler else [])]
+    matrices = [*layer.weights[:2], *scoring[:2], *([scaler.table] if scaler else [])]
     layouts = [(each.flags.c_contiguous, each.flags.f_contiguous) for each in matrices]
-    layouts.append(layer.numbers.flags.c_contiguous)
     key = kind, *layouts, *(each is not None and each.dtype.char for each in table)
     if key not in _kernels:
         try:
@@ -125,7 +127,7 @@ def _compile(kind: tuple[bool, ...], types: tuple[Any, ...]) -> Any:
     def visit_all(
         rule: Rule,
         layer: Layer,
-        frozen: Any,
+        scoring: Weights,
         scaler: Any,
         table: Any,
         first: int,
@@ -136,14 +138,12 @@ def _compile(kind: tuple[bool, ...], types: tuple[Any, ...]) -> Any:
         done: int,
     ) -> tuple[int, int]:
         """Give the visit and the neuron at which Python must take over, or else DONE."""
-        if rule.exact != exact or (
-            exact and (rule.sigmoid or rule.linear or rule.tunes or rule.l2)
-        ):
+        is_plain = not (rule.sigmoid or rule.linear or rule.tunes or rule.l2)
+        if rule.exact != exact or (exact and not is_plain):
             return done, 0  # never so, but it lets the compiler drop the other branches
-        scoring = layer.weights if frozen is None else frozen
         neurons = (0,) if single else layer.active
         width = layer.weights.w.shape[1]
-        is_q_needed = rule.tunes or rule.name == formulas.PASSIVE_AGGRESSIVE
+        keeps_norms = not exact and len(norms) > 0
         for t in range(done, len(labels)):
             # `ahead` is the first of the cells to fetch from memory while this row is read.
             if len(order):
@@ -160,18 +160,18 @@ def _compile(kind: tuple[bool, ...], types: tuple[Any, ...]) -> Any:
             label, elapsed = labels[np.uintp(t)], t * rule.online  # a batch is one tick
             weight = sample_weights[np.uintp(t)] if len(sample_weights) else 1.0
             if scales:
-                at, scaled = standardize(scaler, layer.weights, columns, values, weight, elapsed)
-                x = Record(at, scaled, len(at), squared_norm(scaled, table, ahead, False), False)
+                at, cells = standardize(scaler, layer.weights, columns, values, weight, elapsed)
             else:
-                if not exact and len(norms) and norms[np.uintp(t)]:
-                    q = norms[np.uintp(t)]
-                    fetch(table[0], table[1], ahead, min(len(values), 128))
-                else:
-                    q = squared_norm(values, table, ahead, exact or not is_q_needed)
-                if not exact and len(norms):
-                    norms[np.uintp(t)] = q
-                x = Record(columns, values, len(values), q, False)
-            neuron = pass_on(rule, layer, scoring, neurons, x, label, weight, elapsed)
+                at, cells = columns, values
+            if keeps_norms and norms[np.uintp(t)]:
+                q = norms[np.uintp(t)]
+                fetch(table[0], table[1], ahead, min(len(cells), 128))
+            else:
+                q = squared_norm(cells, table, ahead, exact or not _needs_q(rule))
+            if keeps_norms:
+                norms[np.uintp(t)] = q
+            x = Record(at, cells, len(cells), q, label, weight, elapsed, False)
+            neuron = pass_on(rule, layer, scoring, neurons, x)
             if neuron != DONE:
                 return t, neuron
         return len(labels), DONE
@@ -190,6 +190,12 @@ def _compile(kind: tuple[bool, ...], types: tuple[Any, ...]) -> Any:
     return numba.njit(nogil=True, **OPTIONS)(visit_all).compile(types)
 
 
+@compilable
+def _needs_q(rule: Rule) -> bool:
+    """Tell whether |x|² enters the step. If not, it only bounds errors, and any order will do."""
+    return rule.tunes or rule.name == formulas.PASSIVE_AGGRESSIVE
+
+
 def _sources() -> Iterator[object]:
     """Describe the code as it was imported. Its files may have changed since, or be missing."""
 
@@ -197,7 +203,7 @@ def _sources() -> Iterator[object]:
         constants = [described(c) if isinstance(c, CodeType) else c for c in code.co_consts]
         return code.co_code, code.co_names, constants
 
-    for module in (*_MODULES, vectors, python, numba_loops):
+    for module in (*_MODULES, vectors, python, numba_loops, sys.modules[__name__]):
         for name, value in vars(module).items():
             if inspect.isfunction(function := inspect.unwrap(value) if callable(value) else None):
                 yield described(function.__code__)

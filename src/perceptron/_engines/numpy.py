@@ -29,14 +29,12 @@ def run(rule: Rule, layer: Layer, scoring_weights: Weights, data: TrainingSet) -
     features, t = data.features, 0
     in_place = isinstance(data.rows, range) and features.is_native and not features.is_sparse
     is_view = in_place and features.values.dtype == np.float64  # so a block costs no memory
-    views, rule = layer.views(scoring_weights), viewed(rule)
-    submodels = [layer.active] if layer.multiclass else layer.active[:, np.newaxis]
+    submodels = [layer.active.tolist()] if layer.multiclass else layer.active[:, None].tolist()
+    views = layer.views(scoring_weights)[is_long(features.cells_per_row, len(submodels[0]))]
     for part in [data] if is_view else data.parts(size=features.rows_per_block):
         block = features.take(part.rows)
         for neurons in submodels:
-            _jump_between_mistakes(
-                rule, layer, scoring_weights, views, neurons.tolist(), block, part, t
-            )
+            _jump_between_mistakes(viewed(rule), scoring_weights, views, neurons, block, part, t)
         t += len(part.rows)
 
 
@@ -57,21 +55,14 @@ def _can_skip(rule: Rule, layer: Layer, data: TrainingSet) -> bool:
 
 
 def _jump_between_mistakes(
-    rule: Rule,
-    layer: Layer,
-    scoring: Weights,
-    views: Any,
-    neurons: list[int],
-    block: Block,
-    data: TrainingSet,
-    t: int,
+    rule: Rule, scoring: Weights, views: Any, neurons: Any, block: Block, data: TrainingSet, t: int
 ) -> None:
     """A record's lead is y * z, or the true class's z less the best of the others.
 
     A lead that rounding could have moved across the margin goes to `visit` too, so the updates do
     not depend on the order in which BLAS adds.
     """
-    labels, weights = data.visited()
+    (layer, scoring_view), (labels, weights) = views, data.visited()
     n, visit = neurons[0], python.visit_for(layer.multiclass, False)
     is_high = (labels == int(layer.constants.label[n])) | layer.multiclass
     high, sides = is_high.tobytes(), is_high * 2.0 - 1.0
@@ -82,13 +73,11 @@ def _jump_between_mistakes(
 
     terms = int(np.diff(block.indptr).max()) if isinstance(block, Sparse) else block.shape[1]
     error = 2 * error_bound(terms, data.features.max_row_norm() + 1)  # for weights of length 1
-    margin = layer.constants.margin.item(n)
+    margin = layer.constants.margin[n]
     margin += error_bound(terms, margin)
     bias, clearly_right = biases[0], margin + error * max(norm_bounds)
 
-    is_short = not is_long(data.features.cells_per_row, len(neurons))
-    view, scoring_view = views[0] if is_short else views[1]
-    record = short_record if is_short else long_record
+    record = long_record if is_long(data.features.cells_per_row, len(neurons)) else short_record
     is_z_enough = rule.exact and not layer.multiclass  # as `visit` settles any that is too close
 
     longest = max(data.features.rows_per_block, 4)
@@ -116,9 +105,9 @@ def _jump_between_mistakes(
         weight = 1.0 if weights is None else weights.item(row)
         if is_z_enough:
             scoring_view.z[n] = lead if high[row] else -lead
-        x = record(columns, values, rule.exact, is_z_enough)
         label, elapsed = labels.item(row), (t + row) * rule.online
-        visit(rule, view, scoring_view, neurons, x, label, weight, elapsed, None)
+        x = record(columns, values, rule.exact, label, weight, elapsed, is_z_enough)
+        visit(rule, layer, scoring_view, neurons, x, None)
         bias, clearly_right = biases[0], margin + error * max(norm_bounds)
         # The next mistake is likely to be about as far off as the last few were.
         start, size = row + 1, (size + row - start) // 2 + slack

@@ -41,6 +41,10 @@ def visit_for(multiclass: bool, sigmoid: bool) -> Callable[..., bool]:
     return visit if not multiclass else visit_softmax if sigmoid else visit_multiclass
 
 
+def scored(x: Record) -> Record:
+    return Record(x.columns, x.values, x.size, x.squared_norm, x.label, x.weight, x.t, True)
+
+
 @functools.cache
 def pass_on_for(exact: bool, multiclass: bool, sigmoid: bool) -> Callable[..., int]:
     """Make the function that passes a record on to `visit`, unless it is clearly right.
@@ -49,36 +53,21 @@ def pass_on_for(exact: bool, multiclass: bool, sigmoid: bool) -> Callable[..., i
     """
     visit = visit_for(multiclass, sigmoid)
 
-    def pass_on(
-        rule: Rule,
-        layer: Layer,
-        scoring: Weights,
-        neurons: Any,
-        x: Record,
-        label: int,
-        weight: float,
-        t: int,
-    ) -> int:
+    def pass_on(rule: Rule, layer: Layer, scoring: Weights, neurons: Any, x: Record) -> int:
         if not exact:
-            visit(rule, layer, scoring, neurons, x, label, weight, t, None)
+            visit(rule, layer, scoring, neurons, x, None)
             return DONE
         find_z(scoring, neurons, x, True)
         z, error = scoring.z, rounding_error(x, 1.0)
         constants, norm_bound = layer.constants, scoring.norm_bound
         if multiclass:
-            lead = z[label] - top_rival(z, label)
-            if lead - constants.margin[0] > 2 * error * max(norm_bound):
-                return DONE
-            scored = Record(x.columns, x.values, x.size, x.squared_norm, True)
-            return (
-                DONE if visit(rule, layer, scoring, neurons, scored, label, weight, t, None) else 0
-            )
+            lead = z[x.label] - top_rival(z, x.label)
+            is_right = lead - constants.margin[0] > 2 * error * max(norm_bound)
+            return DONE if is_right or visit(rule, layer, scoring, neurons, scored(x), None) else 0
         for n in neurons:
-            lead = z[n] if label == constants.label[n] else -z[n]
-            if lead - constants.margin[n] > error * norm_bound[n] and rule.passive:
-                continue
-            scored = Record(x.columns, x.values, x.size, x.squared_norm, True)
-            if not visit(rule, layer, scoring, (n,), scored, label, weight, t, None):
+            lead = z[n] if x.label == constants.label[n] else -z[n]
+            is_right = lead - constants.margin[n] > error * norm_bound[n] and rule.passive
+            if not (is_right or visit(rule, layer, scoring, (n,), scored(x), None)):
                 return int(n)
         return DONE
 
@@ -95,9 +84,8 @@ class Runner:
         self._pass_on = pass_on_for(rule.exact, layer.multiclass, rule.sigmoid)
 
     def learn(self, columns: Any, values: Any, label: int, weight: float, t: int = 0) -> None:
-        t *= self.rule.online  # a batch is one tick of the clock
-        layer, scoring, x = self.prepare(columns, values, weight, t)
-        self._pass_on(self.rule, layer, scoring, self.neurons, x, label, weight, t)
+        layer, scoring, x = self.prepare(columns, values, label, weight, t)
+        self._pass_on(self.rule, layer, scoring, self.neurons, x)
 
     def learn_one(self, columns: Any, values: Any, label: int, weight: float) -> None:
         """`learn`, where NumPy has not been told to keep quiet about overflow."""
@@ -108,13 +96,16 @@ class Runner:
             return self.learn(columns, values, label, weight)
 
     def prepare(
-        self, columns: Any, values: Any, weight: float, t: int
+        self, columns: Any, values: Any, label: int, weight: float, t: int
     ) -> tuple[Layer, Weights, Record]:
         """Give the layer, the scoring weights and the record, as `visit` takes them."""
+        t *= self.rule.online  # a batch is one tick of the clock
         if self.scaler:
             cells = as_lists(columns, values)
             columns, values = standardize(self.scaler, self.short[0].weights, *cells, weight, t)
             columns, values = columns.tolist(), values.tolist()
         if is_long(len(values), len(self.neurons)):
-            return *self.long, long_record(columns, values, self.rule.exact)
-        return *self.short, short_record(columns, values, self.rule.exact)
+            return *self.long, long_record(
+                columns, values, self.rule.exact, label, weight, t, False
+            )
+        return *self.short, short_record(columns, values, self.rule.exact, label, weight, t, False)

@@ -86,7 +86,7 @@ class Tracer:
         groups = [runner.neurons] if layer.multiclass else [[n] for n in runner.neurons]
         records = zip(map(int, data.rows), python.records_of(data))
         for t, (row, (columns, values, label, weight)) in enumerate(records):
-            view, scoring_view, x = runner.prepare(columns, values, weight, t * rule.online)
+            view, scoring_view, x = runner.prepare(columns, values, label, weight, t)
             if not t or data.scaler:  # whose statistics restate the weights at each record
                 self._note_scales()
                 # A batch has shrunk the layer by now, which its first step is to show.
@@ -94,7 +94,7 @@ class Tracer:
                 now = [self._parameters(layer.weights, neurons) for neurons in groups]
                 now = list(starts) if begins and not t else now
             for i, neurons in enumerate(groups):
-                outcome, working = _visit(rule, view, scoring_view, neurons, x, label, weight, t)
+                outcome, working = _visit(rule, view, scoring_view, neurons, x)
                 if not (rule.online or (begins and not t)):
                     working = working._replace(batch_start=starts[i], l2=0.0)
                 before = now[i]
@@ -151,18 +151,11 @@ class Tracer:
 
 
 def _visit(
-    rule: Rule,
-    layer: Layer,
-    scoring: Weights,
-    neurons: list[int],
-    x: Record,
-    label: int,
-    sample_weight: float,
-    t: int,
+    rule: Rule, layer: Layer, scoring: Weights, neurons: list[int], x: Record
 ) -> tuple[tuple[int, Any, float, float], Working]:
     """Visit a record. Give the step's target, z, output and error, and its working."""
-    n, t = neurons[0], t * rule.online
-    clock = layer.history.squared_gradients[n] if rule.tunes else layer.weights.time[n] + t + 1
+    n, label = neurons[0], x.label
+    clock = layer.history.squared_gradients[n] if rule.tunes else layer.weights.time[n] + x.t + 1
     # The rule needs only the side of the margin that z is on; a table needs its every digit.
     if rule.exact:
         z = [exact_gap(x.as_row(), np.asarray(scoring.w[k]), scoring.bias[k]) for k in neurons]
@@ -171,7 +164,7 @@ def _visit(
         z = [scoring.z[k] + 0.0 for k in neurons]
     found: list[Any] = []
     visit = python.visit_for(layer.multiclass, False)
-    visit(rule, layer, scoring, neurons, x, label, sample_weight, t, found)
+    visit(rule, layer, scoring, neurons, x, found)
     ((output, error, rate, weight, q, step, rival, lead),) = found
 
     y = 1 if label == layer.constants.label[n] else -1

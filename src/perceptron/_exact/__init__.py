@@ -22,23 +22,3 @@ from .grids import (
 )
 from .scores import Scorer
 from .ties import EPSILON, error_bound, exact_gap, is_sharp, settle_tie
-
-__all__ = [
-    "EPSILON",
-    "WEIGHT_DIGITS",
-    "Scorer",
-    "error_bound",
-    "exact_gap",
-    "exact_mean",
-    "exact_total",
-    "grid_of",
-    "grid_of_list",
-    "grid_of_number",
-    "grid_of_product",
-    "grid_of_sum",
-    "grid_of_table",
-    "is_sharp",
-    "settle_tie",
-    "snap",
-    "snap_number",
-]

@@ -28,7 +28,7 @@ from .._train.model import FitLog
 from .._train.settings import Settings
 from .._train.stopping import Run, progress_bar
 from .._train.training_set import TrainingSet
-from .._train.vectors import short_record
+from .._train.vectors import Record
 from .._train.visit import count
 from .._train.weights import add
 from .._types import ALL, Array, Floats, Indices
@@ -122,15 +122,8 @@ class Dual:
         return Votes(np.searchsorted(support.rows, rows), steps, lasted)
 
     def _update(self, n: int, row: int, y: float, z: float, elapsed: int) -> float:
-        step = y * self.weights[row]
-        add(
-            self.layer.weights,
-            n,
-            step,
-            short_record([row], [1.0], True),
-            self.rule.fit_bias,
-            elapsed,
-        )
+        step, x = y * self.weights[row], Record([row], [1.0], 1, 1.0, 0, 1.0, elapsed, False)
+        add(self.layer.weights, n, step, x, self.rule.fit_bias)
         count(self.layer.history, n, True, -step * z, True)
         time = self.layer.weights.time[n] + elapsed
         self.waiting.setdefault(row, np.zeros(self.sums.shape[1:]))[:, n] = step, step * time

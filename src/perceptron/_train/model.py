@@ -48,7 +48,7 @@ class Model:
     is_balanced: bool = False
     streamed: int = 0  # records since `fit`; together they count as one epoch
     vocabulary: Vocabulary | None = None
-    stream: Any = field(default=None, init=False)  # checked parameters, and their `Stream`
+    stream: Any = field(default=None, init=False)  # the `Stream` that takes its next record
     cache: dict[str, Any] = field(default_factory=dict, init=False)  # until the weights move
 
     def opened(self) -> "Model":

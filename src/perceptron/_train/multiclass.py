@@ -14,19 +14,11 @@ from .weights import Weights, add, best_rival, find_z, settle, shrink
 
 
 def visit_multiclass(
-    rule: Rule,
-    layer: Layer,
-    scoring_weights: Weights,
-    neurons: Any,
-    x: Record,
-    label: int,
-    sample_weight: float,
-    t: int,
-    trace: list[Any] | None,
+    rule: Rule, layer: Layer, scoring_weights: Weights, neurons: Any, x: Record, trace: Any
 ) -> bool:
     """The multi-class perceptron: on a mistake, raise the true class and lower its best rival."""
     find_z(scoring_weights, neurons, x, rule.exact)
-    z, margin = scoring_weights.z, layer.constants.margin[0]
+    z, label, margin = scoring_weights.z, x.label, layer.constants.margin[0]
     rival = best_rival(scoring_weights, label, x, z, rule.exact)
     if rival < 0:
         return False
@@ -39,18 +31,18 @@ def visit_multiclass(
     # From here it is one neuron whose z is the lead. A tie goes to the class that sorts first.
     is_wrong = is_mistake(1.0, lead, margin, label < rival, rule.tie_is_mistake)
     output = 0.0 if is_wrong else 1.0
-    weight = sample_weight * layer.constants.high_weight[label]
+    weight = x.weight * layer.constants.high_weight[label]
     shortfall = max(margin - lead, 0.0)
     q = 2 * (x.squared_norm + rule.fit_bias)  # as two neurons move
-    rate = current_rate(rule, layer, 0, t, 0.0, q)
+    rate = current_rate(rule, layer, 0, x, 0.0, q)
     step = weight * step_size(rule.name, rate, 1.0, output, 1.0, shortfall, q)
 
     if rule.l2 and rule.online:
         for n in neurons:
             shrink(layer.weights, n, 1 - rate * rule.l2)
     if step != 0:
-        add(layer.weights, label, step, x, rule.fit_bias, t)
-        add(layer.weights, rival, -step, x, rule.fit_bias, t)
+        add(layer.weights, label, step, x, rule.fit_bias)
+        add(layer.weights, rival, -step, x, rule.fit_bias)
 
     count(layer.history, 0, is_wrong, weight * shortfall, step != 0)
     if trace is not None:
@@ -59,19 +51,11 @@ def visit_multiclass(
 
 
 def visit_softmax(
-    rule: Rule,
-    layer: Layer,
-    scoring_weights: Weights,
-    neurons: Any,
-    x: Record,
-    label: int,
-    sample_weight: float,
-    t: int,
-    trace: list[Any] | None,
+    rule: Rule, layer: Layer, scoring_weights: Weights, neurons: Any, x: Record, trace: Any
 ) -> bool:
     """Softmax regression: the delta rule for each class, with its probability as the output."""
     find_z(scoring_weights, neurons, x, False)
-    z, winner = scoring_weights.z, 0
+    z, label, winner = scoring_weights.z, x.label, 0
     for n in neurons:
         winner = n if z[n] > z[winner] else winner
 
@@ -86,14 +70,14 @@ def visit_softmax(
         error = (1.0 if n == label else 0.0) - p[n]
         squared_error += error * error
 
-    weight = sample_weight * layer.constants.high_weight[label]
+    weight = x.weight * layer.constants.high_weight[label]
     q = x.squared_norm + rule.fit_bias
-    rate = current_rate(rule, layer, 0, t, weight * weight * squared_error * q, weight * q)
+    rate = current_rate(rule, layer, 0, x, weight * weight * squared_error * q, weight * q)
     for n in neurons:
         step = weight * delta(rate, 1.0 if n == label else 0.0, p[n])
         if rule.l2 and rule.online:
             shrink(layer.weights, n, 1 - rate * rule.l2)
-        add(layer.weights, n, step, x, rule.fit_bias, t)
+        add(layer.weights, n, step, x, rule.fit_bias)
 
     cross_entropy = math.log(total) + (top - true_z)
     count(layer.history, 0, winner != label, weight * cross_entropy, squared_error != 0)

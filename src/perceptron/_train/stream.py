@@ -23,7 +23,7 @@ from .layer import CONVERGED, MAX_EPOCHS, Layer
 from .loop import run_epoch
 from .model import FitLog, Model
 from .scaling import Scaler
-from .settings import Settings
+from .settings import Settings, values_of
 from .start import first_layer, prepare
 from .training_set import TrainingSet
 from .vectors import viewed
@@ -54,22 +54,20 @@ def partial_fit(
         narrow, used = features.narrowed(model.scaler and model.scaler.measurements)
         data, columns = data._replace(features=narrow), columns if used is ALL else used
 
-    engine = choose_engine(settings.engine, features.shape[0], settings.threads)
+    n_records = features.shape[0]  # and one is not worth a compiled kernel
+    engine = choose_engine(
+        settings.engine if n_records > 1 else "numpy", n_records, settings.threads
+    )
     updates, backup = model.layer.history.updates[model.layer.submodels], Backup(model, columns)
     try:
         if model.vocabulary is not None:
             model.vocabulary.add(features.new_names or ())
-        starts = np.unique(np.append(arrivals[arrivals < len(data.rows)], 0)).tolist()
-        for start, stop in zip(starts, [*starts[1:], None]):
-            is_known = arrivals <= max(start, arrivals.min())
-            model = _with_classes(model, classes[is_known])
-            part = data._replace(labels=np.maximum(np.cumsum(is_known) - 1, 0)[data.labels])
-            model = _learn(
-                settings, model, part._replace(rows=data.rows[start:stop]), columns, engine
-            )
-        is_unchanged = is_first | (model.layer.history.updates[: len(updates)] == updates)
-        _set_stop_reasons(settings, model, part, columns, engine, is_unchanged)
-        publish(replace(model, streamed=model.streamed + features.shape[0]))
+        for known, part in _between_arrivals(data, arrivals):
+            model = _learn(settings, _with_classes(model, classes[known]), part, columns, engine)
+        is_unchanged = model.layer.history.updates[: len(updates)] == updates
+        evaluator = Evaluator(settings, engine, part, None)
+        _set_stop_reasons(evaluator, model, columns, is_unchanged | is_first)
+        publish(replace(model, streamed=model.streamed + n_records))
     except BaseException:  # such as Ctrl-C
         backup.restore()
         raise
@@ -81,8 +79,10 @@ class Stream:
     It runs the same visit as `partial_fit`, and leaves to that whatever is rare or refused.
     """
 
-    def __init__(self, settings: Settings, model: Model) -> None:
+    def __init__(self, settings: Settings, params: dict[str, Any], model: Model) -> None:
         layer, scaler = model.layer, model.scaler
+        # A dict can be edited in place, so it is compared with the settings' copy.
+        self.params = values_of(params | {"class_weight": settings.class_weight})
         self.settings, self.rule = settings, _rule_of(settings, scaler)
         self.codes = {label: code for code, label in enumerate(model.classes.tolist())}
         weights = settings.class_weights(model.classes)
@@ -95,7 +95,7 @@ class Stream:
         self._measurements = scaler.measurements.tolist() if scaler else []
         self._is_small = layer.weights.w.size <= _FEW_WEIGHTS
 
-    def learn_one(self, model: Model, x: Data, y: Any, sample_weight: Any) -> bool:
+    def learn(self, model: Model, x: Data, y: Any, sample_weight: Any) -> bool:
         """Learn from a plain record, and tell whether that was done."""
         label = self.codes.get(y) if isinstance(y, _PLAIN_LABELS) else None
         share = 1.0 if sample_weight is None else sample_weight
@@ -113,15 +113,14 @@ class Stream:
             return False
 
         is_whole = self._is_small or columns is ALL or (rule.l2 and _may_rescale(rule, layer, 1))
-        backup = Backup(
-            model, ALL if is_whole else np.array([*columns, *self._measurements], np.intp)
-        )
+        met = ALL if is_whole else np.array([*columns, *self._measurements], np.intp)
+        backup = Backup(model, met)
         try:
             if self._has_grid:
                 self._set_grids(layer, values, share, class_weight)
             self._runner.learn_one(columns, values, label, weight)
             self._count_visit(weight)
-            layer.check_finite(backup.columns)
+            layer.check_finite(met)
             if rule.linear and not np.all(abs(model.estimate(columns, values)[0]) < EXPLODED):
                 backup.restore()
                 return False
@@ -244,9 +243,8 @@ def _first_model(settings: Settings, features: Features, classes: Array) -> Mode
         is_dense = not (features.is_sparse or settings.open_vocabulary)
         scaler = Scaler.blank(features.shape[1], settings.fit_bias, is_dense)
     logs = (FitLog(),) * len(layer.submodels)
-    model = Model(
-        classes, features.columns, layer, settings.activation, settings.at_zero, logs, scaler
-    )
+    kind = settings.activation, settings.at_zero
+    model = Model(classes, features.columns, layer, *kind, logs, scaler)
     if features.new_names is not None:
         return replace(model, vocabulary=Vocabulary())
     return model.opened() if settings.open_vocabulary else model
@@ -265,6 +263,15 @@ def _arrivals(settings: Settings, data: TrainingSet, is_stated: Bools) -> Array:
         codes, firsts = np.unique(data.labels[as_index(data.rows)], return_index=True)
         arrivals[codes] = np.minimum(arrivals[codes], firsts if settings.mode == "online" else 0)
     return arrivals
+
+
+def _between_arrivals(data: TrainingSet, arrivals: Array) -> Iterator[tuple[Bools, TrainingSet]]:
+    """Cut the visits where a class arrives. Give the classes known by then, and each piece."""
+    starts = sorted({0, *arrivals[arrivals < len(data.rows)].tolist()})
+    for start, stop in zip(starts, [*starts[1:], None]):
+        is_known = arrivals <= max(start, arrivals.min())
+        codes = np.maximum(np.cumsum(is_known) - 1, 0)
+        yield is_known, data._replace(labels=codes[data.labels], rows=data.rows[start:stop])
 
 
 def _with_classes(model: Model, classes: Array) -> Model:
@@ -325,20 +332,16 @@ def _scaled_as_batch(rule: Rule, layer: Layer, data: TrainingSet, engine: Engine
 
 
 def _set_stop_reasons(
-    settings: Settings,
-    model: Model,
-    data: TrainingSet,
-    columns: Selection,
-    engine: Engine,
-    may_converge: Bools,
+    evaluator: Evaluator, model: Model, columns: Selection, may_converge: Bools
 ) -> None:
     """A chunk shows convergence if it is all right, and no earlier record can have gone wrong.
 
     One record shows nothing, so after that a model is at best as converged as it was.
     """
-    rule, stop = settings.learning_rule, model.layer.history.stop_reason[: len(may_converge)]
+    rule, data = evaluator.settings.learning_rule, evaluator.data
+    stop = model.layer.history.stop_reason[: len(may_converge)]
     if len(data.rows) > 1 and may_converge.any() and not (rule.smooth or rule.l2):
-        evaluator = Evaluator(settings, engine, data, model.scaler and model.scaler.copy(columns))
+        evaluator.scaler = model.scaler and model.scaler.copy(columns)
         fits = evaluator.fits(model.layer.copy(columns))
         stop[:] = np.where(fits & may_converge, CONVERGED, MAX_EPOCHS)
     elif len(data.rows) and _always_moves(rule, model):

@@ -25,6 +25,9 @@ class Record(NamedTuple):
     values: Any
     size: int  # how many cells it has
     squared_norm: float
+    label: int  # its class, by its number
+    weight: float  # how much it counts
+    t: int  # the visits before this one that the neurons' clocks have yet to count
     is_scored: bool  # an engine has found its z already, to see whether it could be skipped
 
     def as_row(self) -> Row:
@@ -47,22 +50,24 @@ def as_lists(columns: Any, values: Any) -> tuple[Any, Any]:
     return columns, values.tolist() if type(values) is np.ndarray else values
 
 
-def short_record(columns: Any, values: Any, in_any_order: bool, is_scored: bool = False) -> Record:
+def short_record(columns: Any, values: Any, in_any_order: bool, *rest: Any) -> Record:
+    """Make a `Record` for Python's loops. `rest` are its fields from `label` on."""
     columns, values = as_lists(columns, values)
     squared_norm = 0.0
     for value in (math.hypot(*values),) if in_any_order else values:
         squared_norm += value * value
-    return tuple.__new__(Record, (columns, values, len(values), squared_norm, is_scored))
+    return tuple.__new__(Record, (columns, values, len(values), squared_norm, *rest))
 
 
-def long_record(columns: Any, values: Any, in_any_order: bool, is_scored: bool = False) -> Record:
+def long_record(columns: Any, values: Any, in_any_order: bool, *rest: Any) -> Record:
+    """`short_record`, for NumPy."""
     if type(values) is not np.ndarray:
         columns, values = (
             columns if columns is ALL else np.array(columns, np.intp),
             np.array(values),
         )
     squared_norm = float(values.dot(values) if in_any_order else sum_from_left(values * values))
-    return tuple.__new__(Record, ((columns,), (values,), len(values), squared_norm, is_scored))
+    return tuple.__new__(Record, ((columns,), (values,), len(values), squared_norm, *rest))
 
 
 def viewed(fields: _Fields, **changes: Any) -> _Fields:

@@ -10,27 +10,19 @@ from .weights import Weights, add, find_z, settle, shrink
 
 
 def visit(
-    rule: "Rule",
-    layer: Layer,
-    scoring_weights: Weights,
-    neurons: Any,
-    x: Record,
-    label: int,
-    sample_weight: float,
-    t: int,
-    trace: list[Any] | None,
+    rule: "Rule", layer: Layer, scoring_weights: Weights, neurons: Any, x: Record, trace: Any
 ) -> bool:
     """Show the record x to each of some neurons, and let them learn from it.
 
     z comes from `scoring_weights`. They are the layer's own, except that a batch keeps those it
-    began with. `t` is how many visits the neurons' clocks have yet to count.
+    began with. `trace` is None, or a list that gets the working.
 
     Give False if z is too near a tie for compiled code, which then leaves the visit to Python.
     """
     weights, constants, history = layer.weights, layer.constants, layer.history
     find_z(scoring_weights, neurons, x, rule.exact)  # z = w·x + b
     for n in neurons:
-        y = 1.0 if label == constants.label[n] else -1.0
+        y = 1.0 if x.label == constants.label[n] else -1.0
         z, margin = scoring_weights.z[n], constants.margin[n]
         if rule.exact:
             z = settle(scoring_weights, n, None, x, z, y * margin)
@@ -41,16 +33,16 @@ def visit(
         output = activate(rule, y, z, margin)
         error = target - output
 
-        weight = sample_weight * (constants.high_weight[n] if y > 0 else constants.low_weight[n])
+        weight = x.weight * (constants.high_weight[n] if y > 0 else constants.low_weight[n])
         shortfall = margin - y * z if y * z < margin else 0.0
         q = x.squared_norm + rule.fit_bias
-        rate = current_rate(rule, layer, n, t, (weight * error) * (weight * error) * q, weight * q)
+        rate = current_rate(rule, layer, n, x, (weight * error) * (weight * error) * q, weight * q)
         step = weight * step_size(rule.name, rate, target, output, y, shortfall, q)
 
         if rule.l2 and rule.online:
             shrink(weights, n, 1 - rate * rule.l2)  # w *= 1 - rate * l2
         if step != 0:
-            add(weights, n, step, x, rule.fit_bias, t)  # w += step * x, and b += step
+            add(weights, n, step, x, rule.fit_bias)  # w += step * x, and b += step
 
         is_smooth = rule.sigmoid or rule.linear
         is_wrong = is_high(z, rule.zero_is_high) != (y > 0) if is_smooth else error != 0
@@ -71,14 +63,14 @@ def activate(rule: "Rule", y: float, z: float, margin: float) -> float:
 
 
 def current_rate(
-    rule: "Rule", layer: Layer, n: int, t: int, squared_gradient: float, q: float
+    rule: "Rule", layer: Layer, n: int, x: Record, squared_gradient: float, q: float
 ) -> float:
     """Give this visit's learning rate. A neuron that tunes itself counts the gradient in."""
     if rule.tunes:
         squared_gradients = layer.history.squared_gradients
         squared_gradients[n] += squared_gradient
         return tuned_rate(squared_gradients[n], q, rule.steepness)
-    return decayed_rate(rule.rate, layer.weights.time[n] + t + 1, rule.decay)
+    return decayed_rate(rule.rate, layer.weights.time[n] + x.t + 1, rule.decay)
 
 
 def loss(rule: "Rule", z: float, error: float, shortfall: float) -> float:

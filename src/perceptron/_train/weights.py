@@ -34,7 +34,7 @@ def find_z(weights: "Weights", neurons: Any, x: Record, in_any_order: bool) -> N
         z[n] = scale[n] * z[n] + bias[n]
 
 
-def add(weights: "Weights", n: int, step: float, x: Record, fit_bias: bool, t: int) -> None:
+def add(weights: "Weights", n: int, step: float, x: Record, fit_bias: bool) -> None:
     """The update of neuron n: w += step * x, and b += step."""
     bias_step = step if fit_bias else 0.0
     w, step = weights.w[n], step / weights.scale[n]
@@ -46,7 +46,7 @@ def add(weights: "Weights", n: int, step: float, x: Record, fit_bias: bool, t: i
     if weights.grid[n] > 1:  # whole numbers add up without rounding
         _snap(w, weights.bias, n, x, weights.grid[n])
     if weights.averages:
-        _add_to_average(weights, n, step, bias_step, x, t)
+        _add_to_average(weights, n, step, bias_step, x)
 
 
 def shrink(weights: "Weights", n: int, factor: float) -> None:
@@ -122,10 +122,8 @@ def top_rival(z: Any, label: int) -> float:
     return top
 
 
-def _add_to_average(
-    weights: "Weights", n: int, step: float, bias_step: float, x: Record, t: int
-) -> None:
-    earlier_visits = weights.time[n] + t - weights.average_start[n]
+def _add_to_average(weights: "Weights", n: int, step: float, bias_step: float, x: Record) -> None:
+    earlier_visits = weights.time[n] + x.t - weights.average_start[n]
     times = weights.scale_sum[n] - weights.scale[n] if weights.shrinks else earlier_visits
     offset = weights.average_offset[n]
     for j, x_j in zip(x.columns, x.values):
