@@ -16,7 +16,7 @@ from .estimator import Perceptron
 from .kernel import KernelPerceptron
 from .wrappers import MultiClass, OneVsRest
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "ConvergenceWarning",
