@@ -59,9 +59,11 @@ print({{name for name in loaded - sys.stdlib_module_names - {{"numpy"}} if name[
 
 def test_auto_goes_on_without_numba():
     code = f"""
-import sys
+import sys, threading
 sys.modules["numba"] = None
+threading.Thread.start = None  # as in a browser, which has no threads either
 from perceptron import Perceptron
+Perceptron(activation="sigmoid", max_epochs=900, stop_early=False).fit([[1], [2]] * 40, [0, 1] * 40)
 model = Perceptron(max_epochs=10**6, keep="average")
 print(model.fit({STUDENTS[0]} * 50, {STUDENTS[1]} * 50).weights_.round(3))
 """

@@ -67,7 +67,7 @@ class Automatic:
             self.worth_it.add(kind)
         if kind in self.worth_it and not self.numba_has_failed:
             try:
-                _numba().run(rule, layer, scoring, data)
+                _numba_engine().run(rule, layer, scoring, data)
                 return
             except ImportError:
                 self.numba_has_failed = True
@@ -88,6 +88,7 @@ automatic = Automatic()
 
 
 def _numba() -> Any:
+    """Give Numba's engine to a user who asked for it, or name the extra that is missing."""
     if not sys.modules.get("numba"):
         shielded(import_extra, "numba", "fast")
     return _numba_engine()
