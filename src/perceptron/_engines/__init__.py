@@ -4,7 +4,6 @@ An engine may skip the records that are clearly right. It passes the others to `
 """
 
 import functools
-import importlib
 import logging
 import os
 import sys
@@ -96,8 +95,13 @@ def _numba() -> Any:
 
 @functools.cache
 def _numba_engine() -> Any:
+    def load() -> Any:
+        from . import numba  # spelt out, so that the tools that freeze an app find it
+
+        return numba
+
     try:
-        return shielded(importlib.import_module, ".numba", __package__)
+        return shielded(load)
     except Exception as error:  # a broken installation can raise anything
         raise ImportError(f"Numba cannot be loaded ({error}). Use engine='numpy'.") from error
 
