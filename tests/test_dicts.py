@@ -251,6 +251,7 @@ def test_whole_numbers_as_keys_show_in_the_equation():
     model = Perceptron(1, open_vocabulary=True).fit([{500: 1}, {7: 1}], [1, 0])
     assert str(model.boundary_) == "-x[7] + x[500] = 0"
     assert model.neuron_({500: 2, 7: 1}) == 1
+    assert str(model.fit([{1: 1}, {0: 1}], [1, 0]).boundary_) == "-x[0] + x[1] = 0"
     assert str(Perceptron(1).fit([{1: 0, 0: 1}, {1: 1, 0: 0}], [1, 0]).boundary_) == "x1 - x2 = 0"
 
 

@@ -104,7 +104,8 @@ def require_two(classes: Array) -> None:
         raise ValueError(
             f"Only binary classification is supported. There are {len(classes)} labels: "
             f"{_listed(classes)}. If two are meant, mend the others; "
-            "for more classes, use MultiClass(Perceptron()) or OneVsRest(Perceptron())."
+            "for more classes, wrap the model, as in MultiClass(Perceptron()) or "
+            "OneVsRest(Perceptron()). Labels are classes, not values to fit."
         )
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from .._inputs.named import fields_of_record, is_from, labels_of_table
 from .._text import one_line
 from .._types import Data
+from .arithmetic import place_of
 from .layout import WEIGHTS, Cells, Column, Layout, changes
 from .step import Step
 
@@ -104,8 +105,8 @@ def read_row(row: Row, line: int, step: Step, layout: Layout) -> Cells:
         elif text not in DASHES:
             raise ValueError(
                 f"Row {line + 1} of the table has {reprlib.repr(text)} under "
-                f"{layout.titles[column]!r}, which is not a number. Write one such as -0.5 or 1/6, "
-                "with a decimal point, or leave the cell blank."
+                f"{layout.titles[column]!r}, which is not a number ({place_of(step)}). Write one "
+                "such as -0.5 or 1/6, with a decimal point, or leave the cell blank."
             )
     return cells
 

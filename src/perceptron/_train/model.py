@@ -80,9 +80,10 @@ class Model:
         return self.layer.multiclass and self.activation == "sigmoid"
 
     def names(self) -> tuple[str, ...] | None:
-        """Give the names to show. Numbers are names too, unless they only count the columns."""
+        """Give the names to show. Numbers are names too, unless they only count fixed columns."""
         columns = self.in_order().columns or ()
-        is_count = any(columns == tuple(range(first, first + len(columns))) for first in (0, 1))
+        counts = (tuple(range(first, first + len(columns))) for first in (0, 1))
+        is_count = not columns or (self.vocabulary is None and columns in counts)
         return names_of(columns) or (None if is_count else tuple(map(str, columns)))
 
     def mistakes(self, n: int) -> list[int]:
