@@ -147,7 +147,7 @@ def test_open_classes_are_the_same_however_the_stream_is_cut(params, tmp_path_fa
     rng, path = np.random.default_rng(seed), tmp_path_factory.mktemp("open") / "model.json"
     records = [{f"w{j}": int(j) for j in rng.integers(1, 9, 3)} for _ in range(25)]
     y = rng.choice(["a", "bb", "ccc", "d", "e"], 25, p=[0.1, 0.4, 0.3, 0.1, 0.1]).tolist()
-    weights = [1, *rng.choice([0, 1, 1, 2], 24).tolist()]
+    weights = rng.choice([0, 0, 1, 1, 2], 25).tolist()
     whole, cut = (MultiClass(Perceptron(open_vocabulary=True, **params), True) for _ in range(2))
     whole.partial_fit(records, y, sample_weight=weights)
     stops = np.unique([*rng.integers(1, 25, 12), 25]).tolist()
@@ -156,11 +156,12 @@ def test_open_classes_are_the_same_however_the_stream_is_cut(params, tmp_path_fa
             cut.learn_one(records[start], y[start], sample_weight=weights[start])
         else:
             cut.partial_fit(records[start:stop], y[start:stop], None, weights[start:stop])
-        if rng.random() < 0.3:
+        if any(weights[:stop]) and rng.random() < 0.3:
             cut.save(path)
             cut = load(path)
     assert cut.classes_.tolist() == sorted({*itertools.compress(y, weights)})
-    assert (rows_of(cut).tolist(), cut.mistakes_) == (rows_of(whole).tolist(), whole.mistakes_)
+    z = [each.decision_function(records).tolist() for each in (cut, whole)]
+    assert (z[0], cut.mistakes_) == (z[1], whole.mistakes_)
 
 
 def test_a_late_class_has_had_zeros_all_along():

@@ -209,3 +209,12 @@ def test_a_stream_from_given_weights_keeps_their_units():
     assert parameters(model) == [1, 0]
     with pytest.raises(ValueError, match="no statistics to convert them"):
         Perceptron(standardize=True, initial_weights=[1]).learn_one([1], 1)
+
+
+def test_a_record_of_weight_zero_is_not_a_streams_first():
+    records, y = [{"a": value} for value in (1, 100, 102, 98, 103)], [0, 0, 1, 0, 1]
+    wanted = Perceptron(activation="sigmoid").partial_fit(records[1:], y[1:])
+    model = Perceptron(activation="sigmoid", open_vocabulary=True)
+    for x, label, weight in zip(records, y, [0, 1, 1, 1, 1], strict=True):
+        model.learn_one(x, label, sample_weight=weight)
+    assert parameters(model) == parameters(wanted)

@@ -84,7 +84,7 @@ def is_mistake(y: float, z: float, margin: float, zero_is_high: bool, tie_is_mis
     """
     if y * z < margin or (y * z == margin and tie_is_mistake):
         return True
-    return z == 0 and zero_is_high != (y > 0)
+    return z == 0 and zero_is_high != (y > 0)  # a tie that goes to the other class
 
 
 def sigmoid(z: float) -> float:

@@ -193,7 +193,7 @@ def _compile(kind: tuple[bool, ...], types: tuple[Any, ...]) -> Any:
 @compilable
 def _needs_q(rule: Rule) -> bool:
     """Tell whether |x|² enters the step. If not, it only bounds errors, and any order will do."""
-    return rule.tunes or rule.name == formulas.PASSIVE_AGGRESSIVE
+    return rule.tunes or rule.kind == formulas.PASSIVE_AGGRESSIVE
 
 
 def _sources() -> Iterator[object]:

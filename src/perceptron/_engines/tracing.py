@@ -47,7 +47,7 @@ class Tracer:
             tuple(classes.tolist()) if len(classes) == 2 or multiclass else (0, 1),
             tuple(map(str, columns)) if is_keyed else names_of(columns),
             None,
-            FORMULAS[rule.name],
+            FORMULAS[rule.kind],
             rule.exact and not rule.decay,
             multiclass,
             settings.learning_rate,
@@ -165,10 +165,10 @@ def _visit(
     found: list[Any] = []
     visit = python.visit_for(layer.multiclass, False)
     visit(rule, layer, scoring, neurons, x, found)
-    ((output, error, rate, weight, q, step, rival, lead),) = found
+    output, error, rate, weight, q, step, *contest = found[0]
 
     y = 1 if label == layer.constants.label[n] else -1
-    lead = lead if layer.multiclass else y * z[0]
+    rival, lead = contest or (0, y * z[0])
     margin = layer.constants.margin[n]
     working = Working(step, rate, weight, margin, q, clock, rule.l2, None, rival, lead)
     # The rule's output is wrong inside the margin, where the user's is right.

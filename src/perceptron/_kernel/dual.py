@@ -216,14 +216,16 @@ def _run_epochs(settings: Settings, dual: Dual, rows: Indices) -> tuple[FitLog, 
     # An update costs a kernel value for each record. With "auto", they have a budget too.
     most_updates = max(1.2 * len(rows), _FREE_VALUES / len(rows)) * len(runs)
     epochs = 0
-    with progress_bar(settings.progress, runs) as end_epoch:
+    with progress_bar(settings.progress, runs) as show_progress:
         while running and (settings.max_epochs or dual.terms < most_updates):
             dual.layer = layer._replace(active=np.array([run.n for run in running]))
             order = shuffler.permutation(rows) if shuffler else rows
             for start in range(0, len(order), BLOCK):
                 dual.visit(order[start : start + BLOCK])
             dual.catch_up()
-            running, epochs = [run for run in running if not end_epoch(run)], epochs + 1
+            latest, running = running, [run for run in running if not run.end_epoch()]
+            show_progress(latest)
+            epochs += 1
     last = epochs if running else None  # a neuron that was done early has counted the whole budget
     if running:
         np.minimum(layer.weights.time, epochs * len(rows), out=layer.weights.time)

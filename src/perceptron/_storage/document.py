@@ -80,7 +80,7 @@ def decode(document: dict[str, Any], classes: Array) -> Model:
     require(is_even, "the averages differ in length")
     if multiclass:
         layer.weights.grid[:] = layer.weights.grid[0]
-    layer.weights.measure()
+    layer.weights.update_norm_bound()
     model = Model(
         classes,
         decode_columns(document["columns"], n_features),
@@ -124,7 +124,7 @@ def _decode_neuron(stored: dict[str, Any], neuron: Layer) -> FitLog:
     reason = one_of("stop_reason", stored["stop_reason"], STOP_REASONS)
     neuron.history.stop_reason[0] = STOP_REASONS.index(reason)
     at, rows = decode_rows(stored, ["weights", "lag"][: 1 + weights.averages], weights.w.shape[1])
-    neuron.write(at, neuron.holding(rows[:1], rows[1:]))
+    neuron.write(at, neuron.with_weights(rows[:1], rows[1:]))
     require_finite_weights(*weights.kept(at))
     require(weights.shrinks or weights.scale[0] == 1, "scale must be 1 without shrinks")
     if grid := weights.grid.item():
@@ -153,7 +153,7 @@ def _decode_scaler(stored: dict[str, Any], n_features: int) -> Scaler:
     is_dense = stored["measurements"] is None
     scaler = Scaler.blank(n_features, flag("centres", stored["centres"]), is_dense)
     if not is_dense:
-        scaler = scaler.measuring(places("measurements", stored, n_features))
+        scaler = scaler.with_measurements(places("measurements", stored, n_features))
     at, rows = decode_rows(stored, STATISTICS, n_features)
     scaler.table[: len(rows), at] = rows
     scaler.n_records[0] = count("records", stored["records"])

@@ -30,9 +30,9 @@ class Evaluator:
     def fits(self, layer: Layer) -> Bools:
         """Tell which neurons, of the active ones as the user would get them, make no mistake."""
         scorer, margin = scorer_of(layer.weights, self.scaler), self.settings.margin
-        trial = layer.holding(np.asarray(scorer.weights, order=self.data.weight_order))
+        trial = layer.with_weights(np.asarray(scorer.weights, order=self.data.weight_order))
         trial.weights.bias[:], trial.weights.scale[:] = scorer.biases, 1
-        trial.weights.measure()
+        trial.weights.update_norm_bound()
         trial.constants.margin[:] = snap_number(margin * scorer.divisor, grid_of_number(margin))
         if not scorer.grid:
             trial.weights.z_grid[:] = 0
@@ -46,7 +46,7 @@ class Evaluator:
 
     def first_mistake(self, submodel: Layer, data: TrainingSet, rows: Indices) -> Indices:
         """Give the first of some rows that a submodel would learn from, or none."""
-        trial, start = submodel.holding(submodel.weights.w), 0
+        trial, start = submodel.with_weights(submodel.weights.w), 0
         while len(some := rows[start : 2 * start + 1]):
             if not len(self._without_mistakes(trial, data, some)):
                 return some if len(some) == 1 else self.first_mistake(submodel, data, some)

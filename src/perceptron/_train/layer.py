@@ -74,7 +74,7 @@ class Layer(NamedTuple):
         arrays = weights.w[row], weights.average_offset[row], self.numbers[:, row]
         return _assembled(*arrays, weights.shrinks, False)
 
-    def holding(self, w: Floats, average_offset: Floats | None = None) -> "Layer":
+    def with_weights(self, w: Floats, average_offset: Floats | None = None) -> "Layer":
         """Give a layer with these weights, and a copy of the other numbers."""
         offset = np.empty((0, 0)) if average_offset is None else average_offset
         layer = _assembled(w, offset, self.numbers.copy(), self.weights.shrinks, self.multiclass)
@@ -114,7 +114,7 @@ class Layer(NamedTuple):
         if wanted == self.weights.averages:
             return self
         w = self.weights.w
-        layer = self.holding(w, np.zeros(w.shape, order="F") if wanted else None)
+        layer = self.with_weights(w, np.zeros(w.shape, order="F") if wanted else None)
         layer.weights.average_start[:] = layer.weights.time
         layer.weights.bias_offset[:] = layer.weights.scale_sum[:] = 0
         return layer
@@ -130,7 +130,7 @@ class Layer(NamedTuple):
             offset = np.asfortranarray((w - old.kept()[0]) * old.visits) if old.averages else offset
         layer = _assembled(w, offset, self.numbers.copy(), wanted, self.multiclass)
         layer.weights.scale[:], layer.weights.scale_sum[:], layer.weights.grid[:] = 1, old.visits, 0
-        layer.weights.measure()
+        layer.weights.update_norm_bound()
         return layer
 
     def views(self, scoring: Weights) -> tuple[tuple["Layer", Weights], tuple["Layer", Weights]]:
@@ -158,7 +158,7 @@ class Layer(NamedTuple):
 
     def _mapped(self, change: Any) -> "Layer":
         w, offset = self.weights[:2]
-        return self.holding(change(w), change(offset) if len(offset) else None)
+        return self.with_weights(change(w), change(offset) if len(offset) else None)
 
 
 def widened(values: Floats, columns: Selection, width: int) -> Floats:

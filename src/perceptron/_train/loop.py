@@ -18,7 +18,7 @@ from .layer import Layer
 from .model import FitLog, Model
 from .scaling import Scaler, standardized
 from .settings import Settings
-from .start import balance, first_layer, prepare
+from .start import balance, first_layer, set_margin_and_grids
 from .stopping import Run, choose_weights, progress_bar
 from .training_set import TrainingSet
 from .visit import Rule
@@ -28,11 +28,12 @@ from .weights import shrink
 def fit(settings: Settings, whole: TrainingSet, classes: Array) -> tuple[Model, str | None]:
     """Train from the start. Give the model, and a warning if one is due."""
     rule, budget = settings.learning_rule, settings.budget(len(whole.rows))
+    # `given` is `whole` without the columns that no record uses. `data` is that, standardised.
     given, data, columns, scaler = _training_sets(settings, whole)
     layer = first_layer(settings, given.features, len(classes), scaler).arranged(data.weight_order)
     if settings.class_weight == "balanced":
         balance(layer, data)
-    prepare(settings, layer, lambda: grid_of_table(data.features), data.weight_grid)
+    set_margin_and_grids(settings, layer, lambda: grid_of_table(data.features), data.weight_grid)
 
     certain_visits = len(data.rows) * settings.certain_epochs(budget)
     engine = choose_engine(settings.engine, certain_visits, settings.threads)
@@ -54,7 +55,7 @@ def fit(settings: Settings, whole: TrainingSet, classes: Array) -> tuple[Model, 
     kind = settings.activation, settings.at_zero
     model = Model(classes, whole.features.columns, layer.arranged("F"), *kind, logs, scaler)
     model = replace(model, is_balanced=settings.class_weight == "balanced")
-    warning = diagnose(evaluator, runs, model)
+    warning = diagnose(evaluator, runs, model)  # which may also change a stop reason
     model = model if columns is ALL else model.widened(columns, whole.features.shape[1])
     return model.opened() if settings.open_vocabulary else model, warning
 
@@ -84,16 +85,18 @@ def _run_epochs(
     first_size = mean_abs_score(layer, data) if rule.linear else 0.0
     # Neurons take each record together, unless each draws its own.
     groups = [[run] for run in runs] if settings.mode == "random_mistake" else [runs]
-    with progress_bar(settings.progress, runs) as end_epoch:
+    with progress_bar(settings.progress, runs) as show_progress:
         for running in groups:
-            for rows in _orders(running[0], data, seed, engine):
+            for rows in _orders(running[0], data, seed, engine):  # once for each epoch
                 learning = layer._replace(active=np.concatenate([run.rows for run in running]))
                 run_epoch(rule, learning, data._replace(rows=rows), engine)
                 if rule.linear and not np.isfinite(layer.weights.w).all():
                     break  # for the refusal below, which has better advice
                 layer.check_finite()
-                layer.weights.measure()
-                if not (running := [run for run in running if not end_epoch(run)]):
+                layer.weights.update_norm_bound()
+                latest, running = running, [run for run in running if not run.end_epoch()]
+                show_progress(latest)
+                if not running:
                     break
     if rule.linear:
         check_not_exploded(rule, mean_abs_score(layer, data), first_size)

@@ -35,7 +35,7 @@ class Model:
     """All that a trained estimator holds.
 
     With an open vocabulary, new names take spare columns of the layer in the order of their
-    coming. Whatever costs the model's width anyway asks for it `in_order`.
+    coming. Code that reads all the weights calls `in_order` first.
     """
 
     classes: Array
@@ -82,7 +82,7 @@ class Model:
     def names(self) -> tuple[str, ...] | None:
         """Give the names to show. Numbers are names too, unless they only count fixed columns."""
         columns = self.in_order().columns or ()
-        counts = (tuple(range(first, first + len(columns))) for first in (0, 1))
+        counts = [tuple(range(first, first + len(columns))) for first in (0, 1)]
         is_count = not columns or (self.vocabulary is None and columns in counts)
         return names_of(columns) or (None if is_count else tuple(map(str, columns)))
 

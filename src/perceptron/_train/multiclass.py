@@ -31,11 +31,11 @@ def visit_multiclass(
     # From here it is one neuron whose z is the lead. A tie goes to the class that sorts first.
     is_wrong = is_mistake(1.0, lead, margin, label < rival, rule.tie_is_mistake)
     output = 0.0 if is_wrong else 1.0
-    weight = x.weight * layer.constants.high_weight[label]
+    importance = x.weight * layer.constants.high_weight[label]
     shortfall = max(margin - lead, 0.0)
     q = 2 * (x.squared_norm + rule.fit_bias)  # as two neurons move
-    rate = current_rate(rule, layer, 0, x, 0.0, q)
-    step = weight * step_size(rule.name, rate, 1.0, output, 1.0, shortfall, q)
+    rate = current_rate(rule, layer, 0, x, importance, 1 - output)
+    step = importance * step_size(rule.kind, rate, 1.0, output, 1.0, shortfall, q)
 
     if rule.l2 and rule.online:
         for n in neurons:
@@ -44,9 +44,9 @@ def visit_multiclass(
         add(layer.weights, label, step, x, rule.fit_bias)
         add(layer.weights, rival, -step, x, rule.fit_bias)
 
-    count(layer.history, 0, is_wrong, weight * shortfall, step != 0)
+    count(layer.history, 0, is_wrong, importance * shortfall, step != 0)
     if trace is not None:
-        trace.append((output, 1 - output, rate, weight, q, step, rival, lead))
+        trace.append((output, 1 - output, rate, importance, q, step, rival, lead))
     return True
 
 
@@ -70,15 +70,14 @@ def visit_softmax(
         error = (1.0 if n == label else 0.0) - p[n]
         squared_error += error * error
 
-    weight = x.weight * layer.constants.high_weight[label]
-    q = x.squared_norm + rule.fit_bias
-    rate = current_rate(rule, layer, 0, x, weight * weight * squared_error * q, weight * q)
+    importance = x.weight * layer.constants.high_weight[label]
+    rate = current_rate(rule, layer, 0, x, importance, math.sqrt(squared_error))
     for n in neurons:
-        step = weight * delta(rate, 1.0 if n == label else 0.0, p[n])
+        step = importance * delta(rate, 1.0 if n == label else 0.0, p[n])
         if rule.l2 and rule.online:
             shrink(layer.weights, n, 1 - rate * rule.l2)
         add(layer.weights, n, step, x, rule.fit_bias)
 
     cross_entropy = math.log(total) + (top - true_z)
-    count(layer.history, 0, winner != label, weight * cross_entropy, squared_error != 0)
+    count(layer.history, 0, winner != label, importance * cross_entropy, squared_error != 0)
     return True

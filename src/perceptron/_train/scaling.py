@@ -165,7 +165,7 @@ class Scaler(NamedTuple):
         table, measurements = widened(self.table, columns, width), self.current(columns)
         return Scaler.of(table, self.totals.copy(), measurements, self.centres, self.is_dense)
 
-    def measuring(self, measurements: Indices) -> "Scaler":
+    def with_measurements(self, measurements: Indices) -> "Scaler":
         return Scaler.of(self.table, self.totals, measurements, self.centres, self.is_dense)
 
     def current(self, columns: Selection = ALL) -> Indices:
@@ -305,7 +305,7 @@ def _measured(scaler: Scaler, rows: Sparse, shares: Floats) -> Scaler:
         middle, scaler.scale[j] = moments(scaler.non_zeros[j], mean[j], scaler.squares[j], total)
         scaler.shift[j] = middle * scaler.centres
     require_finite_weights(scaler.table)
-    return scaler.measuring(measurements)
+    return scaler.with_measurements(measurements)
 
 
 def _moved(weights: Floats, biases: Floats, origin: Floats) -> Floats:

@@ -61,10 +61,10 @@ class Settings:
 
     @functools.cached_property
     def learning_rule(self) -> Rule:
-        name, activation = RULES[self.rule][0], self.activation
+        kind, activation = RULES[self.rule][0], self.activation
         is_plain_step = activation not in SMOOTH and not self.l2
         return Rule(
-            name=name,
+            kind=kind,
             rate=self.learning_rate or 0.0,
             tunes=self.learning_rate is None,
             steepness=1.0 if activation == "linear" else 0.5 if self.multiclass else 0.25,
@@ -72,14 +72,14 @@ class Settings:
             l2=self.l2,
             sigmoid=activation == "sigmoid",
             linear=activation == "linear",
-            squared_loss=activation == "linear" or name == GRADIENT,
+            squared_loss=activation == "linear" or kind == GRADIENT,
             low_target=float(LOW_TARGET[activation]),
             zero_is_high=self.at_zero == "positive",
             tie_is_mistake=self.at_zero == "mistake",
             fit_bias=self.fit_bias,
             online=self.mode == "online",
-            exact=is_plain_step and name in (DELTA, HEBB),
-            passive=is_plain_step and name != HEBB,
+            exact=is_plain_step and kind in (DELTA, HEBB),
+            passive=is_plain_step and kind != HEBB,
         )
 
     @property

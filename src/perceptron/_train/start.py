@@ -32,7 +32,7 @@ def first_layer(
         start = layer.submodel(n).weights
         grid = 1.0 if settings.initial_weights is None else grid_of([start.w], WEIGHT_DIGITS)
         start.grid[:] = grid_of_sum(grid, grid_of([start.bias], WEIGHT_DIGITS))
-    layer.weights.measure()
+    layer.weights.update_norm_bound()
     return layer.averaging(settings.keep == "average").shrinking(settings.l2 > 0)
 
 
@@ -51,7 +51,7 @@ def balance(layer: Layer, data: TrainingSet) -> None:
         low_weight[n], high_weight[n] = equalising(data.labels == label, 2)
 
 
-def prepare(
+def set_margin_and_grids(
     settings: Settings, layer: Layer, x_grid: Callable[[], float] | None, weight_grid: float
 ) -> None:
     """Get the neurons ready for records, and records' weights, that lie on these decimal grids.

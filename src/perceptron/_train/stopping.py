@@ -1,4 +1,4 @@
-"""When a run may stop, and which weights it keeps. A plateau is never a reason to stop."""
+"""When a run may stop, and which weights it keeps. A flat count of mistakes never stops one."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -135,24 +135,22 @@ def choose_weights(evaluator: Evaluator, layer: Layer, runs: list[Run]) -> None:
         for run in runs:
             if rule.smooth or run.stop_reason != CONVERGED:
                 run.take_best()
-        layer.weights.measure()
+        layer.weights.update_norm_bound()
         evaluate(stop != CONVERGED)
 
 
 @contextmanager
-def progress_bar(wanted: bool, runs: Sequence[Run]) -> Iterator[Callable[[Run], bool]]:
-    """Give `Run.end_epoch`, with a bar that counts each neuron's epochs if one is wanted."""
+def progress_bar(wanted: bool, runs: Sequence[Run]) -> Iterator[Callable[[Sequence[Run]], None]]:
+    """Give a function that shows how far the runs are, given those that have just had an epoch."""
     if not wanted:
-        yield Run.end_epoch
+        yield lambda latest: None
         return
     tqdm = import_extra("tqdm", "progress").tqdm
     with tqdm(unit="epoch", total=sum(run.budget for run in runs)) as bar:
 
-        def end_epoch(run: Run) -> bool:
-            epochs_before, is_over = len(run.mistakes), run.end_epoch()
-            bar.set_postfix_str(f"mistakes={run.mistakes[-1]}", refresh=False)
-            bar.update(len(run.mistakes) - epochs_before)
-            return is_over
+        def show(latest: Sequence[Run]) -> None:
+            bar.set_postfix_str(f"mistakes={latest[-1].mistakes[-1]}", refresh=False)
+            bar.update(sum(len(run.mistakes) for run in runs) - bar.n)
 
-        yield end_epoch
+        yield show
         bar.total = bar.n  # a run that stops early is complete too

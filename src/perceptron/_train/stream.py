@@ -24,7 +24,7 @@ from .loop import run_epoch
 from .model import FitLog, Model
 from .scaling import Scaler
 from .settings import Settings, values_of
-from .start import first_layer, prepare
+from .start import first_layer, set_margin_and_grids
 from .training_set import TrainingSet
 from .vectors import viewed
 from .visit import Rule
@@ -46,8 +46,10 @@ def partial_fit(
     The labels count in `classes`. Those that are not stated join the model when they first come.
     """
     features, is_first = data.features, model is None
+    if not (is_stated.any() or len(data.rows)):
+        return  # records of weight zero bring no class, and a model needs one
     arrivals = _arrivals(settings, data, is_stated)
-    model = model or _first_model(settings, features, classes[arrivals == arrivals.min()])
+    model = model or _first_model(settings, features, classes[arrivals == 0])
     model = model.in_order() if features.new_names is None else _with_room(model, features)
     columns: Selection = slice(features.shape[1])
     if not (settings.trace or _may_rescale(settings.learning_rule, model.layer, len(data.rows))):
@@ -93,6 +95,7 @@ class Stream:
         self._has_grid = bool(layer.weights.grid.any())
         self._always_moves = _always_moves(self.rule, model)
         self._measurements = scaler.measurements.tolist() if scaler else []
+        self._is_blank = bool(scaler and not scaler.n_records.item())
         self._is_small = layer.weights.w.size <= _FEW_WEIGHTS
 
     def learn(self, model: Model, x: Data, y: Any, sample_weight: Any) -> bool:
@@ -109,8 +112,8 @@ class Stream:
         columns, values, new_names = record
         if new_names and model.n_features + len(new_names) > layer.weights.w.shape[1]:
             return False
-        if scaler and scaler.n_measurements.item() < len(self._measurements):
-            return False
+        if scaler and (scaler.n_measurements.item() < len(self._measurements) or self._is_blank):
+            return False  # the list of measurements is about to change
 
         is_whole = self._is_small or columns is ALL or (rule.l2 and _may_rescale(rule, layer, 1))
         met = ALL if is_whole else np.array([*columns, *self._measurements], np.intp)
@@ -137,7 +140,7 @@ class Stream:
         if share != 1 or class_weight != 1:
             weight_grid = grid_of_product(grid_of_number(share), grid_of_number(class_weight))
         if (grids := (grid_of_list(values), weight_grid)) != self._grids:
-            prepare(self.settings, layer, lambda: grids[0], weight_grid)
+            set_margin_and_grids(self.settings, layer, lambda: grids[0], weight_grid)
             self._grids, self._has_grid = grids, bool(layer.weights.grid.any())
 
     def _count_visit(self, weight: float) -> None:
@@ -269,7 +272,7 @@ def _between_arrivals(data: TrainingSet, arrivals: Array) -> Iterator[tuple[Bool
     """Cut the visits where a class arrives. Give the classes known by then, and each piece."""
     starts = sorted({0, *arrivals[arrivals < len(data.rows)].tolist()})
     for start, stop in zip(starts, [*starts[1:], None]):
-        is_known = arrivals <= max(start, arrivals.min())
+        is_known = arrivals <= start
         codes = np.maximum(np.cumsum(is_known) - 1, 0)
         yield is_known, data._replace(labels=codes[data.labels], rows=data.rows[start:stop])
 
@@ -292,9 +295,11 @@ def _learn(
     rule = _rule_of(settings, scaler)
     if scaler and len(data.rows) and not (scaler.is_dense or scaler.n_records.item()):
         values, at = record_at(features.take(data.rows[:1]), 0)
-        scaler = scaler.measuring(np.arange(features.shape[1])[at][values != 0])
+        scaler = scaler.with_measurements(np.arange(features.shape[1])[at][values != 0])
     layer = model.layer.copy(columns, "F" if scaler else data.weight_order)
-    prepare(settings, layer, None if scaler else lambda: grid_of_table(features), data.weight_grid)
+    set_margin_and_grids(
+        settings, layer, None if scaler else lambda: grid_of_table(features), data.weight_grid
+    )
     tracer = Tracer(settings, features, model.classes, scaler, model) if settings.trace else None
     if tracer:
         tracer.start_epoch(1, len(data.rows))
@@ -324,7 +329,7 @@ def _learn(
 
 def _scaled_as_batch(rule: Rule, layer: Layer, data: TrainingSet, engine: Engine) -> TrainingSet:
     """A batch is scaled by the statistics of all its records, so those come first, at rate 0."""
-    uncounted = layer._replace(history=layer.holding(layer.weights.w).history)
+    uncounted = layer._replace(history=layer.with_weights(layer.weights.w).history)
     for part in data.parts():
         engine(rule._replace(rate=0.0), uncounted, layer.weights, part)
     block = data.scaler.transform(data.features.take(range(len(data.labels))), clips=True)
@@ -334,7 +339,7 @@ def _scaled_as_batch(rule: Rule, layer: Layer, data: TrainingSet, engine: Engine
 def _set_stop_reasons(
     evaluator: Evaluator, model: Model, columns: Selection, may_converge: Bools
 ) -> None:
-    """A chunk shows convergence if it is all right, and no earlier record can have gone wrong.
+    """A chunk shows convergence if it is all right, and needed no update or was the first.
 
     One record shows nothing, so after that a model is at best as converged as it was.
     """

@@ -27,7 +27,7 @@ class Record(NamedTuple):
     squared_norm: float
     label: int  # its class, by its number
     weight: float  # how much it counts
-    t: int  # the visits before this one that the neurons' clocks have yet to count
+    t: int  # its index among the visits at hand; add `weights.time` for the total
     is_scored: bool  # an engine has found its z already, to see whether it could be skipped
 
     def as_row(self) -> Row:

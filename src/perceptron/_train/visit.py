@@ -14,17 +14,17 @@ def visit(
 ) -> bool:
     """Show the record x to each of some neurons, and let them learn from it.
 
-    z comes from `scoring_weights`. They are the layer's own, except that a batch keeps those it
-    began with. `trace` is None, or a list that gets the working.
+    z comes from `scoring_weights`: the layer's own, or in a batch those that it began with.
+    `trace` is None, or a list that receives the intermediate values.
 
-    Give False if z is too near a tie for compiled code, which then leaves the visit to Python.
+    The result is True, except in compiled code that must leave a near-tie to Python.
     """
-    weights, constants, history = layer.weights, layer.constants, layer.history
+    constants = layer.constants
     find_z(scoring_weights, neurons, x, rule.exact)  # z = w·x + b
     for n in neurons:
         y = 1.0 if x.label == constants.label[n] else -1.0
         z, margin = scoring_weights.z[n], constants.margin[n]
-        if rule.exact:
+        if rule.exact:  # rounding must not decide a tie
             z = settle(scoring_weights, n, None, x, z, y * margin)
             if math.isnan(z):
                 return False
@@ -33,22 +33,22 @@ def visit(
         output = activate(rule, y, z, margin)
         error = target - output
 
-        weight = x.weight * (constants.high_weight[n] if y > 0 else constants.low_weight[n])
+        # The textbook's step is rate * error. Other rules need the shortfall and q as well.
+        importance = x.weight * (constants.high_weight[n] if y > 0 else constants.low_weight[n])
         shortfall = margin - y * z if y * z < margin else 0.0
         q = x.squared_norm + rule.fit_bias
-        rate = current_rate(rule, layer, n, x, (weight * error) * (weight * error) * q, weight * q)
-        step = weight * step_size(rule.name, rate, target, output, y, shortfall, q)
+        rate = current_rate(rule, layer, n, x, importance, error)
+        step = importance * step_size(rule.kind, rate, target, output, y, shortfall, q)
 
         if rule.l2 and rule.online:
-            shrink(weights, n, 1 - rate * rule.l2)  # w *= 1 - rate * l2
+            shrink(layer.weights, n, 1 - rate * rule.l2)  # w *= 1 - rate * l2
         if step != 0:
-            add(weights, n, step, x, rule.fit_bias)  # w += step * x, and b += step
+            add(layer.weights, n, step, x, rule.fit_bias)  # w += step * x, and b += step
 
-        is_smooth = rule.sigmoid or rule.linear
-        is_wrong = is_high(z, rule.zero_is_high) != (y > 0) if is_smooth else error != 0
-        count(history, n, is_wrong, weight * loss(rule, z, error, shortfall), step != 0)
+        is_wrong, loss = mistake_and_loss(rule, y, z, error, shortfall)
+        count(layer.history, n, is_wrong, importance * loss, step != 0)
         if trace is not None:
-            trace.append((output, error, rate, weight, q, step, 0, y * z))
+            trace.append((output, error, rate, importance, q, step))
     return True
 
 
@@ -63,21 +63,26 @@ def activate(rule: "Rule", y: float, z: float, margin: float) -> float:
 
 
 def current_rate(
-    rule: "Rule", layer: Layer, n: int, x: Record, squared_gradient: float, q: float
+    rule: "Rule", layer: Layer, n: int, x: Record, importance: float, error: float
 ) -> float:
-    """Give this visit's learning rate. A neuron that tunes itself counts the gradient in."""
-    if rule.tunes:
-        squared_gradients = layer.history.squared_gradients
-        squared_gradients[n] += squared_gradient
-        return tuned_rate(squared_gradients[n], q, rule.steepness)
-    return decayed_rate(rule.rate, layer.weights.time[n] + x.t + 1, rule.decay)
+    """Give this visit's learning rate. Self-tuning first adds to `squared_gradients`."""
+    if not rule.tunes:
+        return decayed_rate(rule.rate, layer.weights.time[n] + x.t + 1, rule.decay)
+    squared_gradients, q = layer.history.squared_gradients, x.squared_norm + rule.fit_bias
+    squared_gradients[n] += (importance * error) * (importance * error) * q
+    return tuned_rate(squared_gradients[n], importance * q, rule.steepness)
 
 
-def loss(rule: "Rule", z: float, error: float, shortfall: float) -> float:
-    """Give half the squared error, the log loss, or the shortfall from the margin."""
+def mistake_and_loss(
+    rule: "Rule", y: float, z: float, error: float, shortfall: float
+) -> tuple[bool, float]:
+    """Tell whether a visit was a mistake, and give its loss."""
+    if not (rule.sigmoid or rule.linear):
+        return error != 0, shortfall
+    is_wrong = is_high(z, rule.zero_is_high) != (y > 0)
     if rule.squared_loss:
-        return 0.5 * error * error
-    return shortfall + math.log1p(math.exp(-abs(z))) if rule.sigmoid else shortfall
+        return is_wrong, 0.5 * error * error
+    return is_wrong, shortfall + math.log1p(math.exp(-abs(z)))  # the log loss
 
 
 def count(history: History, n: int, is_wrong: bool, loss: float, is_update: bool) -> None:
@@ -86,13 +91,13 @@ def count(history: History, n: int, is_wrong: bool, loss: float, is_update: bool
     history.loss[n] += loss
     if is_update:
         history.updates[n] += 1
-        history.stop_reason[n] = MAX_EPOCHS  # whatever it was, it spoke of the old weights
+        history.stop_reason[n] = MAX_EPOCHS  # an update cancels "converged"
 
 
 class Rule(NamedTuple):
     """The parameters that a visit needs, as plain numbers, so that compiled code can take them."""
 
-    name: int  # DELTA, HEBB and so on, from rule.py
+    kind: int  # DELTA, HEBB and so on, from rule.py
     rate: float
     tunes: bool  # it sets its own rate
     steepness: float  # the activation's largest slope

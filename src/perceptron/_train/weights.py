@@ -8,6 +8,9 @@ Three things hide in here, so that a visit need not know of them:
   sum of the scales takes the place of the number of visits. Both are from Bottou, "Stochastic
   Gradient Descent Tricks" (2012).
 - Short decimals stay exact, with the help of `_exact`.
+
+The average and a stream's `Backup` count on a visit to change only its record's columns. So another
+penalty, such as L1, must be applied to a weight when a record next meets it.
 """
 
 import math
@@ -37,8 +40,8 @@ def find_z(weights: "Weights", neurons: Any, x: Record, in_any_order: bool) -> N
 def add(weights: "Weights", n: int, step: float, x: Record, fit_bias: bool) -> None:
     """The update of neuron n: w += step * x, and b += step."""
     bias_step = step if fit_bias else 0.0
-    w, step = weights.w[n], step / weights.scale[n]
-    for j, x_j in zip(x.columns, x.values):
+    w, step = weights.w[n], step / weights.scale[n]  # the scale is 1, except with `l2`
+    for j, x_j in zip(x.columns, x.values):  # for a long record, once, on whole arrays
         w[j] += step * x_j
     weights.bias[n] += bias_step
 
@@ -213,7 +216,7 @@ class Weights(NamedTuple):
         z, length = z + self.bias[n], abs if n == 0 else norm_bound
         return z, 2 * error_bound(len(values), size + length(self.bias[n]) + length(z))
 
-    def measure(self) -> None:
+    def update_norm_bound(self) -> None:
         """Work out `norm_bound` afresh, as updates only ever add to it."""
         self.norm_bound[:] = norm_bound(self.w) + norm_bound(self.bias)
 
