@@ -264,3 +264,24 @@ def test_any_damage_to_a_saved_model(tmp_path_factory, fixture, data):
     assert load(path).predict(X) == model.predict(X)
     with only_our_refusals():
         getattr(model, "partial_fit", model.score)(X, model.classes_[:1])
+
+
+@pytest.mark.parametrize("value", [None, -1, 0, 0.5, 7, 1e308, "x", [], [0, 0], [5], True])
+@pytest.mark.parametrize("name", ["measurements", "softmax"])
+def test_every_place_in_a_version_3_file(name, value, tmp_path):
+    text = (Path(__file__).with_name("fixtures") / f"version-3-{name}.json").read_text()
+    path, outcomes = tmp_path / "damaged.json", Counter()
+    x = {"size": 3, "new": 1} if name == "measurements" else [3]
+    for place in range(len(list(places_in(json.loads(text))))):
+        document = json.loads(text)
+        node, key = list(places_in(document))[place]
+        node[key] = value
+        path.write_text(json.dumps(document))
+        outcomes["tried"] += 1
+        with only_our_refusals():
+            model = load(path)
+            outcomes["opened"] += 1
+            for _ in range(2):
+                assert model.learn_one(x, model.classes_[0]).predict_one(x) in model.classes_
+            assert np.isfinite(pickle.loads(pickle.dumps(model)).coef_).all()
+    assert 0 < outcomes["opened"] < outcomes["tried"]

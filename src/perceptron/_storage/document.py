@@ -158,12 +158,13 @@ def _decode_scaler(stored: dict[str, Any], n_features: int) -> Scaler:
     scaler.table[: len(rows), at] = rows
     scaler.n_records[0] = count("records", stored["records"])
     scaler.total_weight[0] = total = number("total_weight", stored["total_weight"], at_least=0)
-    counts, _, spreads, shifts, scales = rows
+    (counts, _, squares, shifts, scales), centred = rows, scaler.measurements
     is_possible = (
-        min(each.min(initial=0) for each in (counts, spreads, scales)) >= 0
+        min(each.min(initial=0) for each in (counts, squares, scales)) >= 0
         and counts.max(initial=0) <= total
         and (total > 0) == (scaler.n_records[0] > 0)
-        and len(set(scaler.measurements.tolist())) == len(scaler.measurements)
+        and len(set(centred.tolist())) == len(centred)
+        and (is_dense or (scaler.non_zeros[centred].all() and scaler.scale[centred].all()))
         and not shifts[scaler.place[at] == 0].any()
     )
     require(is_possible, "the scaler is impossible")
