@@ -23,7 +23,7 @@ from cases import (
 from hypothesis import given
 from hypothesis import strategies as st
 
-from perceptron import OneVsRest, Perceptron
+from perceptron import MultiClass, OneVsRest, Perceptron
 
 HUGE_SPARSE = scipy.sparse.csr_array([[1e300, 0, 0]])
 keeps = st.sampled_from(["last", "average"])
@@ -227,3 +227,20 @@ def test_ctrl_c_in_a_later_record_leaves_a_wide_model_as_it_was(params):
             break
         assert pickle.dumps(model) == before
     assert moment > 20
+
+
+@given(tie_heavy(), keeps, st.sampled_from([Perceptron, OneVsRest, MultiClass]))
+def test_one_record_is_predicted_as_in_exact_arithmetic(case, keep, kind):
+    X, y, params = case
+    is_many = kind is not Perceptron
+    y = [(label + i) % 3 for i, label in enumerate(y)] if is_many else y
+    params |= {"activation": "step", "at_zero": "negative"} if is_many else {}
+    neuron = Perceptron(keep=keep, **params)
+    model = (kind(neuron) if is_many else neuron).partial_fit(X, y, range(2 + is_many))
+    assert list(map(model.predict_one, X)) == model.predict(X).tolist()
+    if keep == "last":
+        rows = list(zip(model.coef_.tolist(), model.intercept_.tolist(), strict=True))
+        for x in X:
+            z = [oracle.net_input(x, *row) for row in rows]
+            fires = z[0] > 0 or (z[0] == 0 and params["at_zero"] == "positive")
+            assert model.predict_one(x) == (z.index(max(z)) if is_many else fires)

@@ -5,6 +5,7 @@ Unsigned indices spare Numba's test for negative ones, which would prevent vecto
 
 import functools
 import math
+import operator
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -48,12 +49,22 @@ def _in_both_orders(loop: Any) -> tuple[Any, Any]:
     return compilable(loop), compilable(twin, fastmath=_ANY_ORDER)
 
 
+@overload(operator.getitem, _INLINED)  # type: ignore[untyped-decorator]
+def _column_of_dense_record(columns: Any, i: Any) -> Any:
+    """A dense record's columns are an unsigned range, which Numba cannot index by itself."""
+
+    def item(columns: Any, i: Any) -> Any:
+        return columns.start + np.uintp(i) * columns.step
+
+    return item if columns == numba.types.unsigned_range_state64_type else None
+
+
 @overload(vectors.dot, _INLINED)  # type: ignore[untyped-decorator]
 def _dot(w: Any, neurons: Any, x: Any, z: Any, in_any_order: Any) -> Any:
-    """Pick the loop by the arguments' types. A dense record's columns are a range."""
-    is_dense = isinstance(x[0], numba.types.RangeType)
+    """Pick the loop by the arguments' types."""
     is_one = isinstance(neurons, numba.types.BaseTuple)
-    from_left, reordered = _DOTS[is_one][is_dense]
+    is_dense = isinstance(x[0], numba.types.RangeType)
+    from_left, reordered = _ONE if is_one else _DENSE if is_dense else _SPARSE
 
     def dot(w: Any, neurons: Any, x: Any, z: Any, in_any_order: Any) -> None:
         if in_any_order:
@@ -64,17 +75,10 @@ def _dot(w: Any, neurons: Any, x: Any, z: Any, in_any_order: Any) -> Any:
     return dot
 
 
-def _one_dense(w: Floats, neurons: Any, x: Record, z: Floats) -> None:
-    row, values, total = w[neurons[0]], x.values, 0.0
-    for i in range(len(values)):
-        total += row[np.uintp(i)] * values[np.uintp(i)]
-    z[neurons[0]] = total
-
-
-def _one_sparse(w: Floats, neurons: Any, x: Record, z: Floats) -> None:
+def _one(w: Floats, neurons: Any, x: Record, z: Floats) -> None:
     row, total = w[neurons[0]], 0.0
-    for j, x_j in zip(x.columns, x.values):
-        total += row[j] * x_j
+    for i in range(len(x.values)):
+        total += row[x.columns[i]] * x.values[i]
     z[neurons[0]] = total
 
 
@@ -121,10 +125,7 @@ def _squares(values: Array, table: Any, ahead: int) -> float:
     return total
 
 
-_DOTS = [
-    [_in_both_orders(_side_by_side), _in_both_orders(_five_at_a_time)],
-    [_in_both_orders(_one_sparse), _in_both_orders(_one_dense)],
-]
+_ONE, _DENSE, _SPARSE = map(_in_both_orders, (_one, _five_at_a_time, _side_by_side))
 _squares_from_left, _squares_reordered = _in_both_orders(_squares)
 
 

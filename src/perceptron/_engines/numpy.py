@@ -45,7 +45,8 @@ def run_and_count(rule: Rule, layer: Layer, scoring_weights: Weights, data: Trai
     cells, n_neurons = data.features.cells_per_row, len(layer.active)
     if _can_skip(rule, layer, data):
         visits = layer.history.mistakes.sum() - mistakes
-        return float(10 * visits + n_rows * cells * n_neurons / 1000)
+        per_cell = 1 / 50 if data.features.is_sparse else 1 / 1000
+        return float(12 * visits + n_rows * cells * n_neurons * per_cell)
     return n_rows * (n_neurons * (8 + cells / 100) + cells * bool(data.scaler))
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from .._exact import Scorer
+from .._exact import Scorer, grid_of_list, is_sharp
 from .._inputs.dicts import Vocabulary, plain_values
 from .._inputs.features import Features, norm_bound
 from .._inputs.frames import Columns, names_of
@@ -184,10 +184,18 @@ class Model:
             return None
         z, error = self.estimate(record[0], record[1])
         if type(z) is float:
-            return int(z > 0) if abs(z) > error else None
-        best = int(z.argmax())
-        is_clear = np.count_nonzero(z < z.item(best) - 2 * error) == len(z) - 1
-        return best if is_clear else None
+            if abs(z) > error:
+                return int(z > 0)
+            return int(self.at_zero == "positive") if self._is_tie(record[1], error) else None
+        is_top = ~(z < z.item(z.argmax()) - 2 * error)
+        is_clear = np.count_nonzero(is_top) == 1 or self._is_tie(record[1], 4 * error)
+        return int(is_top.argmax()) if is_clear else None
+
+    def _is_tie(self, values: Any, error: float) -> bool:
+        """Tell whether a record's decimals leave no gap as small as `error`, but that of a tie."""
+        weights = self.layer.weights
+        grid = weights.grid.max() * bool(weights.grid.all()) * (weights.visits or 1)
+        return is_sharp(error * float(grid) * grid_of_list(values))
 
     @cached_property
     def arrays(self) -> tuple[list[Floats], list[Floats]]:

@@ -90,7 +90,7 @@ class Stream:
         weights = settings.class_weights(model.classes)
         self._class_weights = [1.0] * len(self.codes) if weights is None else weights.tolist()
         self._runner = record_runner(settings.engine, self.rule, layer, scaler)
-        self._time, self._history = layer.weights.time.data, viewed(layer.history)
+        self._time, self._history = layer.weights.time, viewed(layer.history)
         self._submodels, self._grids = layer.submodels, (-1.0, -1.0)
         self._has_grid = bool(layer.weights.grid.any())
         self._always_moves = _always_moves(self.rule, model)
@@ -144,9 +144,8 @@ class Stream:
             self._grids, self._has_grid = grids, bool(layer.weights.grid.any())
 
     def _count_visit(self, weight: float) -> None:
-        time, history = self._time, self._history
-        for n in range(len(time)):
-            time[n] += 1
+        history = self._history
+        self._time += 1
         for n in self._submodels:
             history.total_weight[n] += weight
             if self._always_moves:

@@ -14,7 +14,7 @@ _Fields = TypeVar("_Fields", bound=tuple[Any, ...])
 
 
 class Record(NamedTuple):
-    """One record's cells, to be read as `for j, x_j in zip(x.columns, x.values)`.
+    """One record's cells: `values[i]` lies in column `columns[i]`.
 
     A short record lists them one by one, as Python's loop then beats a call of NumPy. A long one
     has a single pair in tuples: all its columns and all its values. So the same loop runs once,

@@ -41,11 +41,12 @@ def add(weights: "Weights", n: int, step: float, x: Record, fit_bias: bool) -> N
     """The update of neuron n: w += step * x, and b += step."""
     bias_step = step if fit_bias else 0.0
     w, step = weights.w[n], step / weights.scale[n]  # the scale is 1, except with `l2`
-    for j, x_j in zip(x.columns, x.values):  # for a long record, once, on whole arrays
-        w[j] += step * x_j
+    columns, values = x.columns, x.values
+    for i in range(len(values)):  # for a long record, once, on whole arrays
+        w[columns[i]] += step * values[i]
     weights.bias[n] += bias_step
 
-    weights.norm_bound[n] += abs(step) * math.sqrt(x.squared_norm + 1)
+    weights.norm_bound[n] += abs(step) * (x.squared_norm + 1) ** 0.5
     if weights.grid[n] > 1:  # whole numbers add up without rounding
         _snap(w, weights.bias, n, x, weights.grid[n])
     if weights.averages:
@@ -81,7 +82,7 @@ def change_units(weights: "Weights", j: int, factor: float, shift: float, t: int
 
 def rounding_error(x: Record, norm_bound: float) -> float:
     """Bound the error of z for weights and a bias whose length is at most `norm_bound`."""
-    error: float = error_bound(x.size, norm_bound * math.sqrt(x.squared_norm + 1))
+    error: float = error_bound(x.size, norm_bound * (x.squared_norm + 1) ** 0.5)
     return error
 
 
@@ -128,9 +129,9 @@ def top_rival(z: Any, label: int) -> float:
 def _add_to_average(weights: "Weights", n: int, step: float, bias_step: float, x: Record) -> None:
     earlier_visits = weights.time[n] + x.t - weights.average_start[n]
     times = weights.scale_sum[n] - weights.scale[n] if weights.shrinks else earlier_visits
-    offset = weights.average_offset[n]
-    for j, x_j in zip(x.columns, x.values):
-        offset[j] += times * (step * x_j)
+    offset, columns, values = weights.average_offset[n], x.columns, x.values
+    for i in range(len(values)):
+        offset[columns[i]] += times * (step * values[i])
     weights.bias_offset[n] += earlier_visits * bias_step
     if weights.grid[n] > 1:
         _snap(offset, weights.bias_offset, n, x, weights.grid[n])
