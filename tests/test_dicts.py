@@ -188,14 +188,17 @@ def test_a_stream_notices_new_parameters():
 def test_no_call_on_a_few_records_allocates_the_models_width(wrap, params):
     X = scipy.sparse.csr_array(([1.0, 2, 3], [7, 99, 7], [0, 2, 3]), shape=(2, 2**20))
     classes = [0, 1, 2] if isinstance(wrap, type) else [0, 1]
-    model, row = wrap(Perceptron(engine="numpy", **params)).partial_fit(X, [0, 1], classes), X[[0]]
+    models = [wrap(Perceptron(engine="numpy", **params)) for _ in range(2)]
+    row = X[[0]]
 
-    def calls():
+    def calls(model):
         model.partial_fit(X, [1, 0], classes).predict(X)
         model.learn_one(row, 0, classes=classes).predict_one(row)
         model.learn_one(row, 1, sample_weight=2).decision_function(X)
 
-    assert peak_bytes(calls) < 2**17
+    # What a model allocates shows in both. What the interpreter grows once shows in one.
+    peaks = [peak_bytes(calls, model.partial_fit(X, [0, 1], classes)) for model in models]
+    assert min(peaks) < 2**17
 
 
 def test_a_file_is_in_proportion_to_what_was_learnt(tmp_path, rng):
