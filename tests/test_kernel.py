@@ -117,6 +117,7 @@ def test_short_decimals_follow_the_rule_in_fractions(case, kernel, keep, choices
     assert_follows(model, form(queries), naive(K, y, weights, 4, keep, params["fit_bias"]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("keep", KEEPS)
 @pytest.mark.parametrize("kernel", KERNELS)
 @pytest.mark.parametrize("form", [np.array, scipy.sparse.csr_array])

@@ -61,6 +61,7 @@ def test_a_million_features_stay_sparse(engine, rng):
     assert model.score(X, y) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("dtype", "order"), [("f8", "C"), ("f4", "C"), ("f8", "F"), ("i2", "C")])
 @pytest.mark.parametrize("params", [{}, {"shuffle": True}, {"standardize": True}])
 def test_a_memory_map_is_read_in_place(dtype, order, params, engine, rng, tmp_path):
