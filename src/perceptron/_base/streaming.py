@@ -57,7 +57,8 @@ class Streaming(Classifier):
         stated = self._stated_classes(settings, model, labels, classes)
         every = join_classes(stated, labels.classes) if settings.open_classes else stated
         labels = labels.among(every)
-        is_stated = np.array([label in stated.tolist() for label in every.tolist()])
+        stated_labels = set(stated.tolist())
+        is_stated = np.array([label in stated_labels for label in every.tolist()])
         data = self._training_set(settings, features, labels, sample_weight)
 
         def publish(result: Model) -> None:

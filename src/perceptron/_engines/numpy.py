@@ -31,10 +31,11 @@ def run(rule: Rule, layer: Layer, scoring_weights: Weights, data: TrainingSet) -
     is_view = in_place and features.values.dtype == np.float64  # so a block costs no memory
     submodels = [layer.active.tolist()] if layer.multiclass else layer.active[:, None].tolist()
     views = layer.views(scoring_weights)[is_long(features.cells_per_row, len(submodels[0]))]
+    rule = viewed(rule)
     for part in [data] if is_view else data.parts(size=features.rows_per_block):
         block = features.take(part.rows)
         for neurons in submodels:
-            _jump_between_mistakes(viewed(rule), scoring_weights, views, neurons, block, part, t)
+            _jump_between_mistakes(rule, scoring_weights, views, neurons, block, part, t)
         t += len(part.rows)
 
 
