@@ -99,11 +99,16 @@ def test_a_new_pickle_names_no_private_class():
     assert modules == {"perceptron.estimator", "perceptron.wrappers"}
 
 
+def opener(version, form):
+    """Give a function from a fixture's name to its model."""
+    if form == "file":
+        return lambda name: load(FIXTURES / f"version-{version}-{name}.json")
+    return pickle.loads((FIXTURES / f"version-{version}-models.pickle").read_bytes()).get
+
+
 @pytest.fixture(params=["file", "pickle"])
 def version_2(request):
-    if request.param == "file":
-        return lambda name: load(FIXTURES / f"version-2-{name}.json")
-    return pickle.loads((FIXTURES / "version-2-models.pickle").read_bytes()).get
+    return opener(2, request.param)
 
 
 def test_version_2_words(version_2):
@@ -143,9 +148,7 @@ def test_version_2_peaks_predict_as_they_did_and_go_on_without_a_jump():
 
 @pytest.fixture(params=["file", "pickle"])
 def version_3(request):
-    if request.param == "file":
-        return lambda name: load(FIXTURES / f"version-3-{name}.json")
-    return pickle.loads((FIXTURES / "version-3-models.pickle").read_bytes()).get
+    return opener(3, request.param)
 
 
 def test_version_3_statistics(version_3):
