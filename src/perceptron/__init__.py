@@ -8,13 +8,13 @@ from ._activations import sigmoid, sign, step
 from ._boundary import DecisionBoundary
 from ._errors import ConvergenceWarning, NotFittedError
 from ._load import load
+from ._marking.marking import Mark
+from ._marking.sheet import Slip
 from ._neuron import Neuron
 from ._river import as_river
 from ._separability.verdict import Separability, separability
-from ._trace.marking import Mark
-from ._trace.sheet import Slip
-from ._trace.step import Step
-from ._trace.trace import Epoch, Trace
+from ._steps.step import Step
+from ._trace import Epoch, Trace
 from .estimator import Perceptron
 from .kernel import KernelPerceptron
 from .wrappers import MultiClass, OneVsRest

@@ -2,6 +2,8 @@
 
 import pickle
 import pickletools
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -76,6 +78,23 @@ def test_a_pickled_trace_goes_on():
     assert str(unpickled("epochs")).split()[-3:] == ["pass,", "fail,", "pass"]
     assert "y*z = (-1)*8.6 = -8.6" in trace.signed().explain()
     assert unpickled("standardized_trace").updates().check({"w1": [-0.5]}).ok
+
+
+def test_version_4_traces():
+    """The wild record's weight is 25/m, for m = (((9999 - 37.6257)/1.75187)^2 + 1)/2."""
+    values = pickle.loads((FIXTURES / "version-4-traces.pickle").read_bytes())
+    assert values["worksheet"].to_records()[1]["z"] is None
+    assert values["epochs"][0].weights == (0.5, -0.2, -0.1)
+    assert (values["mark"].expected, values["mark"].slips[0].got) == (0.5, 0.9)
+    for step in (values["wild_step"], values["wild_model"].trace_[-1]):
+        assert "weight = 1*25/16166100 = 0.00000154645" in step.explain()
+    step = values["raw_model"].trace_[-1]
+    assert "w[age] = 0.0148718 + 0.531486*0.256443*(33 - 33.3333)/9.70681^2" in step.explain()
+
+
+@pytest.mark.parametrize("module", ["_trace.trace", "_training.state"])
+def test_an_old_module_is_found_before_the_package_is_imported(module):
+    subprocess.run([sys.executable, "-c", f"__import__('perceptron.{module}')"], check=True)
 
 
 def test_other_pickled_values():

@@ -1,16 +1,13 @@
-"""Read what earlier releases stored. The pickles of 0.1.0 name modules that are gone."""
+"""Read what earlier releases stored."""
 
-import importlib
 import math
-import sys
-from types import ModuleType
 
 import numpy as np
 
 from .._core.scaler import Scaler
 from .._exact.grids import GRIDS
 from .._inputs.options import flag, number, one_of
-from .._trace.step import as_plain
+from .._steps.step import as_plain
 from .._train.measuring import Moments, set_moments
 from .._types import Data, Selection
 from ..rule import distance
@@ -185,33 +182,6 @@ def _migrated_neuron(stored: Document) -> Document:
         "mistakes": mistakes,
         "losses": [None] * len(mistakes),
     }
-
-
-class _Attributes:
-    """Takes the place of a class of 0.1.0, and only holds what the pickle gives it."""
-
-    arguments: tuple[Data, ...]
-
-    def __new__(cls, *arguments: Data) -> "_Attributes":
-        self = super().__new__(cls)
-        self.arguments = arguments
-        return self
-
-    def __setstate__(self, state: Data) -> None:
-        vars(self).update(state[1] if isinstance(state, tuple) else state)
-
-
-def _find(name: str) -> object:
-    if name in ("Perceptron", "OneVsRest"):
-        return getattr(importlib.import_module("perceptron"), name)
-    if name in ("Model", "Result", "State"):
-        return _Attributes
-    raise AttributeError(name)
-
-
-for _name in ("_estimator", "_one_vs_rest", "_training", "_training.result", "_training.state"):
-    _module = sys.modules[f"perceptron.{_name}"] = ModuleType(f"perceptron.{_name}")
-    vars(_module)["__getattr__"] = _find
 
 
 def without_learning(attributes: Document) -> Document:

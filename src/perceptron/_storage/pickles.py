@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from .._trace.step import as_plain, from_plain
+from .._steps.step import as_plain, from_plain
 from .._train.model import Model
-from . import migrations
+from . import migrations, moved_classes  # noqa: F401 (importing it registers the old modules)
 from .document import VERSION
 from .fields import Document
 from .kernel import decode, encode

@@ -14,7 +14,7 @@ from .._inputs.features import Features
 from .._inputs.frames import Columns, names_of
 from .._inputs.vocabulary import Vocabulary
 from .._neuron import Neuron
-from .._trace.step import Step
+from .._steps.step import Step
 from .._types import ALL, Activation, Array, AtZero, Floats, Selection, StopReason
 
 

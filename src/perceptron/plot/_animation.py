@@ -9,9 +9,10 @@ import numpy as np
 
 from .._errors import ConvergenceWarning
 from .._neuron import Neuron
+from .._steps.context import Numbers
+from .._steps.step import Step
 from .._text import counted
-from .._trace.step import Numbers, Step
-from .._trace.trace import Trace, by_update
+from .._trace import Trace, by_update
 from .._types import Data, Floats
 from ..estimator import Perceptron
 from ._boundary import axes_for, axis_limits, coordinates, draw, read_arrow

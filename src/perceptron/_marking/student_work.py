@@ -5,11 +5,13 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
+from .._steps.context import Numbers
+from .._steps.data import by_neuron, dot
+from .._steps.scaling import Scaling
+from .._steps.step import Step
+from .._tables.layout import WEIGHTS, Cell, Cells, Column, Layout, changes, spread
 from ..rule import distance, is_mistake, sigmoid, tuned_rate
 from .answers import UNCHANGED, is_near, is_one_of
-from .layout import WEIGHTS, Cell, Cells, Column, Layout, changes, spread
-from .scaling import Scaling
-from .step import Numbers, Step, by_neuron, dot
 
 # A student who does not keep every digit goes on from the weights as written, or from all.
 _ROUNDINGS = (WEIGHTS, (*WEIGHTS, "z", "y·z", "output", "error", "rate"))

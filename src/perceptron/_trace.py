@@ -8,19 +8,21 @@ from typing import Self
 
 import numpy as np
 
-from .._exact.scores import Scorer
-from .._inputs.features import Features
-from .._inputs.options import flag, is_whole
-from .._text import Text, one_line
-from .._types import Data, Label
-from ..rule import is_high
-from .arithmetic import question
-from .instructions import instructions
-from .layout import WEIGHTS, Cell, Column, Layout, spread
-from .marking import Mark, mark
-from .sentence import Sentence
-from .step import PerNeuron, Step, StepContext
-from .table import Table
+from ._exact.scores import Scorer
+from ._inputs.features import Features
+from ._inputs.options import flag, is_whole
+from ._marking.marking import Mark, mark
+from ._steps.arithmetic import question
+from ._steps.context import StepContext
+from ._steps.data import PerNeuron
+from ._steps.step import Step
+from ._tables.instructions import instructions
+from ._tables.layout import WEIGHTS, Cell, Column, Layout, spread
+from ._tables.sentence import Sentence
+from ._tables.table import Table
+from ._text import Text, one_line
+from ._types import Data, Label
+from .rule import is_high
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from cases import for_epochs
 from traces import evaluated
 
 from perceptron import MultiClass, Perceptron
-from perceptron._trace.student_work import StudentWork
+from perceptron._marking.student_work import StudentWork
 
 SIGMOID = {"activation": "sigmoid"}
 OPEN_MODELS = [

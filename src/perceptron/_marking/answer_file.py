@@ -10,9 +10,9 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
+from .._tables.layout import Layout
+from .._tables.workbook import TooLargeError, is_workbook, read_sheets
 from .answers import DASHES, START, WORDS, YES_OR_NO, Columns, Titles, read_number, text_of
-from .layout import Layout
-from .workbook import TooLargeError, is_workbook, read_sheets
 
 Lines = list[list[str]]
 

@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from .._core.standardize import LONGEST, WARM_UP
 from .._text import factor, number, rounded, weight_names
+from .context import StepContext
+from .data import StepData
 
-if TYPE_CHECKING:
-    from .step import Step, StepContext
 
-
-def written_out(step: "Step") -> Iterator[str]:
+def written_out(step: StepData) -> Iterator[str]:
     """Give the question, and then a line for each result, under the course's title for it."""
     yield question(step)
     titles = dict(step._context.titles)
@@ -21,7 +19,7 @@ def written_out(step: "Step") -> Iterator[str]:
         yield "".join([titles.get(column) or name, *rest])
 
 
-def question(step: "Step") -> str:
+def question(step: StepData) -> str:
     context = step._context
     start = f"{place_of(step)}: x = {listed(step.x)}"
     if context.multiclass:
@@ -31,7 +29,7 @@ def question(step: "Step") -> str:
     return f"{start}, {context.title(name)} = {value}{label}"
 
 
-def place_of(step: "Step") -> str:
+def place_of(step: StepData) -> str:
     """Say which step this is, by the columns that the course's table has."""
     context = step._context
     titles = dict(context.titles)
@@ -50,7 +48,7 @@ def place_of(step: "Step") -> str:
     return record if step.epoch == 1 else f"{record} of pass {step.epoch}"
 
 
-def _results(unrounded: "Step") -> Iterator[str]:
+def _results(unrounded: StepData) -> Iterator[str]:
     step = unrounded._shown()
     context, working = step._context, step._working
 
@@ -76,7 +74,7 @@ def _results(unrounded: "Step") -> Iterator[str]:
         yield from _updates(step, unrounded)
 
 
-def _net_inputs(step: "Step") -> Iterator[str]:
+def _net_inputs(step: StepData) -> Iterator[str]:
     context, batch_start = step._context, step._working.batch_start
     if batch_start:
         yield f"{context.title('z')} is from the weights that the batch began with"
@@ -91,12 +89,12 @@ def _net_inputs(step: "Step") -> Iterator[str]:
         yield f"z{tag} = {total} = {number(z)}"
 
 
-def bias_sign(context: "StepContext", sign: int = 1) -> str:
+def bias_sign(context: StepContext, sign: int = 1) -> str:
     """Give the sign of what a sum adds to, or with -1 takes from, a bias. A threshold turns it."""
     return "+" if context.shown_bias(sign) > 0 else "-"
 
 
-def _output(step: "Step") -> Iterator[str]:
+def _output(step: StepData) -> Iterator[str]:
     context, output = step._context, step.output
     tie, name = f"{context.title('z')} = 0", context.title("output")
     is_tie = not context.smooth and step._working.lead == 0
@@ -112,14 +110,14 @@ def _output(step: "Step") -> Iterator[str]:
     yield f"error = {step.target} - {factor(output)} = {number(step.error)}"
 
 
-def _signed(step: "Step") -> Iterator[str]:
+def _signed(step: StepData) -> Iterator[str]:
     context = step._context
     lead = dict(context.titles).get("y·z") or f"{context.title('y')}*{context.title('z')}"
     yield f"{lead} = {factor(step._y)}*{factor(step.z)} = {number(step._y * step.z)}"
     yield _verdict(step, lead, f"{context.title('z')} = 0 counts as {context.at_zero}")
 
 
-def _winner(step: "Step") -> Iterator[str]:
+def _winner(step: StepData) -> Iterator[str]:
     context, working = step._context, step._working
     tie = "a tie goes to the class that sorts first"
     note = f" ({tie})" if step.z.count(max(step.z)) > 1 else ""
@@ -131,7 +129,7 @@ def _winner(step: "Step") -> Iterator[str]:
         yield _verdict(step, "lead", tie)
 
 
-def _verdict(step: "Step", name: str, tie: str) -> str:
+def _verdict(step: StepData, name: str, tie: str) -> str:
     """Compare the lead, under this name, with the margin. `tie` says how a tie is decided."""
     working = step._working
     verdict = "a mistake" if step.error else "right"
@@ -146,7 +144,7 @@ def _verdict(step: "Step", name: str, tie: str) -> str:
     return f"{name} {relation} {number(working.margin)}: {verdict}"
 
 
-def _ingredients(step: "Step", unrounded: "Step") -> Iterator[str]:
+def _ingredients(step: StepData, unrounded: StepData) -> Iterator[str]:
     """Work out what the rule's formula needs beside the error."""
     context, working = step._context, step._working
     for name, value in zip(context.names or (), step.x, strict=False):
@@ -169,7 +167,7 @@ def _ingredients(step: "Step", unrounded: "Step") -> Iterator[str]:
         yield f"rate = {number(context.rate)}/{decay} = {_short(working.rate)}"
 
 
-def _sum_of_squares(step: "Step") -> str:
+def _sum_of_squares(step: StepData) -> str:
     context = step._context
     squares = [f"({x})^2" if "/" in x else f"{x}^2" for x in _inputs(step)]
     if context.fit_bias:
@@ -177,7 +175,7 @@ def _sum_of_squares(step: "Step") -> str:
     return " + ".join(squares)
 
 
-def _wild_record(step: "Step") -> Iterator[str]:
+def _wild_record(step: StepData) -> Iterator[str]:
     working = step._working
     limit, mean_square = number(LONGEST), _short(LONGEST / working.say)
     yield f"the record is wild: its non-zero scaled inputs have a mean square m above {limit}"
@@ -190,7 +188,7 @@ def _wild_record(step: "Step") -> Iterator[str]:
     yield f"weight = {full_weight}*{limit}/{mean_square} = {_short(working.weight)}"
 
 
-def _tuned_rate(step: "Step") -> Iterator[str]:
+def _tuned_rate(step: StepData) -> Iterator[str]:
     working = step._working
     q, weight = _short(working.q), _weight(step)
     error = factor(step._shown().error)
@@ -205,7 +203,7 @@ def _tuned_rate(step: "Step") -> Iterator[str]:
         yield f"rate = {rate} = {_short(working.rate)}"
 
 
-def _distance(step: "Step") -> Iterator[str]:
+def _distance(step: StepData) -> Iterator[str]:
     if step._context.standardized:
         yield "D comes from the rule's own weights, which are those for the standardised x"
     *weights, bias = step._scaling.to_rule(step._before)
@@ -214,16 +212,14 @@ def _distance(step: "Step") -> Iterator[str]:
     yield f"D = max(2, sqrt({squares})/2) = {_short(step._working.distance)}"
 
 
-def tuned_rate_formula(
-    context: "StepContext", squared_gradients: str, distance: str, q: str
-) -> str:
+def tuned_rate_formula(context: StepContext, squared_gradients: str, distance: str, q: str) -> str:
     """Write `rule.tuned_rate` with these names or numbers."""
     steepness = context.activation_facts.steepness
     damping = q if steepness == 1 else f"{q}/{number(1 / steepness)}"
     return f"1/(sqrt({squared_gradients})/{distance} + {damping})"
 
 
-def formula_of(step: "Step") -> str:
+def formula_of(step: StepData) -> str:
     """Give the rule's formula for the multiple of x, in the table's notation, as one factor."""
     context = step._context
     formula = context.rule.formula
@@ -248,7 +244,7 @@ def _is_sum(formula: str) -> bool:
     return False
 
 
-def _filled_in(step: "Step") -> str:
+def _filled_in(step: StepData) -> str:
     """Write the record's weight times the rule's formula, with this step's numbers."""
     context, working = step._context, step._working
     values = {
@@ -266,7 +262,7 @@ def _filled_in(step: "Step") -> str:
     return weight + re.sub(r"\w+", lambda word: values.get(word[0], word[0]), formula_of(step))
 
 
-def _updates(step: "Step", unrounded: "Step") -> Iterator[str]:
+def _updates(step: StepData, unrounded: StepData) -> Iterator[str]:
     context, working = step._context, step._working
     multiple = _filled_in(step)
     is_long = "(" in context.rule.formula  # too long to repeat on every line
@@ -284,7 +280,7 @@ def _updates(step: "Step", unrounded: "Step") -> Iterator[str]:
             yield _new_bias(step, n, added_to_bias + _centring(unrounded, n))
 
 
-def _new_weights(step: "Step", n: int, added: str) -> Iterator[str]:
+def _new_weights(step: StepData, n: int, added: str) -> Iterator[str]:
     """Write out neuron n's weights. `added` is the multiple of x with its sign, or nothing."""
     context = step._context
     names = weight_names(context.names, len(step.x))
@@ -301,13 +297,13 @@ def _new_weights(step: "Step", n: int, added: str) -> Iterator[str]:
         yield f"{name}{context.tags[n]} = {kept}{change} = {number(new)}"
 
 
-def _shrink(step: "Step") -> str:
+def _shrink(step: StepData) -> str:
     working = step._working
     share = f"1 - {_short(working.rate)}*{number(working.l2)}"
     return f"max(0, {share})" if working.rate * working.l2 > 1 else f"({share})"
 
 
-def _new_bias(step: "Step", n: int, change: str) -> str:
+def _new_bias(step: StepData, n: int, change: str) -> str:
     context = step._context
     name = ("θ" if context.threshold else "b") + context.tags[n]
     old = context.shown_bias(step._by_neuron(step._before)[n][-1])
@@ -317,7 +313,7 @@ def _new_bias(step: "Step", n: int, change: str) -> str:
     return f"{name} stays {number(new)}"
 
 
-def _centring(step: "Step", n: int) -> str:
+def _centring(step: StepData, n: int) -> str:
     """Write what the weights' changes take from neuron n's bias, as the rule's x is centred."""
     if not step._context.standardized:
         return ""
@@ -331,7 +327,7 @@ def _centring(step: "Step", n: int) -> str:
     )
 
 
-def _inputs(step: "Step", power: str = "") -> list[str]:
+def _inputs(step: StepData, power: str = "") -> list[str]:
     """Write x as the rule saw it. An update in the user's units divides by the scale again."""
     if not step._context.standardized:
         return list(map(factor, step.x))
@@ -348,7 +344,7 @@ def _inputs(step: "Step", power: str = "") -> list[str]:
     return inputs
 
 
-def _weight(step: "Step") -> str:
+def _weight(step: StepData) -> str:
     """Write the record's weight as a leading factor, unless it is 1."""
     return "" if step._working.weight == 1 else f"{_short(step._working.weight)}*"
 

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
+from .._steps.context import Numbers, StepContext
+from .._steps.data import dot
+from .._steps.step import Step
 from .._text import input_names, rounded, weight_names
 from .._types import Data
-from .step import Numbers, Step, StepContext, dot
 
 
 class Column(NamedTuple):

@@ -8,15 +8,15 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from .._inputs.options import is_whole
+from .._steps.old_steps import State
+from .._steps.step import Step
+from .._tables.layout import Cell, Layout
 from .._types import Data
 from .answer_file import read_file
 from .answers import DASHES, START, WORDS, Columns, Row, columns_of, is_near, read_number, rows_of
-from .layout import Cell, Layout
 from .matching import Reading, matched
-from .old_steps import State
 from .score import in_words, score_of
 from .sheet import Sheet, Slip
-from .step import Step
 
 _SHOWS = {"before": "before each step", "change": "as changes", "after": "after each step"}
 

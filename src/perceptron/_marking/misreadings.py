@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from .._activations import TIE_RULES
+from .._steps.step import Step
+from .._tables.layout import Cells, Column, Layout, changes
 from .._types import AtZero
 from ..rule import is_mistake
-from .layout import Cells, Column, Layout, changes
-from .step import Step
 from .wrong_rules import WRONG_RULES
 
 TIE = "the other tie rule"

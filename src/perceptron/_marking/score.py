@@ -9,9 +9,9 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from .._tables.layout import Column
 from .._text import counted
 from .evidence import NOTHING, Evidence
-from .layout import Column
 from .sheet import MarkedRow, Sheet
 from .student_work import Ways
 from .wrong_rules import WRONG_RULES, WrongRule

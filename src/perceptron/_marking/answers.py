@@ -10,10 +10,10 @@ from numbers import Number
 import numpy as np
 
 from .._inputs.named import fields_of_record, is_from, labels_of_table
+from .._steps.step import Step
+from .._tables.layout import WEIGHTS, Cell, Cells, Column, Layout, changes
 from .._text import one_line, unguarded
 from .._types import Data
-from .layout import WEIGHTS, Cell, Cells, Column, Layout, changes
-from .step import Step
 
 Columns = list[tuple[str, list[str]]]  # each with its title, as they were handed in
 Row = dict[Column, str]  # the cells that are not blank

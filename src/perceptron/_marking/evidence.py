@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from .._tables.layout import WEIGHTS, Cell, Cells, Column
 from .answers import is_bias, is_one_of
-from .layout import WEIGHTS, Cell, Cells, Column
 from .sheet import Sheet
 from .wrong_rules import FirstWeights
 

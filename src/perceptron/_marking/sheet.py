@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from .._steps.arithmetic import place_of
+from .._steps.step import Step
+from .._tables.layout import WEIGHTS, Cell, Cells, Column, Layout
 from .._text import counted, number, one_line, rounded
 from .answers import (
     UNCHANGED,
@@ -14,11 +17,8 @@ from .answers import (
     read_row,
     why_unreadable,
 )
-from .arithmetic import place_of
-from .layout import WEIGHTS, Cell, Cells, Column, Layout
 from .matching import numberings
 from .misreadings import ROUNDING, TIE, is_rounding, misreadings
-from .step import Step
 from .student_work import StudentWork, Ways
 
 _SLIPS_PRINTED = 10

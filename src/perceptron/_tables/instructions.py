@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from .._core.standardize import WARM_UP
+from .._steps.arithmetic import bias_sign, formula_of, listed, tuned_rate_formula
+from .._steps.context import Numbers, StepContext
+from .._steps.step import Step
 from .._text import number
-from .arithmetic import bias_sign, formula_of, listed, tuned_rate_formula
 from .layout import Column, Layout, spread
 from .sentence import Sentence
-from .step import Numbers, Step, StepContext
 
 _OUTPUTS = {"sigmoid": "1/(1 + exp(-z))", "linear": "z"}
 _WEIGHTS = {"before": "before its step", "change": "as their changes in its step"}

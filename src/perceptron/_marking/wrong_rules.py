@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterable
 
+from .._steps.context import Numbers
+from .._steps.scaling import Scaling
+from .._tables.layout import Cell, Layout
 from .answers import is_bias
-from .layout import Cell, Layout
-from .scaling import Scaling
-from .step import Numbers
 from .student_work import StudentWork, Update
 
 

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from .._steps.step import Step
+from .._tables.layout import Cell, Cells, Column, Layout
 from .._text import one_line, rounded
 from .answers import Row, read_number
-from .layout import Cell, Cells, Column, Layout
-from .step import Step
 
 Reading = tuple[int | None, ...]  # for each step in turn, its line in the student's table
 _Key = tuple[tuple[Column, float | str], ...]  # the cells that say which step a row is

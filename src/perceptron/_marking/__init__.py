@@ -1,0 +1,9 @@
+"""`Trace.check`: mark a student's table. Read `marking` first.
+
+answer_file    find the table in a file
+answers        read its cells
+matching       find the step that each row is about
+sheet          judge each cell; `student_work` carries the student's own numbers forward
+misreadings    the usual causes of a slip; `wrong_rules` has those of a whole table
+score          the score; `evidence` tells whether any work was shown
+"""

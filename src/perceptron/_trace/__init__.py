@@ -1,1 +1,0 @@
-"""What a run did, step by step, and the ways to show it."""
