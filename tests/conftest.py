@@ -5,7 +5,7 @@ import pytest
 from extras import needs_numba
 from hypothesis import HealthCheck, settings
 
-from perceptron._train import settings as checks
+from perceptron import _settings as checks
 
 os.environ["MPLBACKEND"] = "Agg"
 

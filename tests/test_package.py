@@ -1,6 +1,7 @@
 """What is imported, and in which direction, by the package and by its tests."""
 
 import ast
+import graphlib
 import subprocess
 import sys
 from importlib.util import resolve_name
@@ -29,7 +30,10 @@ LEVELS = [
     "_core",
     "_steps",
     "_engines",
-    "_train",
+    "_settings",
+    "_model",
+    "_fit",
+    "_diagnosis",
     "_stream",
     "_kernel",
     "_storage",
@@ -75,7 +79,7 @@ def levels_imported(source, package):
 @pytest.mark.parametrize(
     ("source", "levels"),
     [
-        ("from .loop import run", {"_train"}),
+        ("from .loop import run", {"_fit"}),
         ("from .._core.visit import visit", {"_core"}),
         ("from .. import rule, _engines", {"rule", "_engines"}),
         ("from .. import Perceptron", {"__init__"}),
@@ -85,7 +89,7 @@ def levels_imported(source, package):
     ],
 )
 def test_every_form_of_import_counts(source, levels):
-    assert levels_imported(source, "perceptron._train") == levels
+    assert levels_imported(source, "perceptron._fit") == levels
 
 
 def test_imports_run_one_way():
@@ -95,6 +99,32 @@ def test_imports_run_one_way():
         allowed = LEVELS[: LEVELS.index(parts[0]) + 1]
         imported = levels_imported(path.read_text(encoding="utf-8"), package)
         assert imported - set(allowed) == set(), path
+
+
+def import_graph(root):
+    """Give each module of a package, with those of its modules that it imports."""
+    paths = {}
+    for path in root.rglob("*.py"):
+        parts = path.relative_to(root.parent).with_suffix("").parts
+        paths[".".join(parts).removesuffix(".__init__")] = path
+    graph = {}
+    for module, path in paths.items():
+        package = ".".join(path.relative_to(root.parent).parts[:-1])
+        names = imports_in(path.read_text(encoding="utf-8"), package)
+        imported = {name if name in paths else name.rpartition(".")[0] for name in names}
+        graph[module] = imported & paths.keys()
+    return graph
+
+
+def test_no_files_import_each_other():
+    graphlib.TopologicalSorter(import_graph(PACKAGE)).prepare()
+
+
+def test_a_cycle_is_found_inside_a_function_too(tmp_path):
+    (tmp_path / "a.py").write_text("from .b import late")
+    (tmp_path / "b.py").write_text("def late():\n    from . import a")
+    with pytest.raises(graphlib.CycleError):
+        graphlib.TopologicalSorter(import_graph(tmp_path)).prepare()
 
 
 def test_the_folders_of_tests_mirror_those_of_the_source():

@@ -1,6 +1,6 @@
 """The perceptron: exact, self-explaining and fast.
 
-To see what runs, read `rule.py`, then `visit` in `_core/visit.py`, then `fit` in `_train/loop.py`.
+To see what runs, read `rule.py`, then `visit` in `_core/visit.py`, then `fit` in `_fit/loop.py`.
 """
 
 from . import plot

@@ -1,6 +1,6 @@
 """`Perceptron`: its parameters, and its weights.
 
-`fit` is in `_base/classifier.py`. It checks the input and calls the loop in `_train/loop.py`, which
+`fit` is in `_base/classifier.py`. It checks the input and calls the loop in `_fit/loop.py`, which
 has an engine run `visit`, in `_core/visit.py`, on each record. The formulas are in `rule.py`.
 """
 

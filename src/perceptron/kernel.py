@@ -10,8 +10,8 @@ from ._core.training_set import TrainingSet
 from ._inputs.options import one_of
 from ._kernel import dual
 from ._kernel.functions import KernelName, read_kernel
-from ._train.model import Model
-from ._train.settings import Settings
+from ._model.model import Model
+from ._settings import Settings
 from ._types import Array, Data
 from .estimator import Perceptron
 

@@ -15,8 +15,8 @@ from ._base.streaming import Streaming
 from ._core.training_set import TrainingSet
 from ._engines import count_threads
 from ._kernel.model import KernelModel
-from ._train.model import Model
-from ._train.settings import PARAMETERS, Settings, read_settings
+from ._model.model import Model
+from ._settings import PARAMETERS, Settings, read_settings
 from ._types import Array, Data
 from .estimator import Perceptron
 from .kernel import KernelPerceptron

@@ -14,7 +14,7 @@ import pytest
 from cases import AND, STUDENTS, XOR
 
 from perceptron import KernelPerceptron, MultiClass, OneVsRest, Perceptron, load
-from perceptron._train import loop
+from perceptron._fit import loop
 
 
 @pytest.fixture

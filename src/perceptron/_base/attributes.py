@@ -7,10 +7,10 @@ import numpy as np
 
 from .._errors import not_fitted
 from .._kernel.model import KernelModel
+from .._model.model import Model
+from .._model.predictor import Predictor
 from .._stream.records import Stream
 from .._trace import Trace
-from .._train.model import Model
-from .._train.one_record import Predictor
 from .._types import Array, Data, Floats, Indices, StopReason
 from .locking import Locked, locked
 

@@ -8,7 +8,9 @@ import numpy as np
 
 from .._activations import ACTIVATIONS, log_probabilities, probabilities
 from .._core.training_set import TrainingSet, training_set
+from .._diagnosis.verdict import judged
 from .._errors import ConvergenceWarning
+from .._fit import loop
 from .._inputs.features import Features
 from .._inputs.labels import (
     Labels,
@@ -22,11 +24,10 @@ from .._inputs.labels import (
     read_sample_weight,
     require_two,
 )
+from .._model.model import Model
+from .._settings import Settings, read_settings
 from .._storage import file, pickles
 from .._storage.fields import Document
-from .._train import loop
-from .._train.model import Model
-from .._train.settings import Settings, read_settings
 from .._types import Array, Data, Floats, Label
 from .attributes import FittedAttributes
 from .locking import locked, one_save_at_a_time
@@ -193,7 +194,7 @@ class Classifier(FittedAttributes, ScikitLearnProtocol):
     def _train(
         self, settings: Settings, data: TrainingSet, classes: Array
     ) -> tuple[Model, str | None]:
-        return loop.fit(settings, data, classes)
+        return judged(loop.fit(settings, data, classes))
 
     def _read(self, model: Model, X: Data, is_one: bool = False) -> Features:
         return read_to_predict(model, X, type(self).__name__, is_one)

@@ -7,8 +7,8 @@ import numpy as np
 from .._errors import UnavailableError
 from .._inputs.labels import read_labels
 from .._kernel.model import KernelModel
-from .._train.explaining import importances, shares_of_z
-from .._train.model import Model
+from .._model.model import Model
+from .._model.shares import importances, shares_of_z
 from .._types import Data, Floats, Label
 from .classifier import Classifier
 from .locking import locked

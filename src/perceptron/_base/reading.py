@@ -14,9 +14,9 @@ from .._inputs.raw import dicts_of
 from .._inputs.sparse import Sparse
 from .._inputs.tables import read_record, read_table, row_names_of
 from .._inputs.vocabulary import Vocabulary
-from .._train.measurements import with_indicators
-from .._train.model import Model
-from .._train.settings import Settings
+from .._model.measurements import with_indicators
+from .._model.model import Model
+from .._settings import Settings
 from .._types import Data
 
 

@@ -5,11 +5,11 @@ from typing import Self
 import numpy as np
 
 from .._inputs.labels import Labels, are_among, join_classes, read_classes, read_labels
+from .._model.model import Model
+from .._settings import Settings
 from .._stream import chunks
 from .._stream.records import Stream, takes_single_records
 from .._stream.resume import resumed, why_no_stream
-from .._train.model import Model
-from .._train.settings import Settings
 from .._types import Array, Data
 from .classifier import Classifier
 from .locking import locked

@@ -2,14 +2,10 @@
 
 import functools
 import sys
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from types import ModuleType
-from typing import TypeVar
 
 from .._errors import import_extra
-
-_Result = TypeVar("_Result")
+from .shielding import shielded
 
 
 def numba_as_asked() -> ModuleType:
@@ -30,12 +26,3 @@ def numba_engine() -> ModuleType:
         return shielded(load)
     except Exception as error:  # a broken installation can raise anything
         raise ImportError(f"Numba cannot be loaded ({error}). Use engine='numpy'.") from error
-
-
-def shielded(function: Callable[[], _Result]) -> _Result:
-    """Call in another thread, as Ctrl-C would leave Numba's imports half done for good."""
-    pool = ThreadPoolExecutor(1)
-    try:
-        return pool.submit(function).result()
-    finally:
-        pool.shutdown(wait=False)

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 import numba
 
-from .loading import shielded
 from .numba_loops import OPTIONS
+from .shielding import shielded
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 

@@ -18,6 +18,7 @@ from .._core.record import Record
 from .._core.training_set import TrainingSet
 from .._core.visit import count
 from .._core.weights import add
+from .._diagnosis.warning import diagnose_kernel
 from .._engines import choose_engine
 from .._exact import (
     EPSILON,
@@ -27,12 +28,11 @@ from .._exact import (
     grid_of_table,
     is_sharp,
 )
+from .._fit.evaluation import Evaluator
+from .._fit.stopping import Convergence, progress_bar
 from .._inputs.features import Features, Rows, as_index
-from .._train.diagnostics import diagnose_kernel
-from .._train.evaluation import Evaluator
-from .._train.model import RunLog
-from .._train.settings import Settings
-from .._train.stopping import Convergence, progress_bar
+from .._model.model import RunLog
+from .._settings import Settings
 from .._types import ALL, Array, Floats, Indices
 from .functions import Kernel, Points, require_in_range
 from .model import KernelModel, Support, Votes, winners

@@ -10,7 +10,7 @@ import numpy as np
 from .._exact import grid_of
 from .._inputs.features import Features, record_at
 from .._inputs.sparse import Block, Sparse
-from .._train.model import Model
+from .._model.model import Model
 from .._types import Array, Floats, Indices
 from .functions import MOST_CELLS, Kernel, Points, require_in_range
 

@@ -13,7 +13,7 @@ from .._errors import require_finite_weights
 from .._exact import snap
 from .._exact.grids import GRIDS
 from .._inputs.options import flag, number, one_of
-from .._train.model import Model, RunLog
+from .._model.model import Model, RunLog
 from .._types import Array, Indices, StopReason
 from .fields import Document, count, decode_columns, decode_rows, encode_rows, require, used_columns
 from .scaler import decode_scaler, encode_scaler

@@ -13,8 +13,8 @@ import numpy as np
 
 from .._inputs.numbers import read_numbers
 from .._inputs.options import is_whole, one_of
-from .._train.model import Model
-from .._train.settings import PARAMETERS, read_settings
+from .._model.model import Model
+from .._settings import PARAMETERS, read_settings
 from .._types import Data
 from . import migrations
 from .document import VERSION, narrowed

@@ -8,7 +8,7 @@ from .._inputs.options import flag, number
 from .._inputs.sparse import Sparse
 from .._kernel.functions import read_kernel
 from .._kernel.model import KernelModel, Support, Votes
-from .._train.model import Model
+from .._model.model import Model
 from .._types import Array
 from . import document as linear
 from .fields import Document, count, decode_columns, numbers, places, require

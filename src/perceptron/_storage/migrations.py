@@ -6,9 +6,9 @@ import numpy as np
 
 from .._core.scaler import Scaler
 from .._exact.grids import GRIDS
+from .._fit.column_statistics import Moments, set_moments
 from .._inputs.options import flag, number, one_of
 from .._steps.step import as_plain
-from .._train.measuring import Moments, set_moments
 from .._types import Data, Selection
 from ..rule import distance
 from . import old_names

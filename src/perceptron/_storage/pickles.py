@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from .._model.model import Model
 from .._steps.step import as_plain, from_plain
-from .._train.model import Model
 from . import migrations, moved_classes  # noqa: F401 (importing it registers the old modules)
 from .document import VERSION
 from .fields import Document

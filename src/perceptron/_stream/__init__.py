@@ -8,5 +8,5 @@ chunks        `partial_fit`, and any single record that needs a closer look
 records       `learn_one`, the quick way
 classes       new labels, for `open_classes`
 backup        what a call can change, and the way back
-stop_reason   what a stream reports as `stop_reason_`
+convergence   whether a stream stands as converged
 """

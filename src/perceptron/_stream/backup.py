@@ -5,7 +5,7 @@ import numpy as np
 from .._core.layer import Layer
 from .._core.options import VisitOptions
 from .._core.visit import current_distance
-from .._train.model import Model
+from .._model.model import Model
 from .._types import ALL, Floats, Selection
 from ..rule import decayed_rate, tuned_rate
 

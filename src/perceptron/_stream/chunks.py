@@ -13,20 +13,20 @@ from .._core.training_set import TrainingSet
 from .._engines import Engine, choose_engine
 from .._errors import require_finite_weights
 from .._exact import grid_of_table
+from .._fit.evaluation import Evaluator, check_not_exploded, mean_abs_score
+from .._fit.loop import run_epoch
+from .._fit.start import set_margin_and_grids
+from .._fit.tracing import Tracer
 from .._inputs.features import Features, record_at
 from .._inputs.sparse import Sparse
-from .._train.evaluation import Evaluator, check_not_exploded, mean_abs_score
-from .._train.loop import run_epoch
-from .._train.measurements import NO_PAIRS, with_indicators
-from .._train.model import Model
-from .._train.settings import Settings
-from .._train.start import set_margin_and_grids
-from .._train.tracing import Tracer
+from .._model.measurements import NO_PAIRS, with_indicators
+from .._model.model import Model
+from .._settings import Settings
 from .._types import ALL, Array, Bools, Selection
 from .backup import Backup, may_change_every_weight
 from .classes import pieces, with_classes
+from .convergence import logs_after_call
 from .resume import first_model, options_in_stream
-from .stop_reason import logs_after_call
 
 
 def partial_fit(

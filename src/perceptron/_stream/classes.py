@@ -9,7 +9,7 @@ import numpy as np
 from .._core.training_set import TrainingSet
 from .._inputs.features import as_index
 from .._inputs.labels import are_among
-from .._train.model import Model
+from .._model.model import Model
 from .._types import Array, Bools
 
 

@@ -10,17 +10,17 @@ from .._core.standardize import INDICATOR
 from .._core.views import viewed
 from .._engines import Estimating, record_visitor
 from .._exact import grid_of_list, grid_of_number, grid_of_product
+from .._fit.evaluation import EXPLODED
+from .._fit.start import set_margin_and_grids
 from .._inputs.cells import Cells
-from .._train.evaluation import EXPLODED
-from .._train.measurements import FIRST_VALUE_OF_A_COUNT, indicator_name
-from .._train.model import Cache, Model
-from .._train.one_record import Predictor, read_cells
-from .._train.settings import Settings, values_of
-from .._train.start import set_margin_and_grids
+from .._model.measurements import FIRST_VALUE_OF_A_COUNT, indicator_name
+from .._model.model import Cache, Model
+from .._model.predictor import Predictor, read_cells
+from .._settings import Settings, values_of
 from .._types import ALL, Data, Selection
 from .backup import Backup, may_change_every_weight
+from .convergence import logs_after_call
 from .resume import options_in_stream
-from .stop_reason import logs_after_call
 
 _PLAIN_LABELS = (int, str, float, np.integer, np.bool_)
 _HEAVIEST = 1e100  # a heavier record could overflow the total weight

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from .._core.options import VisitOptions
 from .._core.scaler import Scaler
+from .._fit.start import first_layer
 from .._inputs.features import Features
 from .._inputs.vocabulary import Vocabulary
-from .._train.model import Model, RunLog
-from .._train.settings import Settings
-from .._train.start import first_layer
+from .._model.model import Model, RunLog
+from .._settings import Settings
 from .._types import Array
 
 

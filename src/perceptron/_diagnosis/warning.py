@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._core.training_set import TrainingSet
+from .._fit.evaluation import Evaluator
+from .._fit.stopping import Convergence
 from .._inputs.sparse import Sparse
+from .._model.model import Model
+from .._settings import Settings
 from .._text import counted, number
 from .._types import Array, Floats, Selection, StopReason
-from .evaluation import Evaluator
-from .model import Model
 from .probe import Assessment
-from .settings import Settings
-from .stopping import Convergence
 from .wild_cells import costly_wild_cell
 
 _STRONGER_KERNEL = {

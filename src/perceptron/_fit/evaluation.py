@@ -12,9 +12,9 @@ from .._engines import Engine
 from .._errors import diverged
 from .._exact import Scorer, grid_of, grid_of_number, grid_of_product, snap_number
 from .._inputs.features import Rows, norm_bound
+from .._model.model import scorer_of
+from .._settings import Settings
 from .._types import Bools, Indices
-from .model import scorer_of
-from .settings import Settings
 
 EXPLODED = 1e6  # times a linear neuron's targets
 

@@ -1,8 +1,8 @@
-"""`fit`: set a run up, run its epochs until each neuron stops, and look at the result."""
+"""`fit`: set a run up, and run its epochs until each neuron stops."""
 
 import functools
 from collections.abc import Iterator
-from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,23 +15,30 @@ from .._errors import require_finite_weights
 from .._exact import grid_of_table
 from .._inputs.features import Features, Rows
 from .._inputs.frames import names_of
+from .._model.measurements import NO_PAIRS, Pairs, as_first_table, with_indicators
+from .._model.model import Model, RunLog
+from .._settings import Settings
 from .._types import ALL, Array, Selection
 from ..rule import decayed_rate
-from .diagnostics import diagnose
+from .column_statistics import standardized
 from .evaluation import Evaluator, check_not_exploded, mean_abs_score
-from .measurements import NO_PAIRS, Pairs, as_first_table, with_indicators
-from .measuring import standardized
-from .model import Model, RunLog
-from .probe import Assessment
-from .settings import Settings
 from .start import balance, first_layer, set_margin_and_grids
-from .stop_reasons import are_solved, stop_reasons
-from .stopping import Convergence, progress_bar
+from .stopping import Convergence, are_solved, progress_bar
 from .tracing import Tracer
 
 
-def fit(settings: Settings, data: TrainingSet, classes: Array) -> tuple[Model, str | None]:
-    """Train from the start. Give the model, and a warning if one is due."""
+class Fit(NamedTuple):
+    """A finished run, for `_diagnosis` to judge."""
+
+    model: Model
+    narrow_model: Model  # as it was trained, on only the columns that some record uses
+    used_columns: Selection
+    runs: list[Convergence]  # one for each submodel
+    evaluator: Evaluator
+
+
+def fit(settings: Settings, data: TrainingSet, classes: Array) -> Fit:
+    """Train from the start."""
     data, pairs = _as_table(settings, data)
     features, used_columns = _without_unused_columns(settings, data.features, pairs)
     unscaled = data._replace(features=features)
@@ -62,35 +69,26 @@ def fit(settings: Settings, data: TrainingSet, classes: Array) -> tuple[Model, s
     if settings.keep == "best":
         _take_best(evaluator, layer, runs)
 
-    model = Model(
+    logs = tuple(
+        RunLog(tuple(run.mistakes), tuple(run.losses), steps=tracer.steps[n] if tracer else None)
+        for n, run in enumerate(runs)
+    )
+    narrow_model = model = Model(
         classes=classes,
         columns=data.features.columns,
         layer=layer.arranged("F"),
         activation=settings.activation,
         at_zero=settings.at_zero,
-        logs=(),
+        logs=logs,
         scaler=scaler,
         categories=data.features.categories,
         is_balanced=settings.class_weight == "balanced",
     )
-    found = Assessment(settings, model, unscaled)
-    reasons = stop_reasons(evaluator, layer, runs, found)
-    logs = tuple(
-        RunLog(
-            mistakes=tuple(run.mistakes),
-            losses=tuple(run.losses),
-            steps=tracer.steps[n] if tracer else None,
-            stop_reason=reasons[n],
-        )
-        for n, run in enumerate(runs)
-    )
-    model = replace(model, logs=logs)
-    warning = diagnose(evaluator, runs, model, found, used_columns)
     if used_columns is not ALL:
         model = model.widened(used_columns, data.features.shape[1])
     if settings.open_vocabulary:
         model = model.opened()
-    return model, warning
+    return Fit(model, narrow_model, used_columns, runs, evaluator)
 
 
 def run_epoch(options: VisitOptions, layer: Layer, data: TrainingSet, engine: Engine) -> None:

@@ -148,6 +148,20 @@ class Convergence:
         return hash(tuple((part + 0.0).tobytes("A") for part in self.submodel.weights.last()))
 
 
+def are_solved(evaluator: Evaluator, layer: Layer, runs: list[Convergence]) -> list[bool]:
+    """Tell which submodels of a step layer have nothing left to learn, with the weights kept."""
+    has_converged = [run.ending == "converged" for run in runs]
+    if evaluator.settings.visit_options.goes_by_loss:
+        return has_converged
+    # A clean pass proves it of the last weights, but not of their average.
+    is_proven = [each and not layer.weights.averages for each in has_converged]
+    unsure = [run.neurons for run, is_sure in zip(runs, is_proven) if not is_sure]
+    if not unsure:
+        return is_proven
+    fits = evaluator.fits(layer._replace(active=np.concatenate(unsure)))
+    return [is_sure or bool(does_fit) for is_sure, does_fit in zip(is_proven, fits)]
+
+
 @contextmanager
 def progress_bar(
     wanted: bool, runs: Sequence[Convergence]

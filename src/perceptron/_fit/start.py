@@ -12,9 +12,9 @@ from .._exact import WEIGHT_DIGITS, grid_of, grid_of_number, grid_of_product, gr
 from .._inputs.features import Features
 from .._inputs.frames import is_from, names_of, read_columns
 from .._inputs.numbers import read_numbers, require_finite
+from .._settings import Settings
 from .._text import counted
 from .._types import Array, Data, Floats
-from .settings import Settings
 
 
 def first_layer(

@@ -1,9 +1,9 @@
-"""What a stream reports as `stop_reason_`."""
+"""Whether a stream stands as converged, which `stop_reason_` reports."""
 
 from collections.abc import Callable
 
 from .._core.options import VisitOptions
-from .._train.model import Model, RunLog
+from .._model.model import Model, RunLog
 from .._types import Bools, StopReason
 
 

@@ -9,14 +9,14 @@ from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
-from .._activations import ACTIVATIONS, SOFTMAX, TIE_RULES
-from .._core.options import VisitOptions
-from .._inputs.features import Features
-from .._inputs.labels import plain
-from .._inputs.numbers import read_vector
-from .._inputs.options import flag, is_whole, number, one_of
-from .._types import Activation, Array, AtZero, Data, EngineName, Floats, Keep, Mode
-from ..rule import RULES, RuleName
+from ._activations import ACTIVATIONS, SOFTMAX, TIE_RULES
+from ._core.options import VisitOptions
+from ._inputs.features import Features
+from ._inputs.labels import plain
+from ._inputs.numbers import read_vector
+from ._inputs.options import flag, is_whole, number, one_of
+from ._types import Activation, Array, AtZero, Data, EngineName, Floats, Keep, Mode
+from .rule import RULES, RuleName
 
 Seed: TypeAlias = "int | np.random.Generator | np.random.RandomState | None"
 

@@ -15,9 +15,9 @@ from .._core.training_set import TrainingSet
 from .._exact import Scorer
 from .._inputs.features import Features
 from .._inputs.sparse import Block, Sparse
+from .._model.model import Model
+from .._settings import Settings
 from .._types import Floats, Indices
-from .model import Model
-from .settings import Settings
 
 _STEPS = 40
 _SAMPLE = 2000  # records

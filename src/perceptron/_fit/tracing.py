@@ -19,13 +19,13 @@ from .._exact import exact_gap
 from .._exact.ties import as_written
 from .._inputs.features import Features, record_at
 from .._inputs.frames import names_of
+from .._model.model import Model, RunLog
+from .._settings import Settings
 from .._steps.context import Numbers, StepContext
 from .._steps.data import PerNeuron, StepWorking, split
 from .._steps.step import Step
 from .._types import Array
 from ..rule import is_high, is_mistake
-from .model import Model, RunLog
-from .settings import Settings
 
 MAX_NUMBERS = 3_000_000
 

@@ -11,9 +11,9 @@ from .._core.training_set import TrainingSet
 from .._errors import require_finite_weights
 from .._inputs.features import Features, as_index
 from .._inputs.sparse import Sparse
+from .._model.measurements import Pairs
+from .._settings import Settings
 from .._types import Floats
-from .measurements import Pairs
-from .settings import Settings
 
 _CELLS_TO_KEEP = 2**24  # a larger table is scaled again in each epoch, to spare the memory
 
