@@ -12,7 +12,7 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pytest
-from cases import ACTIVATIONS, STUDENTS, parameters, passengers, self_tuning
+from cases import ACTIVATIONS, STUDENTS, by_name, parameters, passengers, self_tuning
 from fuzzing import anything, cells, json_values, numbers, only_our_refusals
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -196,7 +196,7 @@ def test_any_dicts_of_words_are_learnt(records):
         error = target - (sum(weights[word] * x[word] for word in x) + bias > 0)
         weights.update({word: error * x[word] for word in x})
         bias += error
-    assert parameters(model) == [*(weights[word] for word in sorted(weights)), bias]
+    assert (by_name(model) if weights else {}, model.bias_) == (dict(weights), bias)
 
 
 gaps = st.sampled_from([None, np.nan, pd.NA, "", " "])

@@ -115,7 +115,7 @@ class OneVsRest(_Wrapper, KernelAttributes):
         return model
 
     def _estimator(self, n: int) -> Classifier:
-        model = self._fitted().with_sorted_columns()
+        model = self._fitted().without_spare_columns()
         shared = self._neuron_params()
         params = {name: shared[name] for name in PARAMETERS}
         for name, ndim in (("initial_weights", 1), ("initial_bias", 0)):

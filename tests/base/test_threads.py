@@ -128,7 +128,7 @@ def test_save_lets_others_learn_while_it_writes(monkeypatch, tmp_path):
         model.save(tmp_path / "first.json")
     model.save(tmp_path / "second.json")
     assert load(tmp_path / "first.json").feature_names_in_.tolist() == ["old"]
-    assert load(tmp_path / "second.json").feature_names_in_.tolist() == ["new", "old"]
+    assert load(tmp_path / "second.json").feature_names_in_.tolist() == ["old", "new"]
 
 
 def test_the_old_model_answers_while_fit_trains(monkeypatch):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
-from cases import for_epochs, is_interrupted, parameters, peak_bytes, seeds
+from cases import by_name, for_epochs, is_interrupted, parameters, peak_bytes, seeds
 from hypothesis import given, settings
 from sklearn.feature_extraction import DictVectorizer
 
@@ -68,11 +68,12 @@ def test_the_model_is_that_of_dict_vectorizers_matrix(wrap, params, seed):
         else:
             model.partial_fit(records[start:stop], y[start:stop], classes, weights[start:stop])
         model, start = pickle.loads(pickle.dumps(model)) if rng.random() < 0.1 else model, stop
-    assert model.feature_names_in_.tolist() == vectorizer.feature_names_
-    assert model.coef_.tolist() == wanted.coef_.tolist()
+    order = [vectorizer.vocabulary_[name] for name in model.feature_names_in_]
+    assert sorted(order) == list(range(X.shape[1]))
+    assert model.coef_.tolist() == wanted.coef_[:, order].tolist()
     z = wanted.decision_function(vectorizer.transform(unseen))
     assert model.decision_function(unseen) == pytest.approx(z, abs=1e-12)
-    assert model.decision_function(X).tolist() == wanted.decision_function(X).tolist()
+    assert model.decision_function(records).tolist() == wanted.decision_function(X).tolist()
     labels = wanted.predict(vectorizer.transform(unseen)).tolist()
     assert model.predict(unseen).tolist() == list(map(model.predict_one, unseen)) == labels
     for each, table in ((model, records), (wanted, X)):
@@ -84,9 +85,28 @@ def test_words_come_and_go(tmp_path):
     model = Perceptron(1, open_vocabulary=True).learn_one({}, 0).learn_one({"ok": 1, "go": 2}, 1)
     model.learn_one({"at": 1, "go": 1}, 0).save(tmp_path / "model.json")
     model = load(tmp_path / "model.json").learn_one({("pair", 1): 1}, 1)
-    assert str(model.boundary_) == "('pair', 1) - at + go + ok + 1 = 0"
+    assert str(model.boundary_) == "go + ok - at + ('pair', 1) + 1 = 0"
     assert (model.predict_one({"at": 2, "never": 9}), model.n_features_in_) == (0, 4)
     assert model.predict([{}, {"never": 1}]).tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("cut", [1, 2, 3])
+def test_a_name_keeps_its_column_and_new_ones_go_by_their_first_record(cut):
+    records = [{"z": 1, "m": 1}, {"y": 1, "z": 1, "b": 1}, {"a": 1}]
+    model = Perceptron(1, open_vocabulary=True)
+    for start in range(0, 3, cut):
+        some = records[start : start + cut]
+        model = pickle.loads(pickle.dumps(model.partial_fit(some, [1] * len(some), [0, 1])))
+    assert list(by_name(model)) == ["m", "z", "b", "y", "a"]
+
+
+def test_an_array_goes_by_the_rank_of_numbered_keys_in_whatever_order_they_came():
+    model = Perceptron(1, open_vocabulary=True, fit_bias=False, at_zero="mistake")
+    model.learn_one({7: 1}, 1).learn_one({2: 10}, 1)
+    assert by_name(model) == {"7": 1, "2": 10}
+    for X in ([[3, 4]], scipy.sparse.csr_array([[3, 4]]), [{2: 3, 7: 4}]):
+        assert model.decision_function(X).tolist() == [34]
+    assert by_name(model.learn_one([3, 4], 0)) == {"7": -3, "2": 7}
 
 
 def test_strict_lists_of_dicts():
@@ -235,14 +255,14 @@ def test_a_keys_name_does_not_depend_on_the_other_records():
 
 
 @pytest.mark.parametrize(
-    ("keys", "equation"),
+    ("keys", "in_stream", "in_fit"),
     [
-        (["a", 2, 2.0], "x[2] - x[2.0] - a = 0"),
-        (["a", True, 1], "-x[1] + True - a = 0"),
-        ([5, np.int8(2), 9.0], "x[2] - x[5] - x[9] = 0"),
+        (["a", 2, 2.0], "-a + x[2] - x[2.0] = 0", "x[2] - x[2.0] - a = 0"),
+        (["a", True, 1], "-a + True - x[1] = 0", "-x[1] + True - a = 0"),
+        ([5, np.int8(2), 9.0], "-x[5] + x[2] - x[9] = 0", "x[2] - x[5] - x[9] = 0"),
     ],
 )
-def test_keys_have_the_same_names_however_a_stream_is_cut(keys, equation):
+def test_keys_have_the_same_names_however_a_stream_is_cut(keys, in_stream, in_fit):
     """With no bias each key is new, so z = 0 and its weight becomes its label."""
     params = {"open_vocabulary": True, "fit_bias": False, "at_zero": "mistake"}
     records, y = [{key: 1} for key in keys], [-1, 1, -1]
@@ -251,7 +271,7 @@ def test_keys_have_the_same_names_however_a_stream_is_cut(keys, equation):
         by_one.learn_one(x, label)
     models = [by_one, Perceptron(1, **params).partial_fit(records, y)]
     models.append(Perceptron(1, **params).fit(records, y))
-    assert [str(model.boundary_) for model in models] == [equation] * 3
+    assert [str(model.boundary_) for model in models] == [in_stream, in_stream, in_fit]
 
 
 def test_text_keys_after_whole_numbers_are_refused_in_any_cut():

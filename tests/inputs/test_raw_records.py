@@ -12,7 +12,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import scipy.sparse
-from cases import for_epochs, parameters, self_tuning
+from cases import by_name, for_epochs, parameters, self_tuning
 
 from perceptron import KernelPerceptron, MultiClass, OneVsRest, Perceptron, load
 
@@ -51,7 +51,7 @@ FORMS = {
 
 
 def names(model):
-    return model.feature_names_in_.tolist()
+    return sorted(model.feature_names_in_.tolist())
 
 
 @pytest.fixture(params=["fit", "partial_fit", "learn_one"])
@@ -93,7 +93,7 @@ def test_the_feature_that_a_cell_gives(cell, features, learn):
     """At rate 1 with no bias, each of these two mistakes adds its record to the weights."""
     model = for_epochs(1, learning_rate=1, fit_bias=False, open_vocabulary=True)
     learn(model, [{"first": 1}, {"k": cell}], [1, 1])
-    assert dict(zip(names(model), model.weights_, strict=True)) == {"first": 1} | features
+    assert by_name(model) == {"first": 1} | features
     z = sum(value**2 for value in features.values())
     assert model.decision_function([{"k": cell}]).tolist() == [z]
     assert model.predict_one({"k": cell}) == (z > 0)
@@ -161,7 +161,7 @@ def test_a_frame_is_read_as_its_rows_dicts(form, method):
     X = FORMS[form]()
     wanted = getattr(self_tuning(), method)(ROWS, LABELS)
     model = getattr(self_tuning(), method)(X, LABELS)
-    assert (names(model), parameters(model)) == (NAMES, parameters(wanted))
+    assert (names(model), by_name(model), model.bias_) == (NAMES, by_name(wanted), wanted.bias_)
     assert wanted.decision_function(X).tolist() == wanted.decision_function(ROWS).tolist()
 
 
@@ -183,14 +183,15 @@ def test_a_frame_of_plain_numbers_is_read_as_its_rows_dicts(frame, method):
     rows, y = pd.DataFrame(columns).to_dict("records"), [0, 1, 1, 0] * 4
     model = getattr(self_tuning(), method)(frame(columns), y)
     wanted = getattr(self_tuning(), method)(rows, y)
-    assert (names(model), parameters(model)) == (["flag", "has(size)", "size"], parameters(wanted))
+    assert names(model) == ["flag", "has(size)", "size"]
+    assert (by_name(model), model.bias_) == (by_name(wanted), wanted.bias_)
 
 
 def test_a_frame_of_plain_numbers_keeps_its_order_unless_it_could_bring_a_measurement():
     flags, y = pd.DataFrame({"z": [1, 0, 1], "a": [0, 1, 0]}), [1, 0, 1]
-    assert names(self_tuning().fit(flags, y).partial_fit(flags, y)) == ["z", "a"]
-    assert names(Perceptron(open_vocabulary=True).fit(flags * 5, y)) == ["z", "a"]
-    assert names(self_tuning().fit(flags * [5, 1], y)) == ["a", "has(z)", "z"]
+    assert list(by_name(self_tuning().fit(flags, y).partial_fit(flags, y))) == ["z", "a"]
+    assert list(by_name(Perceptron(open_vocabulary=True).fit(flags * 5, y))) == ["z", "a"]
+    assert list(by_name(self_tuning().fit(flags * [5, 1], y))) == ["a", "has(z)", "z"]
 
 
 @pytest.mark.parametrize(
@@ -202,11 +203,12 @@ def test_has_is_an_ordinary_feature(wrap, method, params):
     y = [0, 1, 2, 1, 0, 2] if isinstance(wrap, type) else LABELS
     model = getattr(wrap(self_tuning(**params)), method)(ROWS * 4, y * 4)
     assert (names(model), model.n_features_in_, model.coef_.all()) == (NAMES, 6, True)
-    z = np.squeeze(TABLE @ model.coef_.T + model.intercept_)
-    for X in (ROWS, TABLE, scipy.sparse.csr_array(TABLE)):
+    table = pd.DataFrame(TABLE, columns=NAMES)[model.feature_names_in_].to_numpy()
+    z = np.squeeze(table @ model.coef_.T + model.intercept_)
+    for X in (ROWS, table, scipy.sparse.csr_array(table)):
         assert model.decision_function(X) == pytest.approx(z)
     one_by_one = [list(model.predict_proba_one(x).values()) for x in ROWS]
-    assert one_by_one == pytest.approx(model.predict_proba(TABLE))
+    assert one_by_one == pytest.approx(model.predict_proba(table))
     assert model.intercept_.any() == params.get("fit_bias", True)
 
 
@@ -214,7 +216,7 @@ def test_has_shows_in_the_equation_and_the_trace(learn):
     model = learn(self_tuning(trace=True), ROWS * 3, LABELS * 3)
     assert "*has(age)" in str(model.boundary_)
     last = model.trace_.to_records()[-1]
-    assert [last[f"w[{name}]"] for name in NAMES] == pytest.approx(model.weights_)
+    assert {name: last[f"w[{name}]"] for name in NAMES} == pytest.approx(by_name(model))
 
 
 def test_fit_scales_a_measurement_by_its_own_values():
@@ -283,7 +285,7 @@ def test_prediction_refuses_an_indicator_too_but_the_name_is_free_beside_a_count
 def test_a_key_that_a_frame_marked_as_a_category_stays_one(frame, method, tmp_path):
     first = getattr(self_tuning(), method)(frame, [0, 1, 0, 1])
     assert names(first) == ["deck=1", "deck=3"]
-    z = first.weights_[1] + first.bias_
+    z = by_name(first)["deck=3"] + first.bias_
     first.save(tmp_path / "model.json")
     for model in (load(tmp_path / "model.json"), pickle.loads(pickle.dumps(first)), first):
         records = [{"deck": cell} for cell in (3, 3.0, "3", np.int8(3), np.float32(3))]

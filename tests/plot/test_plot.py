@@ -290,7 +290,7 @@ def test_numbered_columns_are_matched_by_number(model):
 def test_dicts_may_lack_keys_if_the_vocabulary_is_open(wrap, monkeypatch):
     monkeypatch.delitem(sys.modules, "scipy.sparse")
     model = wrap(Perceptron(1, open_vocabulary=True))
-    model.learn_one({"b": 2}, 1).learn_one({"a": 3}, 0)
+    model.learn_one({"a": 0, "b": 2}, 1).learn_one({"a": 3}, 0)
     ax = plot.boundary(model, [{"b": 2, "_new": 9}, {}], [1, 0])
     assert (points_of(ax, "class 1"), points_of(ax, "class 0")) == ([[0, 2]], [[0, 0]])
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("a", "b")

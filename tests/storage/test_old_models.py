@@ -219,7 +219,7 @@ def test_only_the_new_keys_of_an_old_model_follow_the_new_rule():
     absent = model.decision_function([{"temp": 0}, {}, {"temp": None}])
     assert absent == pytest.approx([model.bias_] * 3)
     model.learn_one({"temp": 37.6, "pulse": 80, "ward": "east", "coughs": True}, 1)
-    names = ["coughs", "has(pulse)", "pulse", "temp", "ward=east"]
+    names = ["temp", "coughs", "has(pulse)", "pulse", "ward=east"]
     assert model.feature_names_in_.tolist() == names
     z = model.decision_function([{"temp": 36.4}, {"temp": 37.9}])
     assert z == pytest.approx(LONG_STREAMS["version-3-fevers"][0], abs=0.02)

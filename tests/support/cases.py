@@ -28,6 +28,13 @@ def parameters(model):
     return [*model.weights_.tolist(), model.bias_]
 
 
+def by_name(model):
+    """Give each feature's weight, or its weights if there are several neurons."""
+    rows = model.coef_.T.tolist()
+    weights = [row[0] if len(row) == 1 else row for row in rows]
+    return dict(zip(model.feature_names_in_.tolist(), weights, strict=True))
+
+
 def for_epochs(max_epochs, **params):
     return Perceptron(max_epochs=max_epochs, stop_early=False, **params)
 

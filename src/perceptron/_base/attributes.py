@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._errors import not_fitted
+from .._inputs.frames import names_of
 from .._kernel.model import KernelModel
 from .._model.model import Model
 from .._model.predictor import Predictor
@@ -78,10 +79,12 @@ class FittedAttributes(Locked):
     @property
     @locked
     def feature_names_in_(self) -> Array:
-        """The column names, if the training data had any."""
-        columns = self._fitted().with_sorted_columns().columns
-        if columns and isinstance(columns[0], str):
-            return np.array(columns, dtype=object)
+        """The features' names in the order of `coef_`, if the training data had any."""
+        model = self._fitted()
+        # Nothing else would tell the order of numbered keys that did not come in rising order.
+        are_numbers_mixed = model.vocabulary is not None and model.vocabulary.ranks() is not None
+        if names_of(model.columns) or are_numbers_mixed:
+            return np.array(model.names(), dtype=object)
         raise AttributeError("There is no feature_names_in_, as the training data had no names.")
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -182,7 +185,7 @@ class KernelAttributes(FittedAttributes):
 def _for_dask(model: Model) -> dict[str, Array]:
     attributes = {"classes_": model.classes.copy()}
     is_linear = not isinstance(model, KernelModel)
-    is_cheap = model.layer.weights.w.size <= 2**16 and not model.has_grown
+    is_cheap = model.layer.weights.w.size <= 2**16 and model.n_features == model.layer.width
     if "dask_ml" in sys.modules and is_linear and is_cheap:
         attributes["coef_"] = read_only(model.line().weights)
         attributes["intercept_"] = read_only(model.line().biases)

@@ -17,7 +17,7 @@ from .._inputs.vocabulary import Vocabulary
 from .._model.measurements import with_indicators
 from .._model.model import Model
 from .._settings import Settings
-from .._types import Data
+from .._types import Data, Indices
 
 
 def read_to_predict(model: Model, X: Data, owner: str, is_one: bool = False) -> Features:
@@ -32,13 +32,21 @@ def read_to_predict(model: Model, X: Data, owner: str, is_one: bool = False) -> 
 
 
 def read_to_learn(
-    settings: Settings, model: Model | None, X: Data, owner: str, is_one: bool = False
+    settings: Settings,
+    model: Model | None,
+    X: Data,
+    owner: str,
+    is_one: bool = False,
+    first_row: int | None = None,
 ) -> Features:
-    """Training adds the indicators itself, once it knows which records count."""
+    """Training adds the indicators itself, once it knows which records count.
+
+    `first_row` is the row at which a stream takes the records up. `fit` has none.
+    """
     if not settings.open_vocabulary:
         return _read_fixed(model, X, owner, is_one)
     centres = settings.standardize if model is None else model.scaler is not None
-    return _read_open(model, X, owner, is_one, learns=True, centres=centres)
+    return _read_open(model, X, owner, is_one, learns=True, centres=centres, first_row=first_row)
 
 
 def _read_fixed(model: Model | None, X: Data, owner: str, is_one: bool) -> Features:
@@ -46,18 +54,24 @@ def _read_fixed(model: Model | None, X: Data, owner: str, is_one: bool) -> Featu
     read = read_record if is_one else read_table
     if model is None:
         return read(X)
-    return read(X, model.n_features, model.with_sorted_columns().columns, owner)
+    return read(X, model.n_features, model.columns, owner)
 
 
 def _read_open(
-    model: Model | None, X: Data, owner: str, is_one: bool, learns: bool, centres: bool
+    model: Model | None,
+    X: Data,
+    owner: str,
+    is_one: bool,
+    learns: bool,
+    centres: bool,
+    first_row: int | None = None,
 ) -> Features:
     vocabulary = model.vocabulary if model and model.vocabulary is not None else Vocabulary()
     categories = model.categories if model else frozenset()
     X = unwrapped(X)
     records = [X] if is_one and labels_of_table(X) is None else X
     if is_list_of_dicts(records) and not is_matrix(X):  # one sparse format is a dict too
-        return vocabulary.read(records, categories, learns, centres)
+        return vocabulary.read(records, categories, learns, centres, first_row or 0)
     if not _has_names(X, records):
         refuse_text(X)
         return _read_nameless(model, X, owner, is_one)
@@ -73,9 +87,11 @@ def _read_open(
             )
         if not learns:  # a key that was learnt as a number has no weights as a category
             marked = {key for key in marked if key not in vocabulary}
-        features = vocabulary.read(dicts, categories | marked, learns, centres)
+        features = vocabulary.read(dicts, categories | marked, learns, centres, first_row or 0)
         features.categories = frozenset(marked)
-    elif _stays_a_table(table, vocabulary, may_measure=learns and centres):
+    elif (vocabulary or first_row is None) and _stays_a_table(
+        table, vocabulary, may_measure=learns and centres
+    ):
         return _read_fixed(model, X, owner, is_one) if vocabulary else table
     else:
         features = vocabulary.read_table(table, table.columns, learns)
@@ -86,7 +102,7 @@ def _read_open(
 def _read_nameless(model: Model | None, X: Data, owner: str, is_one: bool) -> Features:
     """Lists and arrays go by the model's features, which may not be the columns of its records."""
     try:
-        return _read_fixed(model, X, owner, is_one)
+        table = _read_fixed(model, X, owner, is_one)
     except ValueError as error:
         if not (model and model.vocabulary and model.has_named_keys):
             raise
@@ -95,6 +111,18 @@ def _read_nameless(model: Model | None, X: Data, owner: str, is_one: bool) -> Fe
             "frame or a list of dicts; or pass one dict to a call such as predict_one. Read as a "
             f"table of those features: {str(error).removesuffix(TAKES_RAW)}"
         ) from None
+    ranks = model.vocabulary.ranks() if model and model.vocabulary else None
+    return table if ranks is None else _in_columns(table, ranks)
+
+
+def _in_columns(table: Features, ranks: Indices) -> Features:
+    """Give a table whose column j is this one's column `ranks[j]`."""
+    table.check_finite()  # while a message can still name the user's column
+    values = table.values
+    if not isinstance(values, Sparse):
+        return Features(values[:, ranks], table.columns)
+    indices = np.argsort(ranks)[values.indices].astype(values.indices.dtype)
+    return Features(values._replace(indices=indices), table.columns)
 
 
 def _require_a_known_column(vocabulary: Vocabulary, X: Data) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from .._inputs.labels import Labels, are_among, join_classes, read_classes, read_labels
 from .._model.model import Model
 from .._settings import Settings
-from .._stream import chunks
+from .._stream.chunks import Chunk
 from .._stream.records import Stream, takes_single_records
 from .._stream.resume import resumed, why_no_stream
 from .._types import Array, Data
@@ -52,7 +52,8 @@ class Streaming(Classifier):
         settings = self._settings()
         earlier = self._model
         model = resumed(settings, earlier)
-        features = read_to_learn(settings, model, X, type(self).__name__, is_one)
+        owner = type(self).__name__
+        features = read_to_learn(settings, model, X, owner, is_one, first_row=0)
         is_empty = features.shape[0] == 0 and np.shape(y) == (0,)
         if model and is_empty:
             return
@@ -63,18 +64,22 @@ class Streaming(Classifier):
         is_declared = are_among(every, declared)
         data = self._training_set(settings, features, labels, sample_weight)
 
-        def publish(result: Model) -> None:
-            stream = None
-            if is_one and takes_single_records(settings):
-                stream = Stream(settings, params, result)
-            self._publish(result, stream)
-
-        def withdraw() -> None:
-            if self._model is not earlier:
-                self._publish(earlier)
+        if not (is_declared.any() or len(data.rows)):
+            return  # records of weight zero bring no class, and a model needs one
+        if not is_declared.any() and data.rows[0]:  # so those at the start bring no names either
+            features = read_to_learn(settings, model, X, owner, is_one, first_row=data.rows[0])
+            data = data._replace(features=features)
 
         with np.errstate(all="ignore"):
-            chunks.partial_fit(settings, model, data, every, is_declared, publish, withdraw)
+            chunk = Chunk(settings, model, data, every, is_declared)
+            try:
+                result = chunk.learn()
+                is_fast = is_one and takes_single_records(settings)
+                self._publish(result, Stream(settings, params, result) if is_fast else None)
+            except BaseException:  # such as Ctrl-C, which can come even after the last line
+                chunk.backup.restore()
+                self._publish(earlier)
+                raise
 
     def _declared_classes(
         self, settings: Settings, model: Model | None, labels: Labels, classes: Data

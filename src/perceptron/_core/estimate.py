@@ -37,21 +37,24 @@ def estimate(
     return z, 2 * error_bound(len(values), size + abs(bias) + abs(z))
 
 
-def list_terms(scaler: ScalerView, columns: Sequence[int], values: Sequence[float]) -> int:
-    """Put a record in the scaler's room, as the weights meet it. Give its number of terms.
+def list_terms(
+    scaler: ScalerView, columns: Sequence[int], values: Sequence[float]
+) -> tuple[int, bool]:
+    """Put a record in the scaler's buffers, as the weights meet it.
 
+    Give its number of terms, and whether it names an indicator itself, which no record may.
     A centred column's shift is a term of its own, as it is a part of the user's bias.
     """
     statistics = scaler.statistics
     kind, shift, scale = statistics.kind, statistics.shift, statistics.scale
-    term_columns, terms = scaler.columns, scaler.values
+    term_columns, terms = scaler.buffers.columns, scaler.buffers.values
     size = 0
     for j, value in zip(columns, values):
         if value == 0:
             continue
         if kind[j] == INDICATOR:
-            value = math.nan  # which leaves the record to the way that refuses it
-        elif kind[j]:
+            return 0, True
+        if kind[j]:
             term_columns[size] = int(statistics.partner[j])
             terms[size] = 1.0
             size += 1
@@ -63,7 +66,7 @@ def list_terms(scaler: ScalerView, columns: Sequence[int], values: Sequence[floa
         term_columns[size] = j
         terms[size] = -shift[j] / (scale[j] or 1.0)
         size += 1
-    return size
+    return size, False
 
 
 def _dot_and_size(

@@ -151,6 +151,11 @@ class Layer(NamedTuple):
         """Copy all the weights, or only those of some features."""
         return self._mapped(lambda array: np.array(take_columns(array, columns), order=order))
 
+    def narrowed(self, width: int) -> "Layer":
+        """Give a layer that shares this one's first columns, and all its numbers."""
+        arrays = {name: array[:, :width] for name, array in self.by_feature().items()}
+        return _assembled(arrays, self.numbers, self.weights.shrinks, self.multiclass)
+
     def arranged(self, order: Order) -> "Layer":
         """Give the layer in an order of memory. The weights are copied only if they must be."""
         return self._mapped(lambda array: np.asarray(array, order=order))
@@ -158,13 +163,6 @@ class Layer(NamedTuple):
     def widened(self, columns: Selection, width: int) -> "Layer":
         """Give a wider layer, with this one's weights in some columns and zeros in the others."""
         return self._mapped(lambda array: widened(array, columns, width))
-
-    def write_back(self, columns: Selection, part: "Layer") -> None:
-        """Put back what `copy` took."""
-        theirs = part.by_feature()
-        for name, array in self.by_feature().items():
-            array[:, columns] = theirs[name]
-        self.numbers[:] = part.numbers
 
     def with_class(self, place: int) -> "Layer":
         """Insert a neuron whose weights are zero, and have been so at every visit."""

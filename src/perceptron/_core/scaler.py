@@ -19,8 +19,16 @@ from .._exact import exact_gap
 from .._inputs.sparse import Block, Sparse
 from .._types import ALL, Floats, Indices, Selection
 from .layer import widened
-from .record import take_columns
-from .standardize import INDICATOR, MEASUREMENT, PLAIN, SETTLED, Counts, ScalerView, Statistics
+from .standardize import (
+    INDICATOR,
+    MEASUREMENT,
+    PLAIN,
+    SETTLED,
+    Buffers,
+    Counts,
+    ScalerView,
+    Statistics,
+)
 from .weights import Line
 
 
@@ -30,22 +38,21 @@ class Scaler:
 
     table: Floats  # its rows are the fields of `statistics`
     totals: Floats  # its cells are the fields of `counts`
-    centred: Indices  # those columns. One that ends stays listed for a while, with a place of 0
+    centred: Indices  # those columns. One that has ended stays listed until `without_ended`
     fit_bias: bool  # without it, a centred column keeps its mean
     is_dense: bool  # then a centred column stays so
-    is_frozen: bool = False  # it scales a stream's records without taking them in
-    room_columns: Indices = field(default_factory=lambda: np.empty(0, np.intp))
-    room_values: Floats = field(default_factory=lambda: np.empty(0))
+    # A stream does both to each record, but a batch observes all of its records first.
+    observes: bool = True
+    scales_records: bool = True
+    buffers: Buffers = field(default_factory=lambda: Buffers.of_width(0))
 
     def __post_init__(self) -> None:
         self.statistics = Statistics._make(self.table)
         self.counts = Counts._make(self.totals[:, np.newaxis])
-        self.statistics.place[self.centred] = np.arange(len(self.centred)) + 1
+        self.statistics.is_centred[self.centred] = 1
         self.counts.n_centred[0] = len(self.centred)
-        room = 2 * self.width  # for a scaled record, with a value and a shift in each column
-        if len(self.room_values) != room:
-            self.room_columns = np.empty(room, np.intp)
-            self.room_values = np.empty(room)
+        if len(self.buffers.index_of_column) < self.width:
+            self.buffers = Buffers.of_width(self.width)
 
     @classmethod
     def blank(cls, width: int, fit_bias: bool, is_dense: bool) -> "Scaler":
@@ -74,15 +81,15 @@ class Scaler:
             statistics=self.statistics,
             counts=self.counts,
             centred=self.centred,
-            columns=self.room_columns,
-            values=self.room_values,
+            buffers=self.buffers,
             fit_bias=self.fit_bias,
             is_dense=self.is_dense,
-            is_frozen=self.is_frozen,
+            observes=self.observes,
+            scales_records=self.scales_records,
         )
 
     def still_centred(self) -> Indices:
-        return self.centred[self.statistics.place[self.centred] > 0]
+        return self.centred[self.statistics.is_centred[self.centred] > 0]
 
     def has_measurements(self) -> bool:
         return bool(self.statistics.kind.any())
@@ -114,31 +121,22 @@ class Scaler:
         statistics.running_mean[:] = mean
         statistics.running_squares[:] = non_zeros * variance
 
-    def frozen(self) -> "Scaler":
-        return replace(self, centred=self.still_centred(), is_frozen=True)
+    def without_ended(self) -> "Scaler":
+        """Give the same scaler, listing only the columns that are still centred."""
+        return replace(self, centred=self.still_centred())
 
-    def copy(self, columns: Selection = ALL) -> "Scaler":
-        """Copy the statistics of all columns, or of some: with every centred one, and in pairs."""
-        table = np.array(take_columns(self.table, columns), order="F")
-        centred = _places_in(columns, self.still_centred())
-        part = replace(self, table=table, totals=self.totals.copy(), centred=centred)
-        part._renumber_partners(lambda old: _places_in(columns, old))
-        return part
+    def narrowed(self, width: int) -> "Scaler":
+        """Give a scaler that shares this one's first columns. The others must be unused."""
+        return replace(self, table=self.table[:, :width])
 
-    def write_back(self, columns: Selection, part: "Scaler") -> "Scaler":
-        """Put back what `copy` took. Use the result from now on: it lists the centred columns."""
-        partners = self.statistics.partner[columns].copy()  # the part numbers them otherwise
-        self.table[:, columns] = part.table
-        self.statistics.partner[columns] = partners
-        self.totals[:] = part.totals
-        return replace(self, centred=_picked(columns, part.still_centred()))
-
-    def widened(self, columns: Selection, width: int) -> "Scaler":
-        """Give a wider scaler, with this one's statistics in some columns."""
-        part = self.copy()
-        part._renumber_partners(lambda old: _picked(columns, old))
-        table = widened(part.table, columns, width)
-        return replace(part, table=table, centred=_picked(columns, part.centred))
+    def widened(self, columns: Indices, width: int) -> "Scaler":
+        """Give a wider scaler, with this one's statistics in some columns. No pair may move."""
+        return replace(
+            self,
+            table=widened(self.table, columns, width),
+            totals=self.totals.copy(),
+            centred=columns[self.still_centred()],
+        )
 
     def transform_dense(self, block: Floats) -> Floats:
         """Scale some records of a dense table, and learn nothing from them."""
@@ -182,25 +180,6 @@ class Scaler:
         origin = self.statistics.shift[self.centred]
         biases = _moved(line.weights[:, self.centred], line.biases, origin)
         return Line(line.weights * self.scales(), biases)
-
-    def _renumber_partners(self, renumbered: Callable[[Indices], Indices]) -> None:
-        partner = self.statistics.partner
-        paired = np.flatnonzero(self.statistics.kind)
-        if len(paired):
-            partner[paired] = renumbered(partner[paired].astype(np.intp))
-
-
-def _places_in(columns: Selection, wanted: Indices) -> Indices:
-    """Give the place of each wanted column among some columns. A slice starts at 0."""
-    if isinstance(columns, slice):
-        return wanted
-    order = np.argsort(columns)
-    return order[np.searchsorted(columns, wanted, sorter=order)]
-
-
-def _picked(columns: Selection, places: Indices) -> Indices:
-    """The reverse of `_places_in`."""
-    return places if isinstance(columns, slice) else columns[places]
 
 
 def _moved(weights: Floats, biases: Floats, origin: Floats) -> Floats:

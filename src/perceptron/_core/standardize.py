@@ -1,12 +1,14 @@
 """`standardize` in a stream: take each record into the statistics, and then scale it.
 
 No value is ever changed, since a model must learn from what it will be asked about. A wild one only
-has less say: in the statistics, by `_take_in`, and in the update, by `_say`.
+counts for less: in the statistics, by `_take_in`, and in the update, by `_damping`.
 """
 
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from .._exact import EPSILON
 from .._types import Floats, Indices
@@ -17,7 +19,7 @@ RESTART = 16  # values, after which its statistics start afresh
 SETTLED = RESTART + WARM_UP  # values, after which the fresh statistics are in use
 WILD = 10.0  # standard deviations
 LONGEST = 25.0  # a scaled record's mean square, above which it counts for less
-LEAST_SAY = 1e-200  # a wilder record would overflow the update, so it has no say at all
+_LEAST_SHARE = 1e-200  # of its weight; a wilder record would overflow the update, so it is skipped
 _LEAST_SCALE = 1e-290  # a weight divided by less could overflow
 CONSTANT = 4 * EPSILON  # a deviation under this share of the mean is only rounding
 
@@ -41,7 +43,7 @@ class Statistics(NamedTuple):
     scale: Floats  # 0 where no value has been seen, which then means 1
     kind: Floats
     partner: Floats  # the column of a measurement's indicator, or of an indicator's measurement
-    place: Floats  # above 0 for a centred column: its place in the scaled record, counted from 1
+    is_centred: Floats  # 1 or 0
 
 
 class Counts(NamedTuple):
@@ -52,38 +54,44 @@ class Counts(NamedTuple):
     n_centred: Floats
 
 
+class Buffers(NamedTuple):
+    """Where a record is scaled to."""
+
+    columns: Indices
+    values: Floats
+    index_of_column: Indices  # for each centred column, its index in those two
+
+    @classmethod
+    def of_width(cls, width: int) -> "Buffers":
+        size = 2 * width  # as each column may have a value and a shift
+        return cls(np.empty(size, np.intp), np.empty(size), np.empty(width, np.intp))
+
+
 class ScalerView(NamedTuple):
     """A `Scaler`, as compiled code takes it."""
 
     statistics: Statistics
     counts: Counts
     centred: Indices
-    columns: Indices  # room for a scaled record
-    values: Floats
+    buffers: Buffers
     fit_bias: bool
     is_dense: bool
-    is_frozen: bool
+    observes: bool
+    scales_records: bool
 
 
 def standardize(
-    scaler: ScalerView,
-    weights: Weights,
-    columns: Sequence[int],
-    values: Sequence[float],
-    weight: float,
-    t: int,
+    scaler: ScalerView, columns: Sequence[int], values: Sequence[float], weight: float
 ) -> tuple[int, float]:
-    """Scale a record into the scaler's room. Give its number of cells, and its weight."""
-    if not scaler.is_frozen:
-        _observe(scaler, weights, columns, values, weight, t)
+    """Scale a record into the scaler's buffers. Give its number of cells, and its weight."""
     size = _scale(scaler, columns, values)
-    say = _say(scaler, size)
-    if say < LEAST_SAY:
+    damping = _damping(scaler, size)
+    if damping < _LEAST_SHARE:
         return 0, 0.0
-    return size, weight * say
+    return size, weight * damping
 
 
-def _observe(
+def observe(
     scaler: ScalerView,
     weights: Weights,
     columns: Sequence[int],
@@ -93,10 +101,10 @@ def _observe(
 ) -> None:
     """Take a record into the statistics, and bring each shift and scale up to date."""
     statistics, counts = scaler.statistics, scaler.counts
-    place, shift, scale = statistics.place, statistics.shift, statistics.scale
+    is_centred, shift, scale = statistics.is_centred, statistics.shift, statistics.scale
     if not scaler.is_dense:
         for j in scaler.centred:
-            if place[j] and 2 * statistics.non_zeros[j] < counts.total_weight[0]:
+            if is_centred[j] and 2 * statistics.non_zeros[j] < counts.total_weight[0]:
                 _stop_centring(scaler, weights, j, t)
     counts.total_weight[0] += weight
     counts.n_records[0] += 1
@@ -109,11 +117,11 @@ def _observe(
         if kind == MEASUREMENT:
             shift[j] = mean
             scale[j] = spread(mean, variance)
-        elif not place[j]:
+        elif not is_centred[j]:
             scale[j] = root_mean_square(mean, variance)
 
     for j in scaler.centred:
-        if place[j]:
+        if is_centred[j]:
             share = statistics.non_zeros[j] / counts.total_weight[0]
             mean, variance = with_zeros(share, statistics.mean[j], statistics.variance[j])
             scale[j] = spread(mean, variance)
@@ -157,23 +165,24 @@ def _take_in(statistics: Statistics, j: int, value: float, weight: float) -> tup
 def _scale(scaler: ScalerView, columns: Sequence[int], values: Sequence[float]) -> int:
     """List every centred column, and then the record's other cells. Give their number."""
     statistics = scaler.statistics
-    place, shift, scale = statistics.place, statistics.shift, statistics.scale
-    scaled_columns, scaled_values = scaler.columns, scaler.values
+    is_centred, shift, scale = statistics.is_centred, statistics.shift, statistics.scale
+    scaled_columns, scaled_values = scaler.buffers.columns, scaler.buffers.values
+    index_of_column = scaler.buffers.index_of_column
     size = 0
     for j in scaler.centred:
-        if place[j]:
+        if is_centred[j]:
+            index_of_column[j] = size
             scaled_columns[size] = j
             scaled_values[size] = -shift[j] / (scale[j] or 1.0)  # unless the record has a value
             size += 1
-            place[j] = size
 
     for j, value in zip(columns, values):
         kind = statistics.kind[j]
         if value == 0 or kind == INDICATOR:  # an indicator comes with its measurement
             continue
         scaled = (value - shift[j]) / (scale[j] or 1.0)
-        if place[j]:
-            scaled_values[int(place[j]) - 1] = scaled
+        if is_centred[j]:
+            scaled_values[index_of_column[j]] = scaled
             continue
         if kind == MEASUREMENT:
             scaled_columns[size] = int(statistics.partner[j])
@@ -187,13 +196,13 @@ def _scale(scaler: ScalerView, columns: Sequence[int], values: Sequence[float]) 
     return size
 
 
-def _say(scaler: ScalerView, size: int) -> float:
+def _damping(scaler: ScalerView, size: int) -> float:
     """Give the share of its weight that the scaled record keeps: all, unless it is wild."""
     n_inputs = squares = 1.0 if scaler.fit_bias else 0.0
     for i in range(size):
-        value = scaler.values[i]
+        value = scaler.buffers.values[i]
         if not scaler.fit_bias:  # a centred column has kept its mean, which makes no record wild
-            value -= _scaled_mean(scaler, scaler.columns[i])
+            value -= _scaled_mean(scaler, scaler.buffers.columns[i])
         if value != 0:
             n_inputs += 1
             squares += value * value
@@ -205,7 +214,7 @@ def _say(scaler: ScalerView, size: int) -> float:
 def _scaled_mean(scaler: ScalerView, j: int) -> float:
     """Give a centred column's mean in its scaled units, and 0 for any other column."""
     statistics = scaler.statistics
-    if not (statistics.place[j] and statistics.scale[j]):
+    if not (statistics.is_centred[j] and statistics.scale[j]):
         return 0.0
     share = statistics.non_zeros[j] / scaler.counts.total_weight[0]
     mean: float = share * statistics.mean[j] / statistics.scale[j]
@@ -218,7 +227,7 @@ def _stop_centring(scaler: ScalerView, weights: Weights, j: int, t: int) -> None
     old = statistics.scale[j]
     new = root_mean_square(statistics.mean[j], statistics.variance[j])
     change_units(weights, j, new / old, statistics.shift[j] / old, t)
-    statistics.place[j] = 0.0
+    statistics.is_centred[j] = 0.0
     statistics.shift[j] = 0.0
     statistics.scale[j] = new
     scaler.counts.n_centred[0] -= 1

@@ -176,8 +176,10 @@ def _estimate_all_for(kind: Kind) -> Callable[[int], float]:
         weights = arguments.state.scoring
         raw_columns, raw_values = sparse_cells(arguments.table, 0, 0)
         if scales:
-            size = list_terms(scaler, raw_columns, raw_values)
-            columns, values = scaler.columns[:size], scaler.values[:size]
+            size, has_indicator = list_terms(scaler, raw_columns, raw_values)
+            if has_indicator:
+                return np.inf
+            columns, values = scaler.buffers.columns[:size], scaler.buffers.values[:size]
         else:
             columns, values = raw_columns, raw_values
         errors = 0.0
@@ -201,6 +203,7 @@ def _visit_all_for(kind: Kind) -> Kernel:
     visit_unless_right = (
         python.visit_multiclass_unless_right if kind.multiclass else python.visit_unless_right
     )
+    observe = standardize.observe
     scale_record = standardize.standardize
 
     def visit_all(given: Arguments | int, start: int) -> tuple[int, int]:
@@ -238,10 +241,12 @@ def _visit_all_for(kind: Kind) -> Kernel:
             elapsed = t if options.online else 0  # a batch is one tick of the clock
             raw_columns, raw_values = cells_of(table, row, width)
             if scales:
-                size, weight = scale_record(
-                    scaler, layer.weights, raw_columns, raw_values, weight, elapsed
-                )
-                columns, values = scaler.columns[:size], scaler.values[:size]
+                if scaler.observes:
+                    observe(scaler, layer.weights, raw_columns, raw_values, weight, elapsed)
+                if not scaler.scales_records:
+                    continue
+                size, weight = scale_record(scaler, raw_columns, raw_values, weight)
+                columns, values = scaler.buffers.columns[:size], scaler.buffers.values[:size]
             else:
                 columns, values = raw_columns, raw_values
 

@@ -11,7 +11,7 @@ from .._core.multiclass import visit_multiclass, visit_softmax
 from .._core.options import VisitOptions
 from .._core.record import Neurons, Record, squared_norm
 from .._core.scaler import Scaler
-from .._core.standardize import standardize
+from .._core.standardize import observe, standardize
 from .._core.training_set import TrainingSet
 from .._core.views import viewed
 from .._core.visit import Outcome, visit
@@ -27,9 +27,19 @@ DONE = -1  # in place of the neuron at which Python must take over from compiled
 
 
 def run(options: VisitOptions, layer: Layer, scoring_weights: Weights, data: TrainingSet) -> None:
+    if data.scaler and not data.scaler.scales_records:
+        _observe_all(data.scaler, layer.weights, data)
+        return
     visitor = Visitor(options, layer, scoring_weights, data.scaler)
     for t, (cells, label, weight) in enumerate(records_of(data)):
         visitor.visit(visitor.prepare(cells, label, weight, t))
+
+
+def _observe_all(scaler: Scaler, weights: Weights, data: TrainingSet) -> None:
+    """Take a batch's records into the statistics, and visit none."""
+    view = viewed(scaler.view())
+    for cells, _, weight in records_of(data):
+        observe(view, weights, *cells.as_lists(), weight, t=0)
 
 
 def records_of(data: TrainingSet) -> Iterator[tuple[Cells, int, float]]:
@@ -106,8 +116,8 @@ class Visitor:
         self._visit = visit_for(layer.multiclass, options.sigmoid)
         self._scaler = None
         if scaler:
-            self._room = scaler.view()
-            self._scaler = viewed(self._room)
+            self._buffers = scaler.buffers
+            self._scaler = viewed(scaler.view())
 
     def learn_one(self, cells: Cells, label: int, weight: float, t: int = 0) -> None:
         with np.errstate(all="ignore"):  # overflow is caught by looking at the weights
@@ -120,10 +130,10 @@ class Visitor:
         columns: Selection
         if self._scaler:
             raw_columns, raw_values = cells.as_lists()
-            size, weight = standardize(
-                self._scaler, self.layer.weights, raw_columns, raw_values, weight, t
-            )
-            values, columns = self._room.values[:size], self._room.columns[:size]
+            if self._scaler.observes:
+                observe(self._scaler, self.layer.weights, raw_columns, raw_values, weight, t)
+            size, weight = standardize(self._scaler, raw_columns, raw_values, weight)
+            values, columns = self._buffers.values[:size], self._buffers.columns[:size]
         else:
             values, columns = cells.as_arrays()
         length = squared_norm(values, not self.options.needs_q)

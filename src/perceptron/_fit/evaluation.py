@@ -14,7 +14,7 @@ from .._exact import Scorer, grid_of, grid_of_number, grid_of_product, snap_numb
 from .._inputs.features import Rows, norm_bound
 from .._model.model import scorer_of
 from .._settings import Settings
-from .._types import Bools, Indices
+from .._types import ALL, Bools, Indices, Selection
 
 EXPLODED = 1e6  # times a linear neuron's targets
 
@@ -30,9 +30,12 @@ class Evaluator:
         self.data = data
         self.scaler = scaler
 
-    def fits(self, layer: Layer) -> Bools:
-        """Tell which neurons, of the active ones as the user would get them, make no mistake."""
-        scorer = scorer_of(layer.weights, self.scaler)
+    def fits(self, layer: Layer, columns: Selection = ALL) -> Bools:
+        """Tell which neurons, of the active ones as the user would get them, make no mistake.
+
+        `columns` are those of the layer that the records have.
+        """
+        scorer = scorer_of(layer.weights, self.scaler, columns)
         trial = layer.with_arrays({"w": np.asarray(scorer.weights, order=self.data.weight_order)})
         trial.weights.bias[:] = scorer.biases
         trial.weights.scale[:] = 1
@@ -92,10 +95,10 @@ class Evaluator:
         return clean
 
 
-def mean_abs_score(layer: Layer, data: TrainingSet) -> float:
+def mean_abs_score(layer: Layer, data: TrainingSet, columns: Selection = ALL) -> float:
     """Give the typical size of z, or `EXPLODED` if it is less than that."""
     features = data.features
-    weights, biases = layer.weights.last()
+    weights, biases = layer.weights.last(columns)
     if not np.isfinite(weights).all():
         return math.inf
     if data.scaler:  # the inputs are about 1

@@ -75,7 +75,7 @@ def fit(settings: Settings, data: TrainingSet, classes: Array) -> Fit:
     )
     narrow_model = model = Model(
         classes=classes,
-        columns=data.features.columns,
+        fixed_columns=data.features.columns,
         layer=layer.arranged("F"),
         activation=settings.activation,
         at_zero=settings.at_zero,
@@ -84,15 +84,24 @@ def fit(settings: Settings, data: TrainingSet, classes: Array) -> Fit:
         categories=data.features.categories,
         is_balanced=settings.class_weight == "balanced",
     )
-    if used_columns is not ALL:
+    if not isinstance(used_columns, slice):
         model = model.widened(used_columns, data.features.shape[1])
     if settings.open_vocabulary:
         model = model.opened()
     return Fit(model, narrow_model, used_columns, runs, evaluator)
 
 
-def run_epoch(options: VisitOptions, layer: Layer, data: TrainingSet, engine: Engine) -> None:
-    """Let the engine visit each record once, with every neuron that is still learning."""
+def run_epoch(
+    options: VisitOptions,
+    layer: Layer,
+    data: TrainingSet,
+    engine: Engine,
+    start: Layer | None = None,
+) -> None:
+    """Let the engine visit each record once, with every neuron that is still learning.
+
+    `start` spares a batch its copy of the layer. It needs only the weights that the records meet.
+    """
     weights = layer.weights
     if options.online:
         for part in data.parts():
@@ -101,7 +110,8 @@ def run_epoch(options: VisitOptions, layer: Layer, data: TrainingSet, engine: En
         return
 
     # A batch adds up the records' updates, each worked out from the weights that it began with.
-    start = layer.copy(order="F" if weights.w.flags.f_contiguous else "C")
+    if start is None:
+        start = layer.copy(order="F" if weights.w.flags.f_contiguous else "C")
     if options.l2:
         for n in layer.active:
             rate = decayed_rate(options.rate, weights.time[n] + 1, options.decay)

@@ -25,6 +25,7 @@ class Keys(NamedTuple):
 
     names: dict[int, Data]  # of the columns that the records use
     new_names: list[Data]  # those that it lacked, which have the last columns
+    first_rows: list[int]  # in which each of those came
 
     @property
     def are_named(self) -> bool:

@@ -21,20 +21,20 @@ _NAME_THEM = "Use text for all the keys from the first record on, as X.rename(co
 
 
 class Vocabulary(dict[Data, int]):
-    """Each name with the column of its weights, in the order of their coming.
+    """Each name with the column of its weights, which it keeps.
 
-    The names are all whole numbers or all text, as the first records decide.
+    New names go by their first record, and then by name. The names are all whole numbers or all
+    text, as the first records decide.
     """
 
-    def __init__(self, names: Iterable[Data] = ()) -> None:
-        super().__init__(zip(names, itertools.count()))
-        self._first_size = len(self)
+    def __init__(self, names: Iterable[Data] = (), n_unnamed: int = 0) -> None:
+        """`n_unnamed` is the width of a table without names, whose columns go by their numbers."""
+        super().__init__(zip(names or range(n_unnamed), itertools.count()))
+        self._n_unnamed = n_unnamed
+        self._columns: Columns = ()  # these two are made when they are asked for
+        self._ranks: Indices | None = None
         self._text_keys: set[str] = set()  # the `sex` of `sex=male`, for the first so many names
         self._n_looked_at = 0
-
-    @property
-    def has_grown(self) -> bool:
-        return len(self) > self._first_size
 
     @property
     def is_numbered(self) -> bool:
@@ -45,23 +45,42 @@ class Vocabulary(dict[Data, int]):
 
     def cut_to(self, size: int) -> None:
         """Take back the latest names."""
+        if len(self._columns) > size:
+            self._columns, self._ranks = (), None
         while len(self) > size:
             self.popitem()
 
-    def sorted_columns(self) -> tuple[Columns, Indices]:
-        """Give the names in sorted order, and the column of each."""
-        names = tuple(sorted(self))
-        return names, np.fromiter(map(self.__getitem__, names), np.intp, len(names))
+    def columns(self) -> Columns | None:
+        """Give the names in their order, or None if no record has brought any."""
+        if len(self) == self._n_unnamed:
+            return None
+        if len(self._columns) != len(self):
+            names = tuple(self)
+            is_out_of_order = self.is_numbered and names != tuple(sorted(names))
+            self._ranks = np.argsort(np.argsort(names)) if is_out_of_order else None
+            self._columns = names
+        return self._columns
+
+    def ranks(self) -> Indices | None:
+        """Give each numbered key's rank, which is its column in an array. None if they rise."""
+        return self._ranks if self.columns() else None
 
     def read(
-        self, records: Sequence[Data], categories: Set[str], learns: bool, centres: bool
+        self,
+        records: Sequence[Data],
+        categories: Set[str],
+        learns: bool,
+        centres: bool,
+        first_row: int,
     ) -> Features:
         """Read dicts as a sparse table. Unknown names get the next columns, or are dropped.
 
         `centres` says that the model standardises, so that a numbered gap would count as a 0.
+        The records before `first_row` are left empty.
         """
         require_dicts(records)
         records = list(records)
+        records[:first_row] = [{}] * first_row
         is_numbered = self._are_numbered(records, categories, centres)
         key_type = int if is_numbered else str
         if set(map(type, itertools.chain.from_iterable(records))) != {key_type}:
@@ -84,7 +103,9 @@ class Vocabulary(dict[Data, int]):
         if values is None:
             cells = _cells_of(records)
             values = read_cells(cells, lambda cell: (rows[cell], keys[cell]), len(records))
-        return self._in_columns(names, ranks, rows, values, len(records), learns)
+        first_rows = np.full(len(names), len(records))
+        np.minimum.at(first_rows, ranks, rows)
+        return self._in_columns(names, first_rows, ranks, rows, values, len(records), learns)
 
     def read_table(self, table: Features, columns: Columns, learns: bool) -> Features:
         """`read` for a table of plain numbers, with no need to make its rows' dicts."""
@@ -95,7 +116,8 @@ class Vocabulary(dict[Data, int]):
         cells = Sparse.of(table.take(range(table.shape[0])))
         ranks = np.array([rank_of[name] for name in given], np.int32)[cells.indices]
         rows = cells.row_indices()
-        return self._in_columns(names, ranks, rows, cells.data, table.shape[0], learns)
+        first_rows = np.zeros(len(names), np.intp)
+        return self._in_columns(names, first_rows, ranks, rows, cells.data, table.shape[0], learns)
 
     def read_one(
         self, x: Mapping[Data, Data], categories: Set[str], learns: bool, sorts_keys: bool
@@ -125,6 +147,10 @@ class Vocabulary(dict[Data, int]):
             else:  # let it add nothing
                 columns[i] = 0
                 values[i] = 0.0
+        if len(new_names) > 1:
+            new_names.sort()
+            new_columns = dict(zip(new_names, itertools.count(len(self))))
+            columns = [*map(new_columns.get, names, columns)]
         return Cells(columns, values, new_names)
 
     def has_met_any(self, keys: Iterable[Data]) -> bool:
@@ -159,6 +185,7 @@ class Vocabulary(dict[Data, int]):
     def _in_columns(
         self,
         names: list[Data],
+        first_rows: Indices,
         ranks: Array,
         rows: Indices,
         values: Floats,
@@ -168,6 +195,7 @@ class Vocabulary(dict[Data, int]):
         """Make a table of cells. Each has its name's place in the sorted `names`, and its row."""
         columns = np.fromiter(map(self.get, names, itertools.repeat(-1)), np.int32, len(names))
         new_names = list(itertools.compress(names, columns < 0)) if learns else []
+        arrivals = first_rows[columns < 0].tolist() if learns else []
         if learns:
             columns[columns < 0] = np.arange(len(self), len(self) + len(new_names))
         order = np.argsort(rows * len(names) + ranks, kind="stable")
@@ -175,7 +203,7 @@ class Vocabulary(dict[Data, int]):
         starts = np.searchsorted(rows[order], np.arange(n_rows + 1)).astype(np.int32)
         shape = n_rows, len(self) + len(new_names)
         features = Features(Sparse(values[order], columns[ranks[order]], starts, shape))
-        features.keys = Keys(dict(zip(columns.tolist(), names)), new_names)
+        features.keys = Keys(dict(zip(columns.tolist(), names)), new_names, arrivals)
         return features
 
 

@@ -231,7 +231,7 @@ def fit(
     support = dual.support(layer.weights.w)
     model = KernelModel(
         classes=classes,
-        columns=data.features.columns,
+        fixed_columns=data.features.columns,
         layer=layer.copy(support.rows),
         activation=settings.activation,
         at_zero=settings.at_zero,

@@ -18,7 +18,7 @@ from .._types import Indices
 
 
 class Pairs(NamedTuple):
-    """The columns of some measurements, in rising order, and those of their indicators."""
+    """The columns of some measurements, and those of their indicators."""
 
     measurements: Indices
     indicators: Indices
@@ -56,7 +56,7 @@ def with_indicators(
     if len(given_indicators):
         raise _name_is_taken(keys.names[given_indicators[0]])
 
-    measurements = _new_measurements(rows, learnt_rows, scaler)
+    measurements, first_rows = _new_measurements(rows, learnt_rows, scaler)
     new_names = [indicator_name(keys.names[j]) for j in measurements.tolist()]
     own_names = set(keys.new_names) if new_names else ()
     for name in new_names:
@@ -78,7 +78,7 @@ def with_indicators(
             shape=(rows.shape[0], rows.shape[1] + len(new_names)),
         )
     )
-    result.keys = keys._replace(new_names=[*keys.new_names, *new_names])
+    result.keys = Keys(keys.names, [*keys.new_names, *new_names], [*keys.first_rows, *first_rows])
     result.row_names = features.row_names
     result.categories = features.categories
     return result, pairs
@@ -96,8 +96,34 @@ def as_first_table(features: Features, keys: Keys, pairs: Pairs) -> tuple[Featur
     return table, Pairs(places[pairs.measurements], places[pairs.indicators])
 
 
-def _new_measurements(rows: Sparse, learnt_rows: Rows, scaler: Scaler | None) -> Indices:
-    """Give the columns whose first non-zero value comes in these rows, and is no count's."""
+def in_order_of_arrival(features: Features, keys: Keys, pairs: Pairs) -> tuple[Features, Pairs]:
+    """For a stream: order the new names by their first record, and then by name."""
+    arrivals = list(zip(keys.first_rows, keys.new_names))
+    order = sorted(range(len(arrivals)), key=arrivals.__getitem__)
+    n_known = features.shape[1] - len(order)
+    new_columns = n_known + np.argsort(order)
+
+    def renumbered(columns: Indices) -> Indices:
+        result = columns.copy()
+        is_new = columns >= n_known
+        result[is_new] = new_columns[columns[is_new] - n_known]
+        return result
+
+    rows = Sparse.of(features.values)
+    result = Features(rows._replace(indices=renumbered(rows.indices)))
+    result.keys = Keys({}, [keys.new_names[j] for j in order], sorted(keys.first_rows))
+    result.row_names = features.row_names
+    result.categories = features.categories
+    return result, Pairs(renumbered(pairs.measurements), renumbered(pairs.indicators))
+
+
+def _new_measurements(
+    rows: Sparse, learnt_rows: Rows, scaler: Scaler | None
+) -> tuple[Indices, list[int]]:
+    """Give the columns whose first non-zero value comes in these rows, and is no count's.
+
+    Give the row of that value too.
+    """
     narrow, used = Features(rows.take(learnt_rows)).narrowed()  # so that the width costs nothing
     learnt = Sparse.of(narrow.values)
     cells = np.flatnonzero(learnt.data)
@@ -109,7 +135,11 @@ def _new_measurements(rows: Sparse, learnt_rows: Rows, scaler: Scaler | None) ->
     if scaler:
         is_old = columns < scaler.width
         is_new_measurement[is_old] &= scaler.statistics.seen[columns[is_old]] == 0
-    return np.asarray(columns[is_new_measurement], np.intp)
+    visits = (
+        np.searchsorted(learnt.indptr, first_cells[with_values][is_new_measurement], "right") - 1
+    )
+    first_rows = [int(learnt_rows[visit]) for visit in visits.tolist()]
+    return np.asarray(columns[is_new_measurement], np.intp), first_rows
 
 
 def _name_is_taken(name: str) -> ValueError:

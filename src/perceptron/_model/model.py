@@ -15,7 +15,7 @@ from .._inputs.frames import Columns, names_of
 from .._inputs.vocabulary import Vocabulary
 from .._neuron import Neuron
 from .._steps.step import Step
-from .._types import ALL, Activation, Array, AtZero, Floats, Selection, StopReason
+from .._types import ALL, Activation, Array, AtZero, Floats, Indices, Selection, StopReason
 
 
 class RunLog(NamedTuple):
@@ -31,7 +31,6 @@ class RunLog(NamedTuple):
 class Cache:
     """What has been worked out from the weights since they last moved."""
 
-    sorted_model: "Model | None" = None
     line: Line | None = None
     neuron: Neuron | None = None
     scorer: Scorer | None = None
@@ -41,12 +40,11 @@ class Cache:
 class Model:
     """All that a trained estimator holds.
 
-    With an open vocabulary, new names take spare columns of the layer in the order of their
-    coming. Code that reads all the weights calls `with_sorted_columns` first.
+    With an open vocabulary, the layer has spare columns at its end, for names yet to come.
     """
 
     classes: Array
-    columns: Columns | None  # out of date once the vocabulary has grown
+    fixed_columns: Columns | None  # an open model's names are in its vocabulary
     layer: Layer  # in the units that it was trained in
     activation: Activation
     at_zero: AtZero
@@ -56,20 +54,21 @@ class Model:
     streamed: int = 0  # records since `fit`; together they count as one epoch
     vocabulary: Vocabulary | None = None
     categories: frozenset[str] = frozenset()  # keys whose every cell is one, as a frame marked them
+    batch_buffer: Floats | None = None  # for the weights that a stream's batch begins with
     cache: Cache = field(default_factory=Cache, init=False)
 
     @property
     def n_features(self) -> int:
-        return len(self.vocabulary) if self.vocabulary else self.layer.width
+        return self.layer.width if self.vocabulary is None else len(self.vocabulary)
 
     @property
     def is_softmax(self) -> bool:
         return self.layer.multiclass and self.activation == "sigmoid"
 
     @property
-    def has_grown(self) -> bool:
-        """Whether names have come since `columns` was set."""
-        return self.vocabulary is not None and self.vocabulary.has_grown
+    def columns(self) -> Columns | None:
+        """The features' names or numbered keys, in the order of the weights."""
+        return self.fixed_columns if self.vocabulary is None else self.vocabulary.columns()
 
     @property
     def has_named_keys(self) -> bool:
@@ -78,27 +77,25 @@ class Model:
 
     def opened(self) -> "Model":
         """Give the same model, able to take new names."""
-        return replace(self, vocabulary=Vocabulary(self.columns or range(self.n_features)))
+        names = self.fixed_columns or ()
+        vocabulary = Vocabulary(names, n_unnamed=0 if names else self.n_features)
+        return replace(self, fixed_columns=None, vocabulary=vocabulary)
 
-    def with_sorted_columns(self) -> "Model":
-        """Give the same model with no spare columns, and with any new names sorted in."""
-        if self.vocabulary is None or not self.vocabulary.has_grown:
+    def without_spare_columns(self) -> "Model":
+        """Give a model that shares this one's weights, and has a column only for each feature."""
+        if self.vocabulary is None or self.n_features == self.layer.width:
             return self
-        if self.cache.sorted_model is None:
-            names, order = self.vocabulary.sorted_columns()
-            scaler = self.scaler.copy(order) if self.scaler else None
-            model = replace(self, columns=names, layer=self.layer.copy(order), scaler=scaler)
-            self.cache.sorted_model = model.opened()
-        return self.cache.sorted_model
+        scaler = self.scaler.narrowed(self.n_features) if self.scaler else None
+        return replace(self, layer=self.layer.narrowed(self.n_features), scaler=scaler)
 
-    def widened(self, columns: Selection, width: int) -> "Model":
+    def widened(self, columns: Indices, width: int) -> "Model":
         """Give a wider model, with this one's weights in some columns and zeros in the others."""
         scaler = self.scaler.widened(columns, width) if self.scaler else None
         return replace(self, layer=self.layer.widened(columns, width), scaler=scaler)
 
     def names(self) -> tuple[str, ...] | None:
         """Give the features' names to show, or None for x1, x2 and so on."""
-        columns = self.with_sorted_columns().columns
+        columns = self.columns
         if not columns:
             return None
         if names := names_of(columns):
@@ -129,7 +126,7 @@ class Model:
     def line(self) -> Line:
         """Give the weights and biases that the user sees."""
         if self.cache.line is None:
-            model = self.with_sorted_columns()
+            model = self.without_spare_columns()
             weights = model.layer.weights
             self.cache.line = model.scaler.to_user(weights.kept) if model.scaler else weights.kept()
         return self.cache.line
@@ -143,13 +140,13 @@ class Model:
             )
             is_exact_average = self.layer.weights.visits > 0 and not self.scaler
             if is_exact_average:
-                totals = self.with_sorted_columns().layer.weights.totals()
+                totals = self.without_spare_columns().layer.weights.totals()
                 neuron._score_by(totals.weights, totals.biases, totals.divisor, totals.grid)
             self.cache.neuron = neuron
         return self.cache.neuron
 
     def scorer(self) -> Scorer:
-        """Give what scores records with all the weights, in the layer's order."""
+        """Give what scores records with all the weights."""
         if self.cache.scorer is None:
             in_use = slice(len(self.vocabulary)) if self.vocabulary else ALL
             self.cache.scorer = scorer_of(self.layer.weights, self.scaler, in_use)
@@ -173,13 +170,10 @@ class Model:
 
     def _scorer_for(self, features: Features) -> tuple[Scorer, Features]:
         """Give the weights that some records meet, and the records in the same columns."""
-        # The vocabulary reads dicts into the layer's own columns. Tables have the sorted ones.
-        is_table = features.keys is None
-        model = self.with_sorted_columns() if is_table else self
         if not features.is_hypersparse:
-            return model.scorer(), features
+            return self.scorer(), features
         features, columns = features.narrowed()
-        return scorer_of(model.layer.weights, model.scaler, columns), features
+        return scorer_of(self.layer.weights, self.scaler, columns), features
 
 
 def scorer_of(weights: Weights, scaler: Scaler | None, columns: Selection = ALL) -> Scorer:

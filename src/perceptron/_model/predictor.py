@@ -4,6 +4,7 @@ Each call gives None for whatever needs a closer look, such as an odd cell or a 
 then takes the way of a table with one row, which gives the answer or the refusal.
 """
 
+import math
 from typing import cast
 
 import numpy as np
@@ -36,12 +37,14 @@ def read_cells(model: Model, x: Data, learns: bool, sorts_keys: bool) -> Cells |
             return None
         if is_dict(x):
             return vocabulary.read_one(x, model.categories, learns, sorts_keys)
-        if vocabulary.has_grown:  # so the layer's columns are not in a table's order
-            return None
         if model.scaler and model.has_named_keys:  # a whole row has its indicators already
             return None
+        if vocabulary.ranks() is not None:  # so the layer's columns are not in a row's order
+            return None
 
-    width = model.layer.width
+    width = model.n_features
+    if width < model.layer.width and not is_matrix(x):  # a dense row must meet every weight
+        return None
     if is_dict(x):
         if not model.columns or len(x) != width:
             return None
@@ -124,9 +127,11 @@ class Predictor:
             return self._compiled.z.item(), error
         columns, values = cells.as_lists()
         if self._scaler:
-            n_terms = list_terms(self._scaler, columns, values)
-            columns = self._scaler.columns[:n_terms].tolist()
-            values = self._scaler.values[:n_terms].tolist()
+            n_terms, has_indicator = list_terms(self._scaler, columns, values)
+            if has_indicator:
+                return 0.0, math.inf
+            columns = self._scaler.buffers.columns[:n_terms].tolist()
+            values = self._scaler.buffers.values[:n_terms].tolist()
         return estimate(self._weights, 0, self._w, self._average_offset, columns, values)
 
     def estimate_all(self, cells: Cells) -> tuple[Floats, float]:
@@ -134,9 +139,11 @@ class Predictor:
         weights = self.model.layer.weights
         columns: Selection
         if self._scaler:
-            n_terms = list_terms(self._scaler, *cells.as_lists())
-            values = np.asarray(self._scaler.values)[:n_terms]
-            columns = np.asarray(self._scaler.columns)[:n_terms]
+            n_terms, has_indicator = list_terms(self._scaler, *cells.as_lists())
+            if has_indicator:
+                return np.zeros(len(weights.w)), math.inf
+            values = np.asarray(self._scaler.buffers.values)[:n_terms]
+            columns = np.asarray(self._scaler.buffers.columns)[:n_terms]
         else:
             values, columns = cells.as_arrays()
         z, size = _dots_and_size(take_columns(weights.w, columns), values)

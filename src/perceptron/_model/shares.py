@@ -16,7 +16,7 @@ from .model import Model
 
 
 def importances(model: Model) -> Floats:
-    weights = model.with_sorted_columns().layer.weights.kept().weights
+    weights = model.without_spare_columns().layer.weights.kept().weights
     return np.asarray(np.abs(weights).sum(axis=0))
 
 
@@ -25,8 +25,6 @@ def shares_of_z(model: Model, record: Features, code: int) -> dict[Data, float]:
 
     `code` is the class whose z it is, unless there are just two.
     """
-    if record.keys is None:
-        model = model.with_sorted_columns()
     inputs = _inputs(model, record)
     columns = np.array(list(inputs), np.intp)
     values = np.array(list(inputs.values()))
@@ -59,10 +57,8 @@ def _inputs(model: Model, record: Features) -> dict[int, float]:
 
 def _name(model: Model, record: Features, j: int) -> Data:
     """Give a column's name, or its number, with no search through a wide vocabulary."""
-    if model.columns and j < len(model.columns):
-        return model.columns[j]
     if record.keys is None or model.vocabulary is None:
-        return j
+        return model.columns[j] if model.columns else j
     if j in record.keys.names:
         return record.keys.names[j]
     if model.scaler and model.scaler.statistics.kind[j] == INDICATOR:

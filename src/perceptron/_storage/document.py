@@ -58,7 +58,7 @@ _STOP_REASONS: tuple[StopReason, ...] = get_args(StopReason)
 
 def encode(model: Model) -> Document:
     """Give a document that shares no array with the model."""
-    model = model.with_sorted_columns()
+    model = model.without_spare_columns()
     layer = model.layer
     logs = [*model.logs, *[RunLog()] * (layer.n_neurons - len(model.logs))]
     used = used_columns(list(layer.by_feature().values()))  # in one pass, not one for each neuron
@@ -109,7 +109,7 @@ def decode(document: Document, classes: Array) -> Model:
     scaler = document["scaler"]
     model = Model(
         classes=classes,
-        columns=decode_columns(document["columns"], n_features),
+        fixed_columns=decode_columns(document["columns"], n_features),
         layer=layer,
         activation=one_of("activation", document["activation"], ACTIVATIONS),
         at_zero=one_of("at_zero", document["at_zero"], TIE_RULES),

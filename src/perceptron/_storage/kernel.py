@@ -61,7 +61,7 @@ def decode(document: Document, classes: Array) -> Model:
         is_plain and not (dual.streamed or dual.vocabulary),
         "these are not a kernel model's neurons",
     )
-    dual = replace(dual, columns=decode_columns(document["columns"], n_features))
+    dual = replace(dual, fixed_columns=decode_columns(document["columns"], n_features))
     votes = tuple(_decode_votes(each, len(rows)) for each in stored["votes"])
     require(len(votes) in (0, len(dual.logs)), "the votes do not fit the neurons")
     for each, weights in zip(votes, dual.layer.weights.w, strict=False):

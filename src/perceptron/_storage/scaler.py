@@ -12,8 +12,8 @@ from .._inputs.options import flag, number
 from .._types import Indices
 from .fields import Document, count, decode_rows, encode_rows, places, require, used_columns
 
-# Each statistic is stored under its own name, but for `place`, which follows from the list.
-STATISTICS = tuple(name for name in Statistics._fields if name != "place")
+# Each statistic is stored under its own name, but for `is_centred`, which follows from the list.
+STATISTICS = tuple(name for name in Statistics._fields if name != "is_centred")
 
 
 def statistics_of(scaler: Scaler) -> Document:
@@ -63,7 +63,7 @@ def _are_figures_possible(scaler: Scaler, listed: Indices) -> bool:
     has_met_centred = (
         scaler.statistics.non_zeros[centred].all() and scaler.statistics.scale[centred].all()
     )
-    has_shift = (found.place > 0) | (found.kind == MEASUREMENT)
+    has_shift = (found.is_centred > 0) | (found.kind == MEASUREMENT)
     return bool(
         (found.non_zeros <= scaler.total_weight).all()
         and (scaler.total_weight > 0) == (scaler.n_records > 0)
@@ -75,7 +75,7 @@ def _are_figures_possible(scaler: Scaler, listed: Indices) -> bool:
 
 
 def _are_pairs_possible(scaler: Scaler, listed: Indices) -> bool:
-    """Compiled code trusts each partner to be a column, and a scaled record to fit its room."""
+    """Compiled code trusts each partner to be a column, and a scaled record to fit its buffers."""
     statistics = scaler.statistics
     paired = listed[statistics.kind[listed] != PLAIN]
     kinds, partners = statistics.kind[paired], statistics.partner[paired]
@@ -88,6 +88,6 @@ def _are_pairs_possible(scaler: Scaler, listed: Indices) -> bool:
     return bool(
         np.array_equal(statistics.partner[partners_as_indices], paired)
         and np.array_equal(statistics.kind[partners_as_indices], other_kinds)
-        and not statistics.place[paired].any()
+        and not statistics.is_centred[paired].any()
         and not (statistics.scale[indicators].any() or statistics.seen[indicators].any())
     )

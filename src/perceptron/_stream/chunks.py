@@ -1,13 +1,12 @@
 """`partial_fit`: one pass over a chunk of records, in their order."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from .._core.layer import Layer
-from .._core.options import VisitOptions
 from .._core.scaler import Scaler
 from .._core.training_set import TrainingSet
 from .._engines import Engine, choose_engine
@@ -19,172 +18,188 @@ from .._fit.start import set_margin_and_grids
 from .._fit.tracing import Tracer
 from .._inputs.features import Features, record_at
 from .._inputs.sparse import Sparse
-from .._model.measurements import NO_PAIRS, with_indicators
+from .._model.measurements import NO_PAIRS, in_order_of_arrival, with_indicators
 from .._model.model import Model
 from .._settings import Settings
 from .._types import ALL, Array, Bools, Selection
 from .backup import Backup, may_change_every_weight
-from .classes import pieces, with_classes
+from .classes import Piece, pieces, with_classes
 from .convergence import logs_after_call
 from .resume import first_model, options_in_stream
 
 
-def partial_fit(
-    settings: Settings,
-    model: Model | None,
-    data: TrainingSet,
-    classes: Array,
-    is_declared: Bools,
-    publish: Callable[[Model], None],
-    withdraw: Callable[[], None],
-) -> None:
-    """Train a model that was `resumed`, or a new one, and pass the result to `publish`.
+class Chunk:
+    """Some records, and the model that is to learn them: one that was `resumed`, or a new one.
 
-    `withdraw` undoes that, as Ctrl-C can come even after it.
+    Nothing changes until `learn`, and `backup.restore()` undoes that.
     The labels are indices into `classes`. One that is not declared joins when it first comes.
     """
-    if not (is_declared.any() or len(data.rows)):
-        return  # records of weight zero bring no class, and a model needs one
-    features = data.features
-    is_first = model is None
-    is_online = settings.mode == "online"
-    if model is None:
-        first_piece = next(pieces(data, classes, is_declared, is_online))
-        model = first_model(settings, features, first_piece.classes)
-    pairs = NO_PAIRS
-    if model.scaler:
-        features, pairs = with_indicators(features, model.scaler, data.rows, model.vocabulary or ())
-        data = data._replace(features=features)
-    model = _with_columns_of(model, features)
-    data, columns = _narrowed(settings, model, data)
 
-    n_records = features.shape[0]
-    engine_name = settings.engine if n_records > 1 else "numpy"  # one is not worth compiling for
-    engine = choose_engine(engine_name, n_records, settings.threads)
-    earlier_updates = model.layer.history.updates.tolist()
-    backup = Backup(model)
-    backup.save(columns)
-    try:
+    def __init__(
+        self,
+        settings: Settings,
+        model: Model | None,
+        data: TrainingSet,
+        classes: Array,
+        is_declared: Bools,
+    ) -> None:
+        self._settings = settings
+        self._classes = classes
+        self._is_declared = is_declared
+        self._is_first = model is None
+        features = data.features
+        if model is None:
+            first_piece = next(pieces(data, classes, is_declared, settings.visit_options.online))
+            model = first_model(settings, features, first_piece.classes)
+        self._pairs = NO_PAIRS
+        if model.scaler:
+            known = model.vocabulary or ()
+            features, self._pairs = with_indicators(features, model.scaler, data.rows, known)
+        if features.keys is not None and features.keys.new_names:
+            features, self._pairs = in_order_of_arrival(features, features.keys, self._pairs)
+        self._data = data._replace(features=features)
+        self._model = _with_columns_for(settings, model, features)
+        self._options = options_in_stream(settings, model)
+        # Checks read only the columns that can change, so that the model's width costs nothing.
+        self._narrow_features, self._columns = _narrowed(settings, self._model, self._data)
+
+        n_records = features.shape[0]
+        name = settings.engine if n_records > 1 else "numpy"  # one is not worth compiling for
+        self._engine = choose_engine(name, n_records, settings.threads)
+        self.backup = Backup(self._model)
+        self.backup.save(self._columns)
+
+    def learn(self) -> Model:
+        """Train the weights in place, and give the model that they now belong to."""
+        model, data, features = self._model, self._data, self._data.features
+        earlier_updates = model.layer.history.updates.tolist()
         if model.vocabulary is not None and features.keys is not None:
             model.vocabulary.add(features.keys.new_names)
         if model.scaler:
-            model.scaler.pair(pairs.measurements, pairs.indicators)
-        for piece in pieces(data, classes, is_declared, is_online):
-            model = with_classes(model, piece.classes)
-            model = _learn(settings, model, piece.data, columns, engine)
+            model.scaler.pair(self._pairs.measurements, self._pairs.indicators)
+            model = replace(model, scaler=_with_first_centred(model, model.scaler, data))
+        for piece in self._pieces():
+            model = self._learn_piece(with_classes(model, piece.classes), piece.data)
 
-        def fits() -> Bools:
-            scaler = model.scaler.copy(columns) if model.scaler else None
-            chunk = piece.data._replace(rows=data.rows)  # the last piece knows every class
-            return Evaluator(settings, engine, chunk, scaler).fits(model.layer.copy(columns))
+        logs = logs_after_call(
+            self._settings.visit_options,
+            model,
+            earlier_updates,
+            len(data.rows),
+            self._is_first,
+            lambda: self._fits(model),
+        )
+        return replace(
+            model,
+            scaler=model.scaler.without_ended() if model.scaler else None,
+            logs=logs,
+            categories=model.categories | features.categories,
+            streamed=model.streamed + features.shape[0],
+        )
 
-        options = settings.visit_options
-        n_visits = len(data.rows)
-        logs = logs_after_call(options, model, earlier_updates, n_visits, is_first, fits)
-        categories = model.categories | features.categories
-        streamed = model.streamed + n_records
-        publish(replace(model, logs=logs, categories=categories, streamed=streamed))
-    except BaseException:  # such as Ctrl-C
-        backup.restore()
-        withdraw()
-        raise
+    def _pieces(self) -> Iterator[Piece]:
+        return pieces(self._data, self._classes, self._is_declared, self._options.online)
+
+    def _learn_piece(self, model: Model, data: TrainingSet) -> Model:
+        settings, features, scaler = self._settings, data.features, model.scaler
+        data = data._replace(scaler=scaler)
+        layer = model.layer
+        if not (features.is_sparse or scaler):  # a scaled record lists its columns too
+            layer = layer.arranged(data.weight_order)
+
+        def find_grid() -> float:
+            return 0.0 if scaler else grid_of_table(features)  # scaling leaves no decimals
+
+        set_margin_and_grids(settings, layer, find_grid, data.weight_grid)
+        tracer = None
+        if settings.trace:
+            tracer = Tracer(settings, features, model.classes, scaler, earlier=model)
+            tracer.start_epoch(1, len(data.rows))
+
+        first_size = self._size_of_z(layer, data)
+        if self._options.online:
+            run_epoch(self._options, layer, data, tracer or self._engine)
+        else:
+            model = _with_batch_buffer(model, layer)
+            self._run_batch(model, layer, data, tracer or self._engine)
+        self._require_no_divergence(layer, data, first_size)
+        for n in layer.submodels:
+            layer.history.total_weight[n] += data.total_weight(layer.submodel(n))
+
+        logs = model.logs
+        if tracer:
+            logs = tuple(
+                log._replace(steps=list(itertools.chain(log.steps or (), new_steps)))
+                for log, new_steps in zip(logs, tracer.steps)
+            )
+        return replace(model, layer=layer.arranged("F"), logs=logs)
+
+    def _run_batch(self, model: Model, layer: Layer, data: TrainingSet, engine: Engine) -> None:
+        if data.scaler:  # a batch is scaled by the statistics of all its records
+            observing = data._replace(scaler=replace(data.scaler, scales_records=False))
+            for part in observing.parts():
+                self._engine(self._options, layer, layer.weights, part)
+            scaler = replace(data.scaler.without_ended(), observes=False)
+            data = data._replace(scaler=scaler)
+        assert model.batch_buffer is not None
+        model.batch_buffer[:, self._columns] = layer.weights.w[:, self._columns]
+        start = layer.with_arrays({"w": model.batch_buffer})
+        run_epoch(self._options, layer, data, engine, start)
+
+    def _size_of_z(self, layer: Layer, data: TrainingSet) -> float:
+        """Only a linear neuron is judged by that."""
+        if not self._options.linear:
+            return 0.0
+        return mean_abs_score(layer, data._replace(features=self._narrow_features), self._columns)
+
+    def _require_no_divergence(self, layer: Layer, data: TrainingSet, first_size: float) -> None:
+        scaler, columns = data.scaler, self._columns
+        if scaler and not np.isfinite(scaler.table[:, columns]).all():
+            raise ValueError(
+                "X has a value so large that its square overflows float64, so its column cannot be "
+                "standardised. Mend that cell, or leave the record out."
+            )
+        check_not_exploded(self._options, self._size_of_z(layer, data), first_size)
+        layer.check_finite(columns)
+        if scaler:
+            in_users_units = layer.weights.w[:, columns] / scaler.scales(columns)
+            require_finite_weights(scaler.totals, in_users_units)
+
+    def _fits(self, model: Model) -> Bools:
+        """Tell which submodels now classify the whole chunk correctly."""
+        *_, last_piece = self._pieces()  # whose labels count in the model's classes
+        data = self._data._replace(features=self._narrow_features, labels=last_piece.data.labels)
+        evaluator = Evaluator(self._settings, self._engine, data, model.scaler)
+        return evaluator.fits(model.layer, self._columns)
 
 
-def _with_columns_of(model: Model, features: Features) -> Model:
-    """Give the model with its weights in the columns that these records use."""
-    is_table = features.keys is None
-    if is_table:
-        return model.with_sorted_columns()
+def _with_columns_for(settings: Settings, model: Model, features: Features) -> Model:
+    """Give the model with a column for each of the records' features."""
     needed = features.shape[1]
+    spare = needed // 2  # growing by half keeps the mean cost of a new name constant
+    if settings.trace or not features.is_sparse:  # a step or a dense record has every column
+        model, spare = model.without_spare_columns(), 0
     if needed <= model.layer.width:
         return model
-    # Growing by half keeps the mean cost of a new name constant.
-    return model.widened(slice(model.layer.width), needed + needed // 2)
+    return model.widened(np.arange(model.layer.width), needed + spare)
 
 
-def _narrowed(settings: Settings, model: Model, data: TrainingSet) -> tuple[TrainingSet, Selection]:
+def _narrowed(settings: Settings, model: Model, data: TrainingSet) -> tuple[Features, Selection]:
     """Give the records with only the columns that learning can change, and tell which those are."""
-    every_column = slice(data.features.shape[1])  # but for the layer's spare ones
+    features = data.features
+    every_column = slice(features.shape[1])  # but for the layer's spare ones
     options = settings.visit_options
     if settings.trace or may_change_every_weight(options, model.layer, len(data.rows)):
-        return data, every_column
+        return features, every_column
     also = None
-    if model.scaler and isinstance(data.features.values, Sparse):
-        also = model.scaler.columns_beside(data.features.values.indices)
-    features, used = data.features.narrowed(also)
-    if used is ALL:
-        return data, every_column
-    return data._replace(features=features), used
+    if model.scaler and isinstance(features.values, Sparse):
+        also = model.scaler.columns_beside(features.values.indices)
+    narrow, used = features.narrowed(also)
+    return narrow, every_column if used is ALL else used
 
 
-def _learn(
-    settings: Settings, model: Model, data: TrainingSet, columns: Selection, engine: Engine
-) -> Model:
-    """Train a copy of the columns that the records meet, and write it back."""
-    scaler_copy = _scaler_for(model, data, columns)
-    data = data._replace(scaler=scaler_copy)
-    layer_copy = _layer_for(settings, model, data, columns)
-    tracer = None
-    if settings.trace:
-        tracer = Tracer(settings, data.features, model.classes, scaler_copy, earlier=model)
-        tracer.start_epoch(1, len(data.rows))
-
-    _run_pass(options_in_stream(settings, model), layer_copy, data, engine, tracer)
-
-    model.layer.write_back(columns, layer_copy)
-    if model.scaler and scaler_copy:
-        model = replace(model, scaler=model.scaler.write_back(columns, scaler_copy))
-    if tracer:
-        logs = tuple(
-            log._replace(steps=list(itertools.chain(log.steps or (), new_steps)))
-            for log, new_steps in zip(model.logs, tracer.steps)
-        )
-        model = replace(model, logs=logs)
-    return model
-
-
-def _run_pass(
-    options: VisitOptions, layer: Layer, data: TrainingSet, engine: Engine, tracer: Tracer | None
-) -> None:
-    """Visit each record once, and refuse a result that has diverged."""
-    scaler = data.scaler
-    first_size = mean_abs_score(layer, data) if options.linear else 0.0
-    if scaler and not options.online:
-        batch = _scaled_as_batch(options, layer, data, scaler, engine)
-        run_epoch(options, layer, batch, tracer or engine)
-    else:
-        run_epoch(options, layer, data, tracer or engine)
-    if scaler and not np.isfinite(scaler.table).all():
-        raise ValueError(
-            "X has a value so large that its square overflows float64, so its column cannot be "
-            "standardised. Mend that cell, or leave the record out."
-        )
-    if options.linear:
-        check_not_exploded(options, mean_abs_score(layer, data), first_size)
-    layer.check_finite()
-    if scaler:
-        require_finite_weights(scaler.totals, layer.weights.w / scaler.scales())
-    for n in layer.submodels:
-        layer.history.total_weight[n] += data.total_weight(layer.submodel(n))
-
-
-def _layer_for(settings: Settings, model: Model, data: TrainingSet, columns: Selection) -> Layer:
-    """Copy some columns' weights, and get them ready for these records."""
-
-    def find_grid() -> float:
-        return 0.0 if data.scaler else grid_of_table(data.features)  # scaling leaves no decimals
-
-    # A scaled record lists its columns, as a sparse one does.
-    layer = model.layer.copy(columns, "F" if data.scaler else data.weight_order)
-    set_margin_and_grids(settings, layer, find_grid, data.weight_grid)
-    return layer
-
-
-def _scaler_for(model: Model, data: TrainingSet, columns: Selection) -> Scaler | None:
-    """Copy some columns' statistics. Numbered sparse columns are centred if they come first."""
-    if not model.scaler:
-        return None
-    scaler = model.scaler.copy(columns)
+def _with_first_centred(model: Model, scaler: Scaler, data: TrainingSet) -> Scaler:
+    """Numbered sparse columns are centred if they come in a stream's first record."""
     if scaler.is_dense or model.has_named_keys or scaler.n_records or not len(data.rows):
         return scaler
     values, listed = record_at(data.features.take(data.rows[:1]), 0)
@@ -192,12 +207,9 @@ def _scaler_for(model: Model, data: TrainingSet, columns: Selection) -> Scaler |
     return replace(scaler, centred=first_columns[values != 0])
 
 
-def _scaled_as_batch(
-    options: VisitOptions, layer: Layer, data: TrainingSet, scaler: Scaler, engine: Engine
-) -> TrainingSet:
-    """A batch is scaled by the statistics of all its records, so those must come first."""
-    # A pass at rate 0 moves the statistics and no weight. Its counts go to a throwaway history.
-    uncounted = layer._replace(history=layer.with_own_numbers().history)
-    for part in data.parts():
-        engine(options._replace(rate=0.0), uncounted, layer.weights, part)
-    return data._replace(scaler=scaler.frozen())
+def _with_batch_buffer(model: Model, layer: Layer) -> Model:
+    """The model keeps the buffer, so that a small batch need not make one of its width."""
+    w, buffer = layer.weights.w, model.batch_buffer
+    if buffer is not None and (buffer.shape, buffer.strides) == (w.shape, w.strides):
+        return model
+    return replace(model, batch_buffer=np.empty_like(w))

@@ -13,7 +13,7 @@ from .._exact import grid_of_list, grid_of_number, grid_of_product
 from .._fit.evaluation import EXPLODED
 from .._fit.start import set_margin_and_grids
 from .._inputs.cells import Cells
-from .._model.measurements import FIRST_VALUE_OF_A_COUNT, indicator_name
+from .._model.measurements import FIRST_VALUE_OF_A_COUNT
 from .._model.model import Cache, Model
 from .._model.predictor import Predictor, read_cells
 from .._settings import Settings, values_of
@@ -86,15 +86,14 @@ class Stream:
         cells = read_cells(self._model, x, learns=True, sorts_keys=not self._options.exact)
         if cells is None or not self._has_room_for(cells):
             return False
-        measurements = self._new_measurements(cells)
-        if measurements is None:
+        if self._may_bring_a_measurement(cells):
             return False
 
-        columns = self._columns_met(cells, len(measurements))
+        columns = self._columns_met(cells)
         self._backup.save(columns)
         try:
-            if cells.new_names:
-                self._add_names(cells, measurements)
+            if cells.new_names and self._model.vocabulary is not None:
+                self._model.vocabulary.add(cells.new_names)
             self._visit(cells, label, float(sample_weight))
             if not is_far_from_overflow(self._layer):
                 self._model.layer.check_finite(columns)
@@ -119,41 +118,19 @@ class Stream:
         # The first record makes the list of centred columns, and one that has ended leaves it.
         return bool(counts.n_records[0] > 0 and counts.n_centred[0] == len(self._centred))
 
-    def _new_measurements(self, cells: Cells) -> list[int] | None:
-        """Give the columns of the new keys that are measurements, or None for a closer look."""
-        statistics, vocabulary = self._statistics, self._model.vocabulary
-        if statistics is None or vocabulary is None:
-            return []
-        n_known = len(vocabulary)
-        seen = statistics.seen
-        measurements = []
+    def _may_bring_a_measurement(self, cells: Cells) -> bool:
+        """Tell whether some key has its first value here, and that needs a closer look."""
+        statistics = self._statistics
+        if statistics is None:
+            return False
         for j, value in zip(*cells.as_lists()):
-            if seen[j]:
+            if statistics.seen[j]:
                 continue
-            if statistics.kind[j] == INDICATOR:
-                return None
-            if value != 0 and value != FIRST_VALUE_OF_A_COUNT:
-                if j < n_known:  # it has only been 0 so far
-                    return None
-                name = indicator_name(cells.new_names[j - n_known])
-                if name in vocabulary or name in cells.new_names:
-                    return None
-                measurements.append(j)
-        has_room = n_known + len(cells.new_names) + len(measurements) <= self._width
-        return measurements if has_room else None
+            if statistics.kind[j] == INDICATOR or value not in (0, FIRST_VALUE_OF_A_COUNT):
+                return True
+        return False
 
-    def _add_names(self, cells: Cells, measurements: list[int]) -> None:
-        """Give the new names their columns, and then the indicators of new measurements."""
-        vocabulary, scaler = self._model.vocabulary, self._model.scaler
-        assert vocabulary is not None
-        n_known = len(vocabulary)
-        vocabulary.add(cells.new_names)
-        if scaler:
-            for j in measurements:
-                scaler.pair(j, len(vocabulary))
-                vocabulary.add([indicator_name(cells.new_names[j - n_known])])
-
-    def _columns_met(self, cells: Cells, n_new_indicators: int) -> Selection:
+    def _columns_met(self, cells: Cells) -> Selection:
         """Give the columns that the record can change, or all, if that is as quick to copy."""
         if self._is_small or isinstance(cells.columns, slice):
             return ALL
@@ -163,9 +140,6 @@ class Stream:
         if self._statistics:
             kind, partner = self._statistics.kind, self._statistics.partner
             columns += [int(partner[j]) for j in cells.columns if kind[j]]
-        if n_new_indicators:
-            first_free = self._model.n_features + len(cells.new_names)
-            columns += range(first_free, first_free + n_new_indicators)
         return np.fromiter(columns, np.intp, len(columns))
 
     def _visit(self, cells: Cells, label: int, sample_weight: float) -> None:

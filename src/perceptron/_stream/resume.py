@@ -30,7 +30,12 @@ def resumed(settings: Settings, model: Model | None) -> Model | None:
                 "This model makes features such as has(age) from its records, which needs "
                 "open_vocabulary=True. Go on with that, or start afresh with fit."
             )
-        model = replace(model.with_sorted_columns(), vocabulary=None, categories=frozenset())
+        model = replace(
+            model.without_spare_columns(),
+            fixed_columns=model.columns,
+            vocabulary=None,
+            categories=frozenset(),
+        )
 
     layer = model.layer.with_average(settings.keep == "average").with_l2_scale(settings.l2 > 0)
     is_tracked = layer.weights.squared_length.any()
@@ -66,7 +71,7 @@ def first_model(settings: Settings, features: Features, classes: Array) -> Model
         scaler = Scaler.blank(layer.width, settings.fit_bias, settings.centres_all(features))
     model = Model(
         classes=classes,
-        columns=features.columns,
+        fixed_columns=features.columns,
         layer=layer,
         activation=settings.activation,
         at_zero=settings.at_zero,
@@ -74,7 +79,7 @@ def first_model(settings: Settings, features: Features, classes: Array) -> Model
         scaler=scaler,
     )
     if features.keys is not None:  # whose names join the model as it learns
-        return replace(model, vocabulary=Vocabulary())
+        return replace(model, fixed_columns=None, vocabulary=Vocabulary())
     return model.opened() if settings.open_vocabulary else model
 
 

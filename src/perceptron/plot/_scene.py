@@ -171,7 +171,9 @@ def read_scene(model: Data, X: Data, y: Data) -> Scene:
 
 def _indicators_of(model: Data) -> Array:
     """Tell for each of a model's features whether it is a has(key). It is empty if none can be."""
-    scaler = model._fitted().with_sorted_columns().scaler if isinstance(model, Classifier) else None
+    scaler = (
+        model._fitted().without_spare_columns().scaler if isinstance(model, Classifier) else None
+    )
     return scaler.statistics.kind == INDICATOR if scaler else np.empty(0, bool)
 
 
@@ -225,5 +227,5 @@ def _read(model: Data, X: Data) -> Features:
     if not isinstance(first, Classifier):
         names = tuple(getattr(model, "feature_names_in_", ())) or None
         return read_table(X, getattr(model, "n_features_in_", None), names, owner)
-    known = first._fitted().with_sorted_columns()
+    known = first._fitted()
     return Features(first._read(known, X).values, known.columns)
