@@ -18,7 +18,7 @@ from .._types import Floats
 _CELLS_TO_KEEP = 2**24  # a larger table is scaled again in each epoch, to spare the memory
 
 
-class Moments(NamedTuple):
+class _Moments(NamedTuple):
     """Of each column of a dense table."""
 
     mean: Floats
@@ -42,7 +42,7 @@ def standardized(
     scaler.counts.total_weight[0] = heaviest * total
     scaler.counts.n_records[0] = len(data.rows)
     if scaler.is_dense:
-        set_moments(scaler, _dense_moments(data, weights, total))
+        _set_moments(scaler, _dense_moments(data, weights, total))
         scaled = Features(features.values, features.columns, scaler.transform_dense)
         if n_rows * width <= _CELLS_TO_KEEP:
             scaled = scaled.converted()
@@ -57,7 +57,7 @@ def standardized(
     return data._replace(features=scaled), scaler
 
 
-def set_moments(scaler: Scaler, found: Moments) -> None:
+def _set_moments(scaler: Scaler, found: _Moments) -> None:
     """Fill in a dense scaler."""
     statistics = scaler.statistics
     if scaler.fit_bias:
@@ -75,7 +75,7 @@ def set_moments(scaler: Scaler, found: Moments) -> None:
     np.nan_to_num(statistics.running_squares, copy=False)  # `fit` itself needs only the scale
 
 
-def _dense_moments(data: TrainingSet, weights: Floats, total: float) -> Moments:
+def _dense_moments(data: TrainingSet, weights: Floats, total: float) -> _Moments:
     """Measure a block at a time, as the table may be on disk."""
     features = data.features
     parts = list(data.parts(size=features.rows_per_block))
@@ -115,7 +115,7 @@ def _dense_moments(data: TrainingSet, weights: Floats, total: float) -> Moments:
     mean = average(None)
     deviation = np.sqrt(average(mean))
     is_constant = highest - lowest <= CONSTANT * peak
-    return Moments(
+    return _Moments(
         mean=np.where(is_constant, lowest, mean * unit),
         deviation=np.where(is_constant, 0, deviation * unit),
         share=np.maximum(1 - zeros / total, 0),

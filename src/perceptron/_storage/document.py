@@ -18,8 +18,6 @@ from .._types import Array, Indices, StopReason
 from .fields import Document, count, decode_columns, decode_rows, encode_rows, require, used_columns
 from .scaler import decode_scaler, encode_scaler
 
-VERSION = 4
-
 
 class Stored(NamedTuple):
     """How one of a neuron's numbers stands in a document."""

@@ -17,9 +17,10 @@ from .._model.model import Model
 from .._settings import PARAMETERS, read_settings
 from .._types import Data
 from . import migrations
-from .document import VERSION, narrowed
+from .document import narrowed
 from .fields import Document, count, require
 from .kernel import decode, encode
+from .migrations import VERSION
 from .scaler import require_finite_in_user_units
 from .values import decode_classes, decode_param, encode_classes, encode_param
 
@@ -114,11 +115,8 @@ def _decode(document: Document) -> Contents:
         read_settings(params, multiclass=kind == "MultiClass")
         if params["initial_weights"] is not None:
             read_numbers(params["initial_weights"], "initial_weights")
-    if version == 1:
-        document = migrations.from_version_1(document)
     _check_size(document)
-    if version < VERSION:
-        document = migrations.from_version_2_or_3(document, max(version, 2))
+    document = migrations.migrated(document, version)
     model = decode(document, decode_classes(document["classes"]))
     require(not kind.endswith("Perceptron") or len(model.classes) == 2, f"a {kind} has two classes")
     require(model.layer.multiclass == (kind == "MultiClass"), "only a MultiClass competes")

@@ -9,7 +9,7 @@ from .._types import Data
 
 
 class Attributes:
-    """Takes the place of a class of 0.1.0, and only holds what the pickle gives it."""
+    """Stands in for a class of 0.1.0, and only holds what the pickle gives it."""
 
     arguments: tuple[Data, ...]
 

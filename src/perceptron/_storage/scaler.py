@@ -16,7 +16,7 @@ from .fields import Document, count, decode_rows, encode_rows, places, require, 
 STATISTICS = tuple(name for name in Statistics._fields if name != "is_centred")
 
 
-def statistics_of(scaler: Scaler) -> Document:
+def _statistics_of(scaler: Scaler) -> Document:
     return {name: getattr(scaler.statistics, name) for name in STATISTICS}
 
 
@@ -26,7 +26,7 @@ def encode_scaler(scaler: Scaler) -> Document:
         "centred": None if scaler.is_dense else scaler.still_centred(),
         "records": scaler.n_records,
         "total_weight": scaler.total_weight,
-        **encode_rows(statistics_of(scaler)),
+        **encode_rows(_statistics_of(scaler)),
     }
 
 
@@ -36,7 +36,7 @@ def decode_scaler(stored: Document, n_features: int) -> Scaler:
     if not is_dense:
         scaler = replace(scaler, centred=places("centred", stored, n_features))
     at, rows = decode_rows(stored, STATISTICS, n_features)
-    for name, row in statistics_of(scaler).items():
+    for name, row in _statistics_of(scaler).items():
         row[at] = rows[name]
     scaler.counts.n_records[0] = count("records", stored["records"])
     scaler.counts.total_weight[0] = number("total_weight", stored["total_weight"], at_least=0)

@@ -8,7 +8,7 @@ import re
 
 import numpy as np
 
-from .._inputs.frames import Columns, names_of
+from ..._inputs.frames import Columns, names_of
 
 _QUOTED = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 _NUMBER_TYPES = r"u?int(?:8|16|32|64)|u?longlong|u?intc|float(?:16|32|64)|complex(?:64|128)"
