@@ -79,7 +79,7 @@ class Epochs(Table[Epoch]):
 
     def _weights(self, step: Step, kind: str, to_print: bool) -> list[float]:
         cells = self._layout.cells(step, to_print)
-        return [cells[Column(kind, place)] for place in self._layout.parameters]
+        return [cells[Column(kind, position)] for position in self._layout.parameters]
 
 
 class Trace(Table[Step]):
@@ -236,8 +236,8 @@ class Worksheet(Trace):
 def _summary(steps: list[Step]) -> Epoch:
     last = steps[-1]
     context = last._context
-    sorts_keys = sorted(steps, key=lambda step: step.row)
-    records = context.records or [spread(step, step.x, last) for step in sorts_keys]
+    by_row = sorted(steps, key=lambda step: step.row)
+    records = context.records or [spread(step, step.x, last) for step in by_row]
     features = Features(np.array(records))
     scorer = Scorer(np.atleast_2d(last.weights), np.atleast_1d(last.bias))
     if context.multiclass:

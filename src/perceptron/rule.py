@@ -116,7 +116,7 @@ STEPS = tuple(rule.step for rule in RULES.values())
 def step_size(
     rule: int, rate: float, error: float, output: float, y: float, shortfall: float, q: float
 ) -> float:
-    """Give the step of a rule, by its place in `RULES`.
+    """Give the step of a rule, by its index in `RULES`.
 
     >>> step_size(0, rate=0.1, error=-1, output=1, y=-1, shortfall=0, q=1)
     -0.1

@@ -341,3 +341,30 @@ for epochs in (5, 150):
     assert (first, second) == ("5", "150")
     assert advice.startswith("perceptron: ")
     assert "single-neuron[fast]" in advice
+
+
+@needs_numba
+@pytest.mark.parametrize(
+    "change",
+    [
+        "del numba.core.datamodel.models.PointerModel",
+        "numba.core.registry.cpu_target = None; numba.njit = None",
+    ],
+    ids=["on import", "on compiling"],
+)
+@pytest.mark.slow
+def test_auto_goes_on_with_numpy_and_one_message_if_numbas_internals_change(change):
+    code = f"""
+import logging, sys, numba.core.datamodel.models, numba.core.registry, numpy as np
+{change}
+logging.basicConfig(stream=sys.stdout, format="%(message)r")
+from perceptron import Perceptron
+X, y = np.arange(1000.0)[:, None], np.arange(1000) % 2
+params = dict(activation="sigmoid", max_epochs=150, stop_early=False)
+models = [Perceptron(engine=name, **params).fit(X, y) for name in ("auto", "auto", "numpy")]
+print(len({{(*model.weights_, model.bias_) for model in models}}))
+"""
+    message, n_results = run_python(code).splitlines()
+    assert n_results == "1"
+    assert "goes on with NumPy" in message
+    assert "Numba cannot be loaded" in message or "Numba failed" in message

@@ -1,4 +1,4 @@
-"""A wild value in a stream is never changed, but it has less say."""
+"""A wild value in a stream is never changed, but it counts for less."""
 
 import copy
 import pickle
@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 from cases import FEVERS, for_epochs, parameters, self_tuning
-from stream_oracle import BIAS, Standardizer, say
+from stream_oracle import BIAS, Standardizer, share_kept
 
 from perceptron import MultiClass, OneVsRest, Perceptron
 
@@ -103,11 +103,11 @@ RULES = [
 
 @pytest.mark.parametrize("mode", ["online", "batch"])
 @pytest.mark.parametrize("params", RULES, ids=range(len(RULES)))
-def test_a_wild_record_has_less_say_under_every_rule(params, mode, engine):
+def test_a_wild_record_counts_for_less_under_every_rule(params, mode, engine):
     """The same rule, on records that the oracle has scaled and weighed, gives the same line."""
     params = params | {"learning_rate": 0.01, "mode": mode}
     model = Perceptron(standardize=True, engine=engine, **params)
-    plain, standardizer, says = Perceptron(**params), Standardizer("dense"), []
+    plain, standardizer, shares = Perceptron(**params), Standardizer("dense"), []
     for X, y in [(CALM, [0, 1] * 15), ([[4], [500], [6], [-200]], [0, 0, 1, 1])]:
         model.partial_fit(X, y)
         records, scaled = [{"x": value} for (value,) in X], []
@@ -116,9 +116,9 @@ def test_a_wild_record_has_less_say_under_every_rule(params, mode, engine):
             scaled.append(standardizer.inputs(x))
         if mode == "batch":  # which is scaled by the statistics of all its records
             scaled = list(map(standardizer.inputs, records))
-        says = list(map(say, scaled))
-        plain.partial_fit([[x.get("x", 0)] for x in scaled], y, sample_weight=says)
-    assert [share < 0.1 for share in says] == [False, True, False, True]
+        shares = list(map(share_kept, scaled))
+        plain.partial_fit([[x.get("x", 0)] for x in scaled], y, sample_weight=shares)
+    assert [share < 0.1 for share in shares] == [False, True, False, True]
     line = standardizer.in_users_units({"x": plain.weights_[0], BIAS: plain.bias_})
     assert parameters(model) == pytest.approx([line["x"], line[BIAS]])
 
@@ -135,7 +135,7 @@ def test_a_wild_record_hardly_moves_many_classes(wrap, params):
     assert model.coef_.tolist() != tame.coef_.tolist()
 
 
-def test_only_a_stream_that_standardises_gives_less_say():
+def test_only_a_stream_that_standardises_damps_a_wild_record():
     X, y = [*CALM * 10, [500]], [0, 1] * 150 + [0]
     streamed = Perceptron(1, standardize=True, trace=True).partial_fit(X, y).trace_[-1]
     assert (streamed.rate < 0.001, list(streamed.x)) == (True, [500])

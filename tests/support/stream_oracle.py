@@ -118,7 +118,7 @@ def squared_length(vector):
     return math.fsum(value**2 for value in vector.values())
 
 
-def say(inputs):
+def share_kept(inputs):
     """Give the share of its weight that a scaled record keeps."""
     mean_square = squared_length(inputs) / max(len(inputs), 1)
     return 25 / mean_square if mean_square > 25 else 1
@@ -152,7 +152,7 @@ class TunedStream:
             self._stop_centring(key)
         self.standardizer.observe(x, weight)
         inputs = self.standardizer.inputs(x)
-        weight *= say(inputs)
+        weight *= share_kept(inputs)
         z = [sum(w[name] * value for name, value in inputs.items()) for w in self.neurons]
         errors = [weight * error for error in self._errors(z, label)]
 

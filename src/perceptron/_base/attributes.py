@@ -32,7 +32,7 @@ else:
 
 class FittedAttributes(Locked):
     _model: Model | None = None
-    # The quick ways for one record, which are made for the model at hand when first needed.
+    # The fast paths for one record, which are made for the model at hand when first needed.
     _stream: Stream | None = None
     _predictor: Predictor | None = None
 
@@ -106,7 +106,7 @@ class FittedAttributes(Locked):
         vars(self).update(copied, _model=model, _stream=stream, _predictor=predictor)
 
     def _new_predictor(self, model: Model) -> Predictor | None:
-        """Make the model's quick way for one record. A kernel model has none."""
+        """Make the model's fast path for one record. A kernel model has none."""
         if not isinstance(model, KernelModel):
             self._predictor = Predictor(model)
         return self._predictor

@@ -14,7 +14,7 @@ import numpy as np
 from .._errors import require_finite_weights
 from .._types import ALL, Floats, Indices, Selection
 from .record import take_columns
-from .views import viewed
+from .views import view_of
 from .weights import Weights
 
 # In Fortran's order, a feature's weights lie side by side. In C's, a neuron's do.
@@ -164,16 +164,16 @@ class Layer(NamedTuple):
         """Give a wider layer, with this one's weights in some columns and zeros in the others."""
         return self._mapped(lambda array: widened(array, columns, width))
 
-    def with_class(self, place: int) -> "Layer":
+    def with_class(self, index: int) -> "Layer":
         """Insert a neuron whose weights are zero, and have been so at every visit."""
         arrays = {
-            name: np.asfortranarray(np.insert(array, place, 0, axis=0))
+            name: np.asfortranarray(np.insert(array, index, 0, axis=0))
             for name, array in self.by_feature().items()
         }
-        numbers = np.insert(self.numbers, place, 0, axis=1)
+        numbers = np.insert(self.numbers, index, 0, axis=1)
         for number, old, new in zip(NUMBERS.values(), self.numbers, numbers):
             if number.sharing is Sharing.PER_NEURON:
-                new[place] = number.start
+                new[index] = number.start
             elif number.sharing is Sharing.SHARED:
                 new[:] = old.max()  # only `norm_bound` can differ, and its largest holds for all
             else:
@@ -217,9 +217,9 @@ class Layer(NamedTuple):
         layer.weights.update_norm_bound()
         return layer
 
-    def viewed(self) -> "Layer":
+    def view(self) -> "Layer":
         """Give the same layer in the form that Python reads fastest, for one thread."""
-        return viewed(self._replace(weights=self.weights.with_own_room()))
+        return view_of(self._replace(weights=self.weights.with_own_buffers()))
 
     def check_finite(self, columns: Selection = ALL) -> None:
         """Refuse to go on once training has overflowed. Only `columns` can have changed."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class VisitOptions(NamedTuple):
-    rule: int  # its place in `RULES`
+    rule: int  # its index in `RULES`
     rate: float
     tunes: bool  # it sets its own rate
     steepness: float  # the activation's largest slope

@@ -12,13 +12,13 @@ import numpy as np
 _Fields = TypeVar("_Fields", bound=NamedTuple)
 
 
-def viewed(fields: _Fields) -> _Fields:
+def view_of(fields: _Fields) -> _Fields:
     """Give a view of a named tuple, and of those in it. It shares their arrays' numbers."""
     view = SimpleNamespace()
     for name, value in zip(fields._fields, fields):
         if isinstance(value, np.ndarray) and value.ndim == 1:
             value = value.data
         elif isinstance(value, tuple):
-            value = viewed(cast(NamedTuple, value))
+            value = view_of(cast(NamedTuple, value))
         setattr(view, name, value)
     return cast(_Fields, view)

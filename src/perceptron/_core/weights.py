@@ -194,7 +194,7 @@ class Weights(NamedTuple):
     average_offset: Floats  # with no rows, unless it averages
     averages: bool
     shrinks: bool
-    z: Floats  # room for a record's net inputs
+    z: Floats  # a buffer for a record's net inputs
     p: Floats  # and for softmax's probabilities
     bias: Floats
     bias_offset: Floats  # as `average_offset` is for w
@@ -218,8 +218,8 @@ class Weights(NamedTuple):
         grids: list[float] = self.grid.tolist()
         return max(grids) if all(grids) else 0.0
 
-    def with_own_room(self) -> "Weights":
-        """Give the same weights for another thread, whose room shares no line of the cache."""
+    def with_own_buffers(self) -> "Weights":
+        """Give the same weights for another thread, whose buffers share no line of the cache."""
         padded = len(self.w) + 16
         return self._replace(z=np.empty(padded)[8:-8], p=np.empty(padded)[8:-8])
 

@@ -168,8 +168,8 @@ def _wild_cell(found: Assessment, columns: Selection) -> str | None:
     cell = costly_wild_cell(found, model.scaler) if model.scaler else None
     if cell is None:
         return None
-    place = cell.column if isinstance(columns, slice) else int(columns[cell.column])
-    name = model.columns[place] if model.columns else place
+    j = cell.column if isinstance(columns, slice) else int(columns[cell.column])
+    name = model.columns[j] if model.columns else j
     return (
         f"X has {number(cell.value)} at row {cell.row}, column {name!r}, where most values lie "
         f"from {number(cell.low)} to {number(cell.high)}. It squeezes them together, so the model "

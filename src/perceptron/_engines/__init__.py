@@ -22,7 +22,7 @@ from .._inputs.options import is_whole
 from .._types import Data, EngineName, Floats, Indices
 from . import numpy as numpy_engine
 from . import python
-from .loading import numba_as_asked, numba_engine
+from .loading import load_numba
 
 # The layer learns from the records, and z comes from the weights: its own, except in a batch.
 Engine: TypeAlias = Callable[[VisitOptions, Layer, Weights, TrainingSet], None]
@@ -40,7 +40,7 @@ def choose_engine(name: EngineName, certain_visits: int, threads: int) -> Engine
     if name == "auto":
         engine = functools.partial(automatic.run, certain_visits)
     elif name == "numba":
-        engine = numba_as_asked().run
+        engine = load_numba().run
     return engine if threads == 1 else functools.partial(_in_threads, engine, threads)
 
 
@@ -63,7 +63,7 @@ def record_visitor(
     """Give the engine for single records, which `"auto"` never keeps waiting for a compiler."""
     if name != "numba":
         return python.Visitor(options, layer, layer.weights, scaler)
-    visitor: RecordVisitor = numba_as_asked().Visitor(options, layer, scaler)
+    visitor: RecordVisitor = load_numba().Visitor(options, layer, scaler)
     return visitor
 
 
@@ -72,7 +72,7 @@ class Automatic:
 
     def __init__(self) -> None:
         self.work = 0.0
-        self.numba_has_failed = False
+        self.numba_error: ImportError | None = None
         self.has_advised = False
         self.worth_it: set[object] = set()  # kinds of work: Numba compiles once for each
 
@@ -89,23 +89,29 @@ class Automatic:
         kind = options.exact, layer.multiclass, form
         if n_rows >= _SMALL_TABLE and self.work > NUMBA_START_UP:
             self.worth_it.add(kind)
-        if kind in self.worth_it and not self.numba_has_failed:
+        if kind in self.worth_it and not self.numba_error:
             try:
-                numba_engine().run(options, layer, scoring, data)
+                load_numba().run(options, layer, scoring, data)
                 return
-            except ImportError:
-                self.numba_has_failed = True
+            except ImportError as error:
+                self.numba_error = error
         work = numpy_engine.run_and_count(options, layer, scoring, data)
         if n_rows >= _SMALL_TABLE:
             self.work += work
             if work * certain_visits / n_rows > 2 * NUMBA_START_UP:
                 self.worth_it.add(kind)
-        if self.numba_has_failed and self.work > 2 * NUMBA_START_UP and not self.has_advised:
-            self.has_advised = True
-            logging.getLogger("perceptron").warning(
-                'Training is far faster with Numba: pip install "single-neuron[fast]". '
-                "engine='numpy' silences this."
-            )
+        self._advise()
+
+    def _advise(self) -> None:
+        """Say once why Numba is not in use, when it would have saved much time."""
+        if not self.numba_error or self.has_advised or self.work <= 2 * NUMBA_START_UP:
+            return
+        self.has_advised = True
+        logging.getLogger("perceptron").warning(
+            "Training goes on with NumPy, and would be far faster with Numba. %s "
+            "engine='numpy' silences this.",
+            self.numba_error,
+        )
 
 
 automatic = Automatic()

@@ -57,23 +57,25 @@ def run(options: VisitOptions, layer: Layer, scoring_weights: Weights, data: Tra
 
 
 class _Row:
-    """A sparse table of one row, with room for so many cells, and the kernels that read it."""
+    """A sparse table of one row, with a capacity of so many cells, and the kernels that read it."""
 
-    def __init__(self, state: State, room: int) -> None:
-        table = Table(np.empty(room), np.empty(room, np.uint32), starts=np.zeros(2, np.int32))
+    def __init__(self, state: State, capacity: int) -> None:
+        table = Table(
+            np.empty(capacity), np.empty(capacity, np.uint32), starts=np.zeros(2, np.int32)
+        )
         labels, weights = np.zeros(1, np.intp), np.zeros(1)
         visits = Visits(first=0, order=_IN_ORDER, labels=labels, weights=weights, norms=_NONE)
         arguments = Arguments(state, table, visits)
         self.kernels = record_kernels_for(arguments)
         self.unpacked = self.kernels.unpacker.unpacked(arguments)
-        self.room = room
+        self.capacity = capacity
         self.label: memoryview[int] = labels.data
         self.weight: memoryview[float] = weights.data  # type: ignore[assignment]
         self._table = table
         self._values = table.values.data
         self._columns = table.columns.data
         self._starts = table.starts.data
-        self._every_column = np.arange(room, dtype=np.uint32).data
+        self._every_column = np.arange(capacity, dtype=np.uint32).data
 
     def put(self, cells: Cells) -> None:
         """Make a record the row. `struct` copies a list sooner than NumPy does."""
@@ -98,7 +100,7 @@ class Visitor:
     def __init__(self, options: VisitOptions, layer: Layer, scaler: Scaler | None) -> None:
         self._state = State.of(options, layer, layer.weights, scaler)
         self.z: Floats = self._state.scoring.z
-        self._row = _Row(self._state, room=64)
+        self._row = _Row(self._state, capacity=64)
 
     def learn_one(self, cells: Cells, label: int, weight: float) -> None:
         row = self._row_of(cells)
@@ -113,8 +115,8 @@ class Visitor:
         return row.kernels.estimate_all(row.unpacked.address)
 
     def _row_of(self, cells: Cells) -> _Row:
-        if len(cells.values) > self._row.room:
-            self._row = _Row(self._state, room=2 * len(cells.values))
+        if len(cells.values) > self._row.capacity:
+            self._row = _Row(self._state, capacity=2 * len(cells.values))
         self._row.put(cells)
         return self._row
 

@@ -77,7 +77,7 @@ def _described(modules: Iterable[ModuleType]) -> Iterator[object]:
                 yield name, value
             elif hasattr(value, "_fields"):
                 yield name, value._fields
-            elif name == "STEPS":  # rules are known to compiled code by their places
+            elif name == "STEPS":  # rules are known to compiled code by their indices
                 yield [step.__name__ for step in value]
 
 

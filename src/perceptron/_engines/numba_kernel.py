@@ -67,7 +67,7 @@ class State(NamedTuple):
         # The layer's fields share `numbers`, whose layout would only multiply the kernels.
         layer = layer._replace(numbers=np.empty((0, 0)))
         view: ScalerView | None = scaler.view() if scaler else None
-        return cls(options, layer, scoring.with_own_room(), view)
+        return cls(options, layer, scoring.with_own_buffers(), view)
 
 
 class Visits(NamedTuple):

@@ -8,7 +8,7 @@ from .._core.layer import Layer
 from .._core.options import VisitOptions
 from .._core.record import Record, squared_norm
 from .._core.training_set import TrainingSet
-from .._core.views import viewed
+from .._core.views import view_of
 from .._core.weights import Weights
 from .._exact import error_bound
 from .._inputs.features import record_at
@@ -33,7 +33,7 @@ def run(options: VisitOptions, layer: Layer, scoring_weights: Weights, data: Tra
     active = layer.active.tolist()
     submodels = [active] if layer.multiclass else [[n] for n in active]
     layer, scoring = python.views_of(layer, scoring_weights)
-    options = viewed(options)
+    options = view_of(options)
     t = 0
     for part in parts:
         block = features.take(part.rows)

@@ -13,7 +13,7 @@ from .._core.record import Neurons, Record, squared_norm
 from .._core.scaler import Scaler
 from .._core.standardize import observe, standardize
 from .._core.training_set import TrainingSet
-from .._core.views import viewed
+from .._core.views import view_of
 from .._core.visit import Outcome, visit
 from .._core.weights import Weights, find_z, rounding_error, top_rival
 from .._inputs.cells import Cells
@@ -37,7 +37,7 @@ def run(options: VisitOptions, layer: Layer, scoring_weights: Weights, data: Tra
 
 def _observe_all(scaler: Scaler, weights: Weights, data: TrainingSet) -> None:
     """Take a batch's records into the statistics, and visit none."""
-    view = viewed(scaler.view())
+    view = view_of(scaler.view())
     for cells, _, weight in records_of(data):
         observe(view, weights, *cells.as_lists(), weight, t=0)
 
@@ -98,10 +98,10 @@ def scored(x: Record) -> Record:
 
 def views_of(layer: Layer, scoring: Weights) -> tuple[Layer, Weights]:
     """Give a layer and its scoring weights in the form that Python reads fastest."""
-    view = layer.viewed()
+    view = layer.view()
     if scoring is layer.weights:
         return view, view.weights
-    return view, viewed(scoring.with_own_room())
+    return view, view_of(scoring.with_own_buffers())
 
 
 class Visitor:
@@ -110,14 +110,14 @@ class Visitor:
     def __init__(
         self, options: VisitOptions, layer: Layer, scoring: Weights, scaler: Scaler | None
     ) -> None:
-        self.options = viewed(options)
+        self.options = view_of(options)
         self.layer, self.scoring = views_of(layer, scoring)
         self.neurons: list[int] = layer.active.tolist()
         self._visit = visit_for(layer.multiclass, options.sigmoid)
         self._scaler = None
         if scaler:
             self._buffers = scaler.buffers
-            self._scaler = viewed(scaler.view())
+            self._scaler = view_of(scaler.view())
 
     def learn_one(self, cells: Cells, label: int, weight: float, t: int = 0) -> None:
         with np.errstate(all="ignore"):  # overflow is caught by looking at the weights

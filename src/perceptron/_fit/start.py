@@ -10,7 +10,8 @@ from .._core.training_set import TrainingSet
 from .._core.weights import Line
 from .._exact import WEIGHT_DIGITS, grid_of, grid_of_number, grid_of_product, grid_of_sum
 from .._inputs.features import Features
-from .._inputs.frames import is_from, names_of, read_columns
+from .._inputs.frames import names_of, read_columns
+from .._inputs.named import is_from
 from .._inputs.numbers import read_numbers, require_finite
 from .._settings import Settings
 from .._text import counted

@@ -32,7 +32,7 @@ class Convergence:
         self.settings = evaluator.settings
         self.options = evaluator.settings.visit_options
         self.submodel = layer.submodel(n)
-        self.neurons = n + self.submodel.active  # their places in the layer
+        self.neurons = n + self.submodel.active  # their indices in the layer
         self.mistakes: list[int] = []
         self.losses: list[float] = []
         self.ending: StopReason = "max_epochs"  # as the latest epoch leaves it

@@ -53,7 +53,7 @@ class Tracer:
         options, multiclass = settings.visit_options, settings.multiclass
         columns = tuple(earlier.vocabulary) if earlier and earlier.vocabulary else features.columns
         columns = columns or ()
-        # Numbers that come and go as keys are names, since their places change.
+        # Numbers that come and go as keys are names, as they need not be their columns.
         is_keyed = settings.open_vocabulary and columns != tuple(range(len(columns)))
         self._context = StepContext(
             activation=settings.activation,
@@ -117,7 +117,7 @@ class Tracer:
                     now = [self._parameters(layer.weights, neurons) for neurons in submodels]
             for i, neurons in enumerate(submodels):
                 answer, working = _visit(options, visitor.layer, visitor.scoring, neurons, x)
-                working = replace(working, say=x.weight / weight)
+                working = replace(working, damping=x.weight / weight)
                 if not (options.online or opens_batch):
                     working = replace(working, batch_start=starts[i], l2=0.0)
                 before = now[i]

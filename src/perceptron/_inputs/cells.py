@@ -1,4 +1,4 @@
-"""One record as the quick ways read it."""
+"""One record as the fast paths read it."""
 
 import math
 from collections.abc import Collection, Sequence

@@ -9,8 +9,9 @@ import numpy as np
 from .._types import Data, Floats
 from .cells import REAL_TYPES
 from .features import norm_bound
-from .frames import Columns, is_from, match_columns, names_of, read_columns
+from .frames import Columns, match_columns, names_of, read_columns
 from .matrices import is_matrix
+from .named import is_from
 from .numbers import LARGEST_SAFE_INTEGER, read_numbers, require_finite
 
 _OPEN = (
@@ -74,10 +75,11 @@ def read_strict(
         values = list(record.values())
         cells += [values[position] for position in order]
 
-    def place(cell: int) -> tuple[int, Data]:
+    def row_and_key(cell: int) -> tuple[int, Data]:
         return cell // len(columns), columns[cell % len(columns)]
 
-    return read_cells(cells, place, len(records)).reshape(len(records), len(columns)), columns
+    table = values_of_cells(cells, row_and_key, len(records))
+    return table.reshape(len(records), len(columns)), columns
 
 
 def require_dicts(records: Sequence[Data]) -> None:
@@ -99,16 +101,16 @@ def plain_array(cells: list[Data]) -> Floats | None:
     return values if norm_bound(values) < LARGEST_SAFE_INTEGER else None
 
 
-def read_cells(
-    cells: list[Data], place: Callable[[int], tuple[int, Data]], n_records: int
+def values_of_cells(
+    cells: list[Data], row_and_key: Callable[[int], tuple[int, Data]], n_records: int
 ) -> Floats:
-    """Read dicts' cells as numbers. `place` gives a cell's row and key, for a refusal."""
+    """Read dicts' cells as numbers. `row_and_key` gives a cell's row and key, for a refusal."""
     values = plain_array(cells)
     if values is not None:
         return values
 
     def locate(index: tuple[int, ...]) -> str:
-        row, name = place(index[0])
+        row, name = row_and_key(index[0])
         return f"row {row}, " * (n_records > 1) + f"column {name!r}"
 
     for cell, value in enumerate(cells):

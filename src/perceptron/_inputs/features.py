@@ -21,7 +21,7 @@ Rows: TypeAlias = range | Indices
 
 
 class Keys(NamedTuple):
-    """The names that some records came with, as a `Vocabulary` placed them."""
+    """The names that some records came with, as a `Vocabulary` found them."""
 
     names: dict[int, Data]  # of the columns that the records use
     new_names: list[Data]  # those that it lacked, which have the last columns
@@ -84,7 +84,7 @@ class Features:
 
     @functools.cached_property
     def squared_norms(self) -> Floats:
-        """Room for each row's |x|², which an engine fills in when it first reads the row."""
+        """A buffer for each row's |x|², which an engine fills in when it first reads the row."""
         return np.zeros(self.shape[0])
 
     def converted(self) -> "Features":
@@ -108,15 +108,15 @@ class Features:
         wanted = indices if also is None else np.append(indices, also)
         if self.is_hypersparse:  # sorting the few cells is quicker than a pass over the columns
             used = np.unique(wanted).astype(np.intp)
-            places = np.searchsorted(used, indices)
+            positions = np.searchsorted(used, indices)
         else:
             is_used = np.zeros(n_columns, bool)
             is_used[wanted] = True
             used = np.flatnonzero(is_used)
-            place_of_column = np.empty(n_columns, indices.dtype)
-            place_of_column[used] = np.arange(len(used))
-            places = place_of_column[indices]
-        new_indices = places.astype(indices.dtype)
+            index_of_column = np.empty(n_columns, indices.dtype)
+            index_of_column[used] = np.arange(len(used))
+            positions = index_of_column[indices]
+        new_indices = positions.astype(indices.dtype)
         narrow = self.values._replace(indices=new_indices, shape=(n_rows, len(used)))
         return Features(narrow), used
 

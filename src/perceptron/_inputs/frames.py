@@ -9,8 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from .._types import Array, Data
-from .named import fields_of_record
-from .named import is_from as is_from
+from .named import fields_of_record, is_from
 from .numbers import FILL_OR_DROP, TAKES_RAW, Locate, has_huge_values, read_numbers, require_finite
 from .sparse import Block, Sparse
 

@@ -60,10 +60,10 @@ class Sparse(NamedTuple):
         if n_first == 0:
             return self
         n_rows, n_columns = self.shape
-        place_of_column = np.full(n_columns, -1)
-        place_of_column[columns] = range(n_first)
-        places = place_of_column[self.indices]
-        is_other = places < 0
+        index_of_column = np.full(n_columns, -1)
+        index_of_column[columns] = range(n_first)
+        positions = index_of_column[self.indices]
+        is_other = positions < 0
         others_before = np.append(0, np.cumsum(is_other))  # each stored cell, and the end
         starts = others_before[self.indptr] + n_first * np.arange(n_rows + 1)
 
@@ -75,7 +75,7 @@ class Sparse(NamedTuple):
 
         # A stored cell then replaces its zero, or follows them all.
         row_indices = self.row_indices()
-        among_first = starts[row_indices] + places
+        among_first = starts[row_indices] + positions
         among_others = others_before[:-1] + n_first * (row_indices + 1)
         cells = np.where(is_other, among_others, among_first)
         data[cells] = self.data

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._types import Array, Data, Floats, Indices
 from .cells import Cells, plain_values
-from .dicts import plain_array, read_cells, require_dicts
+from .dicts import plain_array, require_dicts, values_of_cells
 from .features import Features, Keys
 from .frames import Columns
 from .raw import features_of, is_absent
@@ -102,7 +102,7 @@ class Vocabulary(dict[Data, int]):
         rows = np.repeat(np.arange(len(records)), list(map(len, records)))
         if values is None:
             cells = _cells_of(records)
-            values = read_cells(cells, lambda cell: (rows[cell], keys[cell]), len(records))
+            values = values_of_cells(cells, lambda cell: (rows[cell], keys[cell]), len(records))
         first_rows = np.full(len(names), len(records))
         np.minimum.at(first_rows, ranks, rows)
         return self._in_columns(names, first_rows, ranks, rows, values, len(records), learns)

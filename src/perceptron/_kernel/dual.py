@@ -3,7 +3,7 @@
     z = Σ a_i K(x_i, x) + b
     where y * z <= 0 at record i:   a_i += y   and   b += y
 
-So it is the rule of `rule.py` at rate 1, with an input of 1 at place i. The vote is Freund and
+So it is the rule of `rule.py` at rate 1, with an input of 1 at index i. The vote is Freund and
 Schapire's (1999).
 """
 

@@ -193,9 +193,9 @@ def _split(block: Block, columns: Indices) -> tuple[Block, Floats]:
         near[:, columns] = 0
         return near, far
     moved = np.isin(block.indices, columns)
-    places = np.searchsorted(columns, block.indices[moved])
+    positions = np.searchsorted(columns, block.indices[moved])
     records = block.row_indices()[moved]
-    far[places, records] = block.data[moved]
+    far[positions, records] = block.data[moved]
     return block._replace(data=np.where(moved, 0, block.data)), far
 
 
@@ -215,14 +215,14 @@ def _dot(some: Block, others: Block) -> Floats:
 
 
 def _sparse_dot(some: Sparse, others: Sparse) -> Floats:
-    used, places = np.unique(others.indices, return_inverse=True)
+    used, positions = np.unique(others.indices, return_inverse=True)
     count = others.shape[0]
     if count > 1 and len(used) * count > 4 * MOST_CELLS:
         halves = range(count // 2), range(count // 2, count)
         return np.hstack([_sparse_dot(some, others.take(half)) for half in halves])
     # Only the columns in use are made dense. A last row of zeros stands for the rest.
     dense = np.zeros((len(used) + 1, count))
-    dense[places, others.row_indices()] = others.data
+    dense[positions, others.row_indices()] = others.data
     rest = len(used)
     indices = np.searchsorted(used, some.indices)
     column_found = np.concatenate([used, [-1]])[indices]  # -1 for a column past the last in use

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from .._tables.layout import Layout
 from .._tables.workbook import TooLargeError, is_workbook, read_sheets
-from .answers import DASHES, START, WORDS, YES_OR_NO, Columns, Titles, read_number, text_of
+from .answers import DASHES, START, WORDS, YES_OR_NO, HandedIn, Titles, read_number, text_of
 
 Lines = list[list[str]]
 
@@ -36,7 +36,7 @@ class _Found(NamedTuple):
     likely_marks: str = "."  # if no number tells
 
 
-def read_file(path: str | os.PathLike[str], layout: Layout, n_steps: int) -> Columns:
+def read_file(path: str | os.PathLike[str], layout: Layout, n_steps: int) -> HandedIn:
     path = Path(path)
     titles = Titles(layout)
     n_cells = n_steps * len(layout.titles)
@@ -49,7 +49,7 @@ def read_file(path: str | os.PathLike[str], layout: Layout, n_steps: int) -> Col
     header, *lines = found.lines
     if len(header) * len(lines) > most_characters:  # as short lines are padded below
         raise TooLargeError(f"{most_characters:,} cells")
-    kinds = {}  # of the columns that are known, by their places
+    kinds = {}  # of the columns that are known, by their positions
     for i, name in enumerate(header):
         if column := titles.find(name):
             kinds[i] = column.kind
@@ -118,7 +118,7 @@ def _lines(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
 
 
 def _find_header(candidates: list[Lines], titles: Titles) -> tuple[int, int]:
-    """Give the first candidate with the most titles in a line, and that line's place in it."""
+    """Give the first candidate with the most titles in a line, and that line's position in it."""
 
     def count(cells: Iterable[str]) -> int:
         return len({titles.find(cell) for cell in set(cells)} - {None})
@@ -126,12 +126,12 @@ def _find_header(candidates: list[Lines], titles: Titles) -> tuple[int, int]:
     best = (0, 0)
     most = 0
     most_downwards = 0  # in any of the first columns
-    for place, candidate in enumerate(candidates):
+    for position, candidate in enumerate(candidates):
         lines = candidate[:_HEADER_LINES]
         for n, found in enumerate(map(count, lines)):
             if found > most:
                 most = found
-                best = (place, n)
+                best = (position, n)
         first_columns = islice(zip_longest(*lines, fillvalue=""), 3)
         most_downwards = max([most_downwards, *map(count, first_columns)])
     if most_downwards > most:
@@ -144,7 +144,7 @@ def _find_header(candidates: list[Lines], titles: Titles) -> tuple[int, int]:
     return best
 
 
-def _require_decoded(columns: Columns, titles: Titles) -> None:
+def _require_decoded(columns: HandedIn, titles: Titles) -> None:
     """A letter that was lost does no harm in a note, but in the table it would count as a slip."""
     for name, cells in columns:
         if titles.find(name):

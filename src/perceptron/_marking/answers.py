@@ -11,11 +11,11 @@ import numpy as np
 
 from .._inputs.named import fields_of_record, is_from, labels_of_table
 from .._steps.step import Step
-from .._tables.layout import WEIGHTS, Cell, Cells, Column, Layout, changes
+from .._tables.layout import WEIGHTS, Cell, Column, Layout, RowCells, changes
 from .._text import one_line, unguarded
 from .._types import Data
 
-Columns = list[tuple[str, list[str]]]  # each with its title, as they were handed in
+HandedIn = list[tuple[str, list[str]]]  # each with its title, as they were handed in
 Row = dict[Column, str]  # the cells that are not blank
 
 UNCHANGED = object()  # a dash under a weight
@@ -50,7 +50,7 @@ _UNNAMED = (
 _TITLES_LISTED = 30
 
 
-def columns_of(table: Data) -> Columns:
+def columns_of(table: Data) -> HandedIn:
     return [(text_of(label), _texts(label, column)) for label, column in _raw_columns(table)]
 
 
@@ -74,7 +74,7 @@ def _raw_columns(table: Data) -> list[tuple[Data, Data]]:
     return [(key, [record.get(key) for record in records]) for key in keys]
 
 
-def rows_of(columns: Columns, layout: Layout) -> tuple[set[Column], list[Row]]:
+def rows_of(columns: HandedIn, layout: Layout) -> tuple[set[Column], list[Row]]:
     """Give the columns that were handed in, and the rows. Columns of notes are passed over."""
     titles = Titles(layout)
     names: dict[Column, str] = {}  # as the student wrote them
@@ -173,22 +173,22 @@ def _lists(layout: Layout) -> dict[str, list[Column]]:
     """Give the columns that one column of lists can stand for, by its shortest spelling."""
     kind = layout.context.weights[-1]  # the weights after the step, if the table has several views
     parameters = [column for column in layout.titles if column.kind == kind]
-    weights = [column for column in parameters if not is_bias(column.place, layout)]
+    weights = [column for column in parameters if not is_bias(column.position, layout)]
     lists = {"w": weights, "weights": weights}
     if layout.context.multiclass:
         biases = "θ" if layout.context.threshold else "b"
-        lists[biases] = [column for column in parameters if is_bias(column.place, layout)]
+        lists[biases] = [column for column in parameters if is_bias(column.position, layout)]
         lists["z"] = [column for column in layout.titles if column.kind == "z"]
     return lists
 
 
-def is_bias(place: int, layout: Layout) -> bool:
-    """Tell whether a place among the weights and biases is that of a bias."""
+def is_bias(position: int, layout: Layout) -> bool:
+    """Tell whether a position among the weights and biases is that of a bias."""
     n_features = len(layout.steps[-1].x)
-    return place % (n_features + 1) == n_features
+    return position % (n_features + 1) == n_features
 
 
-def read_row(row: Row, step: Step) -> Cells:
+def read_row(row: Row, step: Step) -> RowCells:
     """Give the number, label or word that each cell stands for, or None if it is unreadable."""
     cells = {}
     for column, text in row.items():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .._tables.layout import WEIGHTS, Cell, Cells, Column
+from .._tables.layout import WEIGHTS, Cell, Column, RowCells
 from .answers import is_bias, is_one_of
 from .sheet import Sheet
 from .wrong_rules import FirstWeights
@@ -19,7 +19,7 @@ class Evidence:
 
     def __init__(self, sheet: Sheet) -> None:
         self._sheet = sheet
-        self._idle: list[Cells] = []  # each step's cells, if z came from the first weights
+        self._idle: list[RowCells] = []  # each step's cells, if z came from the first weights
         work = FirstWeights(sheet.layout, sheet.places)
         for step in sheet.steps:
             work.visit(step, {})
@@ -55,15 +55,15 @@ class Evidence:
         """Keep the weights and z, if there are any. A bias moves alike whatever x is."""
         layout = self._sheet.layout
         parameters = {column for column in columns if column.kind in WEIGHTS}
-        weights = {column for column in parameters if not is_bias(column.place, layout)}
+        weights = {column for column in parameters if not is_bias(column.position, layout)}
         net_inputs = {column for column in columns if column.kind == "z"}
         return (weights | net_inputs) or columns
 
-    def _moved(self, table: list[Cells]) -> Iterator[set[Column]]:
+    def _moved(self, table: list[RowCells]) -> Iterator[set[Column]]:
         """Give the answers of each row that are neither 0 nor what unchanged weights would give."""
         sheet = self._sheet
         start = self._idle[0]
-        latest: Cells = {}  # the weights as last written
+        latest: RowCells = {}  # the weights as last written
 
         for step, idle, cells in zip(sheet.steps, self._idle, table, strict=False):
             moved = set()
@@ -75,7 +75,7 @@ class Evidence:
                 if column.kind == "change":
                     unchanged = 0.0
                 elif column.kind in WEIGHTS:
-                    unchanged = latest.get(column, start[Column("before", column.place)])
+                    unchanged = latest.get(column, start[Column("before", column.position)])
                     latest[column] = value
                 else:
                     unchanged = idle[column]

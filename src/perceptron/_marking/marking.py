@@ -13,7 +13,7 @@ from .._steps.step import Step
 from .._tables.layout import Cell, Layout
 from .._types import Data
 from .answer_file import read_file
-from .answers import DASHES, START, WORDS, Columns, Row, columns_of, is_near, read_number, rows_of
+from .answers import DASHES, START, WORDS, HandedIn, Row, columns_of, is_near, read_number, rows_of
 from .matching import Reading, matched
 from .score import in_words, score_of
 from .sheet import Sheet, Slip
@@ -94,7 +94,7 @@ def mark(steps: Sequence[Step], layout: Layout, table: Data, places: int) -> Mar
     )
 
 
-def _best_reading(steps: Sequence[Step], layout: Layout, columns: Columns, places: int) -> Sheet:
+def _best_reading(steps: Sequence[Step], layout: Layout, columns: HandedIn, places: int) -> Sheet:
     """Take the rows in order or by their numbers, whichever fits the run better.
 
     In order, an empty row is either a step left out or only a gap.
@@ -189,7 +189,7 @@ def _says_start(row: Row, steps: Sequence[Step]) -> bool:
     return False
 
 
-def _other_weights(sheet: Sheet, columns: Columns) -> str:
+def _other_weights(sheet: Sheet, columns: HandedIn) -> str:
     """Say so if the table is right, but for what it shows of the weights."""
     context = sheet.layout.context
     if len(context.weights) > 1:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from .._steps.step import Step
-from .._tables.layout import Cell, Cells, Column, Layout
+from .._tables.layout import Cell, Column, Layout, RowCells
 from .._text import one_line, rounded
 from .answers import Row, read_number
 
@@ -32,7 +32,7 @@ def matched(rows: dict[int, Row], steps: Sequence[Step], layout: Layout) -> list
     tables = [cells]  # as printed, which may be with names for numbers
     for numbering in numberings(steps):
         tables.append([each | {_ROW: n} for each, n in zip(cells, numbering, strict=True)])
-    readings = [_place(keys, table) for table in tables]
+    readings = [_reading_by(keys, table) for table in tables]
     most = max(map(n_placed, readings))
     return [reading for reading in readings if n_placed(reading) == most]
 
@@ -47,7 +47,7 @@ def _telling_columns(row: Row) -> tuple[Column, ...]:
     return (_EPOCH, *record) if _EPOCH in row else tuple(record)
 
 
-def _key(cells: Cells, columns: tuple[Column, ...]) -> _Key:
+def _key(cells: RowCells, columns: tuple[Column, ...]) -> _Key:
     return tuple((column, _plain(cells[column])) for column in columns)
 
 
@@ -57,7 +57,7 @@ def _plain(cell: Cell) -> float | str:
     return text.casefold() if value is None else rounded(value)
 
 
-def _place(keys: dict[int, _Key], table: list[Cells]) -> Reading:
+def _reading_by(keys: dict[int, _Key], table: list[RowCells]) -> Reading:
     """Give each row the next step with its key. A row that has no key fits every step."""
     steps_with: dict[_Key, list[int]] = {}
     for columns in {tuple(column for column, _ in key) for key in keys.values()}:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from .._activations import TIE_RULES
 from .._steps.step import Step
-from .._tables.layout import Cells, Column, Layout, changes
+from .._tables.layout import Column, Layout, RowCells, changes
 from .._types import AtZero
 from ..rule import is_mistake
 from .wrong_rules import WRONG_RULES
@@ -13,7 +13,7 @@ TIE = "the other tie rule"
 ROUNDING = "rounding in floats, which leaves a tiny z where there is an exact tie"
 
 
-def misreadings(step: Step, layout: Layout, places: int) -> Iterator[tuple[str, Cells]]:
+def misreadings(step: Step, layout: Layout, places: int) -> Iterator[tuple[str, RowCells]]:
     """Give each cause that this step leaves room for, with the cells that it would give."""
     for cells in _other_ties(step):
         yield TIE, cells
@@ -24,7 +24,7 @@ def misreadings(step: Step, layout: Layout, places: int) -> Iterator[tuple[str, 
         yield work.name, work.kept
 
 
-def _other_ties(step: Step) -> Iterator[Cells]:
+def _other_ties(step: Step) -> Iterator[RowCells]:
     """Give the other ways to decide a tie, if the step has one."""
     context, working = step._context, step._working
     if context.smooth or working.margin:
@@ -41,7 +41,7 @@ def _other_ties(step: Step) -> Iterator[Cells]:
             yield changed | {Column("winner"): context.classes[n]}
 
 
-def is_rounding(steps: Sequence[Step], written: Cells) -> bool:
+def is_rounding(steps: Sequence[Step], written: RowCells) -> bool:
     """Tell whether a program's floats, and not its rule, missed the tie at the last step."""
     step = steps[-1]
     if any(written.get(Column("z", n), z) != z for n, z in enumerate(step._z)):

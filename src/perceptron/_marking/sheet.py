@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .._steps.arithmetic import place_of
+from .._steps.arithmetic import which_step
 from .._steps.step import Step
-from .._tables.layout import WEIGHTS, Cell, Cells, Column, Layout
+from .._tables.layout import WEIGHTS, Cell, Column, Layout, RowCells
 from .._text import counted, number, one_line, rounded
 from .answers import (
     UNCHANGED,
@@ -48,8 +48,8 @@ class Slip(NamedTuple):
 
 class MarkedRow(NamedTuple):
     step: Step
-    written: Cells
-    got: Cells  # the same, with the weight that each dash stands for
+    written: RowCells
+    got: RowCells  # the same, with the weight that each dash stands for
     answered: set[Column]
     slips: set[Column]  # those that cost marks
 
@@ -86,7 +86,7 @@ class Sheet:
         self._numbers = _row_numbers(steps, rows)
         self._rested = False  # the row above shows no update
 
-        self._start: Cells = {}  # the miscopied weights, which the first row may go on from
+        self._start: RowCells = {}  # the miscopied weights, which the first row may go on from
         for column, text in start.items():
             self._add_start_slip(column, text)
         self.rows = [self._mark_row(n, row) for n, row in enumerate(rows)]
@@ -113,7 +113,7 @@ class Sheet:
         if not missing:
             return []
         others = f", and {counted(len(missing) - 1, 'more row')}" if len(missing) > 1 else ""
-        return [one_line(f"{place_of(missing[0])} is missing{others}.")]
+        return [one_line(f"{which_step(missing[0])} is missing{others}.")]
 
     def _extra_rows(self) -> list[str]:
         return [f"Not marked: {counted(self.n_extra, 'extra row')}."] if self.n_extra else []
@@ -140,7 +140,7 @@ class Sheet:
                     costly.add(column)
         return MarkedRow(step, written, got, self._answered(step, row, got), costly)
 
-    def _answered(self, step: Step, row: Row, got: Cells) -> set[Column]:
+    def _answered(self, step: Step, row: Row, got: RowCells) -> set[Column]:
         """A blank weight is an answer if the working, as far as handed in, shows no update."""
         working = [column for column in self._answers if column.kind not in WEIGHTS]
         has_weights = any(column.kind in WEIGHTS for column in row)
@@ -151,7 +151,7 @@ class Sheet:
         self._rested = rests
         return {each for each in self._answers if each in got or may_be_blank.get(each.kind)}
 
-    def _untrue(self, n: int, row: Row, got: Cells) -> list[Column]:
+    def _untrue(self, n: int, row: Row, got: RowCells) -> list[Column]:
         """Give the columns in which a row differs from the true run."""
         step = self.steps[n]
         true = self.layout.cells(step)
@@ -170,14 +170,14 @@ class Sheet:
     def _add_start_slip(self, column: Column, text: str) -> None:
         step, title = self.steps[0], self.layout.titles[column]
         value = read_number(text)
-        self._start[Column("before", column.place)] = value
+        self._start[Column("before", column.position)] = value
 
         expected = self.layout.start(step, to_print=False)[column]
         self.slips.append(Slip(step=0, column=title, expected=expected, got=value))
         shown = number(self.layout.start(step, to_print=True)[column])
         self._lines.append(one_line(f"Start row: {title} should be {shown}, not {_quoted(text)}."))
 
-    def _add_slip(self, n: int, column: Column, text: str, got: Cells) -> None:
+    def _add_slip(self, n: int, column: Column, text: str, got: RowCells) -> None:
         step, title = self.steps[n], self.layout.titles[column]
         is_first = not self.slips
         is_given = column.kind in self.layout.given
@@ -197,7 +197,9 @@ class Sheet:
 
         shown = number(shown) if isinstance(shown, float) else shown
         whose = "by your own numbers, " if by_own_numbers else ""
-        line = one_line(f"{place_of(step)}: {whose}{title} should be {shown}, not {_quoted(text)}.")
+        line = one_line(
+            f"{which_step(step)}: {whose}{title} should be {shown}, not {_quoted(text)}."
+        )
         if value is None and column.kind not in (*WORDS, "row"):
             line += f" {why_unreadable(text)}"
         elif is_first and not is_given:
@@ -206,7 +208,7 @@ class Sheet:
             line += f"\n{step.explain()}"
         self._lines.append(line)
 
-    def _cause(self, n: int, got: Cells) -> str:
+    def _cause(self, n: int, got: RowCells) -> str:
         """Name the misreading that gives the whole row. Of two, to name either would be a guess."""
         step = self.steps[n]
         causes = {
@@ -220,7 +222,7 @@ class Sheet:
             return ""
         return f" That is just what you get with {step._context.in_own_words(causes.pop())}."
 
-    def _leads_to(self, step: Step, misread: Cells, got: Cells) -> bool:
+    def _leads_to(self, step: Step, misread: RowCells, got: RowCells) -> bool:
         """Tell whether some misread cells give the row that the student has."""
         work = StudentWork(self.layout, self.places)
         work.visit(step, misread)

@@ -9,7 +9,7 @@ from .._steps.context import Numbers
 from .._steps.data import by_neuron, dot
 from .._steps.scaling import Scaling
 from .._steps.step import Step
-from .._tables.layout import WEIGHTS, Cell, Cells, Column, Layout, changes, spread
+from .._tables.layout import WEIGHTS, Cell, Column, Layout, RowCells, changes, spread
 from ..rule import distance, is_mistake, sigmoid, tuned_rate
 from .answers import UNCHANGED, is_near, is_one_of
 
@@ -31,11 +31,11 @@ class StudentWork:
         self.rounds = set(rounds)
 
         # The row in hand, which `visit` sets.
-        self.due: Cells = {}  # what the rule gives for each cell, from the cells before it
-        self.kept: Cells = {}  # what the student went on with
+        self.due: RowCells = {}  # what the rule gives for each cell, from the cells before it
+        self.kept: RowCells = {}  # what the student went on with
         self._step: Step
-        self._written: Cells = {}
-        self._true: Cells = {}
+        self._written: RowCells = {}
+        self._true: RowCells = {}
         self._q = 0.0
         self._distance = 0.0
 
@@ -46,7 +46,7 @@ class StudentWork:
         self._true_weights: Numbers = ()
         self._batch: int | None = None
 
-    def visit(self, step: Step, written: Cells) -> None:
+    def visit(self, step: Step, written: RowCells) -> None:
         """Work through one row of the table."""
         opens_batch = self._opens_batch(step)
         self._begin_row(step, written)
@@ -89,7 +89,7 @@ class StudentWork:
         numbers = accumulate(int(working.batch_start is None) for working in workings)
         return dict(zip(map(id, workings), numbers, strict=True))
 
-    def _begin_row(self, step: Step, written: Cells) -> None:
+    def _begin_row(self, step: Step, written: RowCells) -> None:
         layout, working = self.layout, step._working
         self._step = step
         self._written = written
@@ -155,8 +155,8 @@ class StudentWork:
         step, context = self._step, self._step._context
         classes, target = context.classes, step.target
 
-        def best(places: Iterable[int]) -> int:
-            return max(places, key=lambda n: z[n])
+        def best(neurons: Iterable[int]) -> int:
+            return max(neurons, key=lambda n: z[n])
 
         winner = classes.index(self._cell("winner", classes[best(range(len(z)))]))
         rival = best(n for n in range(len(z)) if n != target) if winner == target else winner
@@ -234,12 +234,12 @@ class StudentWork:
     def _cells(self, kind: str, values: Iterable[float]) -> Numbers:
         # The rule works with the bias, even where the table shows a threshold.
         due = self.layout.as_shown(kind, tuple(values))
-        kept = tuple(self._cell(kind, value, place) for place, value in enumerate(due))
+        kept = tuple(self._cell(kind, value, position) for position, value in enumerate(due))
         return self.layout.as_shown(kind, kept)
 
-    def _cell(self, kind: str, due: Cell, place: int = 0) -> Cell:
+    def _cell(self, kind: str, due: Cell, position: int = 0) -> Cell:
         """Note what is due in a cell, and give what the student went on with."""
-        column = Column(kind, place)
+        column = Column(kind, position)
         self.due[column] = due
         self.kept[column] = self._went_on_with(column, due)
         return self.kept[column]
@@ -249,7 +249,7 @@ class StudentWork:
         if got is UNCHANGED:
             if column.kind == "change":
                 return 0.0
-            return self.kept.get(Column("before", column.place), due)
+            return self.kept.get(Column("before", column.position), due)
 
         is_answer = column in self.layout.answers
         is_rounded = column.kind in self.rounds and is_answer and not step._is_exact
@@ -274,7 +274,7 @@ class Ways:
         if not all(step._is_exact for step in layout.steps):
             self._all += [rule(layout, places, kinds) for kinds in _ROUNDINGS]
 
-    def visit(self, step: Step, written: Cells) -> None:
+    def visit(self, step: Step, written: RowCells) -> None:
         for way in self._all:
             way.visit(step, written)
 

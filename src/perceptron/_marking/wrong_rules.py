@@ -49,8 +49,8 @@ class _SignReversed(WrongRule):
         has_error = layout.context.rule.uses("error")
         self.name = "the error's sign reversed" if has_error else "the update's sign reversed"
 
-    def _cell(self, kind: str, due: Cell, place: int = 0) -> Cell:
-        return super()._cell(kind, -due if kind in self.kinds else due, place)
+    def _cell(self, kind: str, due: Cell, position: int = 0) -> Cell:
+        return super()._cell(kind, -due if kind in self.kinds else due, position)
 
 
 class ErrorReversed(_SignReversed):
@@ -72,7 +72,8 @@ class BiasLeftOutOfZ(WrongRule):
 
     def _net_inputs(self, parameters: Numbers, x: Numbers) -> Iterable[float]:
         without = [
-            0.0 if is_bias(place, self.layout) else value for place, value in enumerate(parameters)
+            0.0 if is_bias(position, self.layout) else value
+            for position, value in enumerate(parameters)
         ]
         return super()._net_inputs(tuple(without), x)
 
@@ -80,9 +81,9 @@ class BiasLeftOutOfZ(WrongRule):
 class BiasNotUpdated(WrongRule):
     name = "the bias not updated"
 
-    def _cell(self, kind: str, due: Cell, place: int = 0) -> Cell:
-        is_bias_change = kind == "change" and is_bias(place, self.layout)
-        return super()._cell(kind, 0.0 if is_bias_change else due, place)
+    def _cell(self, kind: str, due: Cell, position: int = 0) -> Cell:
+        is_bias_change = kind == "change" and is_bias(position, self.layout)
+        return super()._cell(kind, 0.0 if is_bias_change else due, position)
 
 
 class ThresholdUpdateReversed(WrongRule):
@@ -90,10 +91,10 @@ class ThresholdUpdateReversed(WrongRule):
 
     name = "the threshold's sign reversed"
 
-    def _cell(self, kind: str, due: Cell, place: int = 0) -> Cell:
-        if kind == "change" and is_bias(place, self.layout):
+    def _cell(self, kind: str, due: Cell, position: int = 0) -> Cell:
+        if kind == "change" and is_bias(position, self.layout):
             due = self.layout.context.shown_bias(due)
-        return super()._cell(kind, due, place)
+        return super()._cell(kind, due, position)
 
 
 class ThresholdAdded(WrongRule):

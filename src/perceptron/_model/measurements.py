@@ -87,13 +87,13 @@ def with_indicators(
 def as_first_table(features: Features, keys: Keys, pairs: Pairs) -> tuple[Features, Pairs]:
     """For `fit`, where every name is new: give the records as a table with sorted columns."""
     order = sorted(range(len(keys.new_names)), key=keys.new_names.__getitem__)
-    places = np.argsort(order)
+    positions = np.argsort(order)
     rows = Sparse.of(features.values)
-    rows = rows._replace(indices=places[rows.indices].astype(rows.indices.dtype))
+    rows = rows._replace(indices=positions[rows.indices].astype(rows.indices.dtype))
     table = Features(rows, tuple(keys.new_names[j] for j in order))
     table.row_names = features.row_names
     table.categories = features.categories
-    return table, Pairs(places[pairs.measurements], places[pairs.indicators])
+    return table, Pairs(positions[pairs.measurements], positions[pairs.indicators])
 
 
 def in_order_of_arrival(features: Features, keys: Keys, pairs: Pairs) -> tuple[Features, Pairs]:

@@ -1,4 +1,4 @@
-"""The quick way for one record: `predict_one` and its kin, and the reading for `learn_one`.
+"""The fast path for one record: `predict_one` and its kin, and the reading for `learn_one`.
 
 Each call gives None for whatever needs a closer look, such as an odd cell or a near-tie. The record
 then takes the way of a table with one row, which gives the answer or the refusal.
@@ -12,7 +12,7 @@ import numpy as np
 from .._activations import probabilities
 from .._core.estimate import estimate, list_terms
 from .._core.record import take_columns
-from .._core.views import viewed
+from .._core.views import view_of
 from .._engines import Estimating
 from .._exact import error_bound, grid_of_list, is_sharp
 from .._inputs.cells import Cells, plain_values
@@ -24,7 +24,7 @@ from ..rule import sigmoid
 from .model import Model
 
 _MANY_CELLS = 100  # from here on, NumPy finds one neuron's z sooner than a loop does
-_FAR_FROM_OVERFLOW = 1e250
+_LARGEST_SAFE_PRODUCT = 1e250
 _ORDINARY = 1e100  # a record's length; sums of the squares of longer ones could overflow
 _NEGLIGIBLE = 1e-11  # an error in z that no probability shows
 
@@ -72,11 +72,11 @@ class Predictor:
         layer = model.layer
         self.has_one_z = layer.n_neurons == 1 and not layer.multiclass
         self._compiled = compiled
-        self._weights = viewed(layer.weights)
+        self._weights = view_of(layer.weights)
         rows = {name: cast(Floats, array[0].data) for name, array in layer.by_feature().items()}
         self._w = rows["w"]  # of the first neuron
         self._average_offset = rows.get("average_offset", np.empty(0))
-        self._scaler = viewed(model.scaler.view()) if model.scaler else None
+        self._scaler = view_of(model.scaler.view()) if model.scaler else None
         self._n_centred = len(model.scaler.centred) if model.scaler else 0
 
     def code(self, x: Data) -> int | None:
@@ -171,6 +171,6 @@ class Predictor:
 def _dots_and_size(met: Floats, values: Floats) -> tuple[Floats, float]:
     """Give each neuron's w·x, and a bound on the sums of the products' absolute values."""
     size = norm_bound(met) * norm_bound(values)
-    if size < _FAR_FROM_OVERFLOW:
+    if size < _LARGEST_SAFE_PRODUCT:
         return met.dot(values), size
     return np.zeros(len(met)), size  # NumPy would warn of overflow, and the bound hides any z

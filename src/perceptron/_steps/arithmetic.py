@@ -21,7 +21,7 @@ def written_out(step: StepData) -> Iterator[str]:
 
 def question(step: StepData) -> str:
     context = step._context
-    start = f"{place_of(step)}: x = {listed(step.x)}"
+    start = f"{which_step(step)}: x = {listed(step.x)}"
     if context.multiclass:
         return f"{start}, {context.title('label')} = {step.label}"
     name, value = ("y", step._y) if context.is_signed else ("target", step.target)
@@ -29,7 +29,7 @@ def question(step: StepData) -> str:
     return f"{start}, {context.title(name)} = {value}{label}"
 
 
-def place_of(step: StepData) -> str:
+def which_step(step: StepData) -> str:
     """Say which step this is, by the columns that the course's table has."""
     context = step._context
     titles = dict(context.titles)
@@ -150,7 +150,7 @@ def _ingredients(step: StepData, unrounded: StepData) -> Iterator[str]:
     for name, value in zip(context.names or (), step.x, strict=False):
         if value and name in context.waiting:
             yield f"{name} counts as 0 until it has had {WARM_UP} values"
-    if working.say < 1:
+    if working.damping < 1:
         yield from _wild_record(step)
     if context.rule.uses("shortfall"):
         gap = f"{number(working.margin)} - {factor(rounded(working.lead))}"
@@ -177,14 +177,14 @@ def _sum_of_squares(step: StepData) -> str:
 
 def _wild_record(step: StepData) -> Iterator[str]:
     working = step._working
-    limit, mean_square = number(LONGEST), _short(LONGEST / working.say)
+    limit, mean_square = number(LONGEST), _short(LONGEST / working.damping)
     yield f"the record is wild: its non-zero scaled inputs have a mean square m above {limit}"
     if step._context.fit_bias:
         n_inputs = 1 + sum(value != 0 for value in step._scaling.scaled(step.x))
         yield f"m = ({_sum_of_squares(step)})/{n_inputs} = {mean_square}"
     else:
         yield f"with any mean taken off, m is {mean_square}"
-    full_weight = _short(working.weight / working.say)
+    full_weight = _short(working.weight / working.damping)
     yield f"weight = {full_weight}*{limit}/{mean_square} = {_short(working.weight)}"
 
 

@@ -9,6 +9,7 @@ from .._exact.ties import as_written
 from .._text import rounded
 from .._types import Label
 from .context import Numbers, StepContext
+from .old_steps import State, with_damping
 from .scaling import Scaling
 
 # A public value that is one neuron's, or in a `MultiClass` a tuple with one for each class.
@@ -25,8 +26,8 @@ class StepWorking:
 
     multiple: float  # of x, as added to the weights
     rate: float  # without the record's weight
-    weight: float = 1.0  # the record's, times that of its class, times `say`
-    say: float = 1.0  # the share of its weight that a stream leaves to a wild record
+    weight: float = 1.0  # the record's, times that of its class, times `damping`
+    damping: float = 1.0  # the share of its weight that a stream leaves to a wild record
     margin: float = 0.0
     q: float = 0.0
     clock: float = 0.0  # what the rate came from: t of a decay, or the earlier G of self-tuning
@@ -35,6 +36,9 @@ class StepWorking:
     batch_start: Numbers | None = None  # what gave z, after the first step of a batch
     rival: int = 0  # the best of the wrong classes
     lead: float = 0.0  # y*z, or the true class's lead over its rival
+
+    def __setstate__(self, state: State) -> None:
+        vars(self).update(with_damping(state))
 
     @property
     def shortfall(self) -> float:

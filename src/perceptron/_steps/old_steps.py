@@ -1,4 +1,4 @@
-"""Steps as releases up to 0.3.0 pickled them, with fields in orders that never change."""
+"""Steps as earlier releases pickled them. Up to 0.3.0, fields went by orders that never change."""
 
 from typing import NamedTuple
 
@@ -66,6 +66,11 @@ class Working(NamedTuple):
     rival: int = 0
     lead: float = 0.0
     if_wrong: float = 0.0
+
+
+def with_damping(working: State) -> State:
+    """Release 0.4.0 called that field of `StepWorking` "say"."""
+    return {"damping" if name == "say" else name: value for name, value in working.items()}
 
 
 def is_old(state: State | list[Data]) -> bool:

@@ -20,14 +20,14 @@ class Scaling:
     ) -> None:
         self.means = means
         self.scales = scales
-        place_of = {name: place for place, name in enumerate(names or ())}
-        # Each measurement's place, with that of its indicator.
-        self.indicators = {place_of[key]: place_of[has] for key, has in measurements}
-        self._waiting = {place_of[key] for key in waiting}
+        index_of = {name: j for j, name in enumerate(names or ())}
+        # Each measurement's index, with that of its indicator.
+        self.indicators = {index_of[key]: index_of[has] for key, has in measurements}
+        self._waiting = {index_of[key] for key in waiting}
 
-    def counts_as_zero(self, place: int, value: float) -> bool:
-        is_absent = place in self.indicators and value == 0
-        return is_absent or place in self._waiting
+    def counts_as_zero(self, j: int, value: float) -> bool:
+        is_absent = j in self.indicators and value == 0
+        return is_absent or j in self._waiting
 
     def scaled(self, x: Sequence[float]) -> list[float]:
         """Give a record as the rule sees it."""
@@ -54,6 +54,6 @@ class Scaling:
             result[j] *= scale
         return result
 
-    def _taker_of_mean(self, place: int) -> int:
-        """Give the place of a measurement's indicator, or for any other feature the bias's."""
-        return self.indicators.get(place, len(self.means))
+    def _taker_of_mean(self, j: int) -> int:
+        """Give the index of a measurement's indicator, or for any other feature the bias's."""
+        return self.indicators.get(j, len(self.means))

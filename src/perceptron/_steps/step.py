@@ -8,7 +8,7 @@ from .._types import Data
 from .arithmetic import written_out
 from .context import StepContext
 from .data import StepData, StepWorking
-from .old_steps import State, is_old, upgraded
+from .old_steps import State, is_old, upgraded, with_damping
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Step(StepData):
     """One visit to one record.
 
     In a `MultiClass`, `z`, `weights` and `bias` have an entry for each class, `target` and `output`
-    are the places in `classes_` of the true class and the winner, and `error` is 1 for a mistake.
+    are the indices in `classes_` of the true class and the winner, and `error` is 1 for a mistake.
 
     Attributes
     ----------
@@ -77,6 +77,7 @@ def _steps_of(states: list[State]) -> list[Step]:
         key = id(state["_context"])
         if key not in contexts:
             contexts[key] = StepContext(**state["_context"])
-        parts: State = {"_context": contexts[key], "_working": StepWorking(**state["_working"])}
+        working = StepWorking(**with_damping(state["_working"]))
+        parts: State = {"_context": contexts[key], "_working": working}
         steps.append(Step(**(state | parts)))
     return steps

@@ -22,7 +22,7 @@ def used_columns(arrays: Sequence[Floats]) -> Indices:
 
 
 def encode_rows(rows: Mapping[str, Floats], among: Indices | None = None) -> dict[str, Array]:
-    """Copy some rows. Where most columns are zero, give only the others, at the places `at`.
+    """Copy some rows. Where most columns are zero, give only the others, at the indices `at`.
 
     `among` spares a look at the other columns, which must be zero.
     """
@@ -42,7 +42,7 @@ def decode_rows(
     """Give the columns that `encode_rows` listed, and each row's values in them."""
     if "at" not in stored:
         return ALL, {name: numbers(name, stored[name], width) for name in names}
-    at = places("at", stored)
+    at = read_indices("at", stored)
     is_rising = (np.diff(at, prepend=-1, append=width) > 0).all()
     require(is_rising, f"at must be rising positions below {width}")
     return at, {name: numbers(name, stored[name], len(at)) for name in names}
@@ -67,7 +67,7 @@ def numbers(name: str, stored: Data, length: int | None = None) -> Floats:
     return values
 
 
-def places(name: str, stored: Document, limit: int = 2**53) -> Indices:
+def read_indices(name: str, stored: Document, limit: int = 2**53) -> Indices:
     values = numbers(name, stored[name])
     is_inside = (values >= 0) & (values < limit) & (values % 1 == 0)
     require(is_inside.all(), f"{name} must be whole numbers from 0 to {limit - 1}")

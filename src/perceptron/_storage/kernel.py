@@ -11,7 +11,7 @@ from .._kernel.model import KernelModel, Support, Votes
 from .._model.model import Model
 from .._types import Array
 from . import document as linear
-from .fields import Document, count, decode_columns, numbers, places, require
+from .fields import Document, count, decode_columns, numbers, read_indices, require
 
 
 def encode(model: Model) -> Document:
@@ -39,10 +39,10 @@ def decode(document: Document, classes: Array) -> Model:
         return linear.decode(document, classes)
     stored = document["kernel"]
     n_features = count("n_features", document["n_features"])
-    rows = places("support", stored)
+    rows = read_indices("support", stored)
     values = numbers("values", stored["values"])
-    starts = places("starts", stored)
-    indices = places("indices", stored, n_features)
+    starts = read_indices("starts", stored)
+    indices = read_indices("indices", stored, n_features)
     require(len(rows) and (np.diff(rows) > 0).all(), "support must be rising row numbers")
     is_sound = len(starts) == len(rows) + 1 and starts[0] == 0 and (np.diff(starts) >= 0).all()
     require(is_sound and starts[-1] == len(values) == len(indices), "the records do not fit starts")
@@ -51,7 +51,7 @@ def decode(document: Document, classes: Array) -> Model:
     require(n_features and is_rising.all(), "each record's indices must rise")
     number("gamma", stored["gamma"])
     kernel = read_kernel(stored)
-    far = places("far_columns", stored, n_features).tolist()
+    far = read_indices("far_columns", stored, n_features).tolist()
     is_allowed = kernel.kernel == "rbf" or not far
     require(is_allowed and far == sorted(set(far)), 'far_columns must rise, and are for "rbf"')
 
@@ -76,7 +76,7 @@ def decode(document: Document, classes: Array) -> Model:
 
 
 def _decode_votes(stored: Document, n_records: int) -> Votes:
-    at = places("at", stored, n_records)
-    lasted = places("lasted", stored)
+    at = read_indices("at", stored, n_records)
+    lasted = read_indices("lasted", stored)
     require(len(at) == len(lasted), "at and lasted differ in length")
     return Votes(at, numbers("steps", stored["steps"], len(at)), lasted.astype(float))

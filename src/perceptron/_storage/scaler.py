@@ -10,7 +10,7 @@ from .._core.weights import Weights
 from .._errors import require_finite_weights
 from .._inputs.options import flag, number
 from .._types import Indices
-from .fields import Document, count, decode_rows, encode_rows, places, require, used_columns
+from .fields import Document, count, decode_rows, encode_rows, read_indices, require, used_columns
 
 # Each statistic is stored under its own name, but for `is_centred`, which follows from the list.
 STATISTICS = tuple(name for name in Statistics._fields if name != "is_centred")
@@ -34,7 +34,7 @@ def decode_scaler(stored: Document, n_features: int) -> Scaler:
     is_dense = stored["centred"] is None
     scaler = Scaler.blank(n_features, flag("centres", stored["centres"]), is_dense)
     if not is_dense:
-        scaler = replace(scaler, centred=places("centred", stored, n_features))
+        scaler = replace(scaler, centred=read_indices("centred", stored, n_features))
     at, rows = decode_rows(stored, STATISTICS, n_features)
     for name, row in _statistics_of(scaler).items():
         row[at] = rows[name]

@@ -86,8 +86,8 @@ def decode_classes(stored: dict[str, Data]) -> Array:
     with np.errstate(all="ignore"):
         classes = np.array(labels, dtype=dtype)
     require(encode_classes(classes)["values"] == wanted, f"the labels do not fit dtype {dtype}")
-    sorts_keys = read_classes(classes, at_least=1)
-    require(sorts_keys.tolist() == classes.tolist(), "the labels are not sorted")
+    in_order = read_classes(classes, at_least=1)
+    require(in_order.tolist() == classes.tolist(), "the labels are not sorted")
     return classes
 
 

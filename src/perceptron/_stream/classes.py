@@ -34,9 +34,9 @@ def pieces(data: TrainingSet, classes: Array, is_declared: Bools, online: bool) 
     starts = sorted({0, *arrivals[arrivals < n_visits].astype(int).tolist()})
     for start, stop in zip(starts, [*starts[1:], n_visits]):
         is_known = arrivals <= start
-        # Each class's place among the known ones. The others are in none of this piece's visits.
-        places = np.maximum(np.cumsum(is_known) - 1, 0)
-        part = data._replace(labels=places[data.labels], rows=data.rows[start:stop])
+        # Each class's index among the known ones. The others are in none of this piece's visits.
+        positions = np.maximum(np.cumsum(is_known) - 1, 0)
+        part = data._replace(labels=positions[data.labels], rows=data.rows[start:stop])
         yield Piece(classes[is_known], part)
 
 
@@ -45,6 +45,6 @@ def with_classes(model: Model, classes: Array) -> Model:
     if len(classes) == len(model.classes):
         return model
     layer = model.layer
-    for place in np.flatnonzero(~are_among(classes, model.classes)).tolist():
-        layer = layer.with_class(place)
+    for index in np.flatnonzero(~are_among(classes, model.classes)).tolist():
+        layer = layer.with_class(index)
     return replace(model, classes=classes, layer=layer)

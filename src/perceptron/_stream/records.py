@@ -1,4 +1,4 @@
-"""`learn_one`, the quick way."""
+"""`learn_one`, by the fast path."""
 
 from collections.abc import Mapping
 from typing import cast
@@ -7,7 +7,7 @@ import numpy as np
 
 from .._core.layer import is_far_from_overflow
 from .._core.standardize import INDICATOR
-from .._core.views import viewed
+from .._core.views import view_of
 from .._engines import Estimating, record_visitor
 from .._exact import grid_of_list, grid_of_number, grid_of_product
 from .._fit.evaluation import EXPLODED
@@ -28,7 +28,7 @@ _FEW_WEIGHTS = 512  # to copy them all is quicker than to pick some
 
 
 def takes_single_records(settings: Settings) -> bool:
-    """Tell whether `learn_one` can take the quick way. Otherwise each record is a chunk of one."""
+    """Tell whether `learn_one` can take the fast path. Otherwise each record is a chunk of one."""
     return settings.mode == "online" and not settings.trace and settings.class_weight != "balanced"
 
 
@@ -53,13 +53,13 @@ class Stream:
         self._backup = Backup(model)
         is_compiled = settings.engine == "numba"
         self.predictor = Predictor(model, cast(Estimating, self._visitor) if is_compiled else None)
-        self._layer = layer.viewed()
-        self._counts = viewed(scaler.counts) if scaler else None
+        self._layer = layer.view()
+        self._counts = view_of(scaler.counts) if scaler else None
         self._submodels = layer.submodels
         self._width = layer.width
         self._is_small = layer.weights.w.size <= _FEW_WEIGHTS
         self._centred: list[int] = scaler.centred.tolist() if scaler else []
-        self._statistics = viewed(scaler.statistics) if scaler and model.has_named_keys else None
+        self._statistics = view_of(scaler.statistics) if scaler and model.has_named_keys else None
         self._has_grid = bool(layer.weights.grid.any())
         self._grids: tuple[float, float] | None = None  # of the latest record, and of its weight
         # Whether some submodel stands as converged, or the like, which a record may end.
@@ -84,7 +84,7 @@ class Stream:
         if label is None or not is_plain_weight or not self._class_weights[label]:
             return False
         cells = read_cells(self._model, x, learns=True, sorts_keys=not self._options.exact)
-        if cells is None or not self._has_room_for(cells):
+        if cells is None or not self._fits_arrays(cells):
             return False
         if self._may_bring_a_measurement(cells):
             return False
@@ -107,7 +107,7 @@ class Stream:
             raise
         return True
 
-    def _has_room_for(self, cells: Cells) -> bool:
+    def _fits_arrays(self, cells: Cells) -> bool:
         """Tell whether the model's arrays can take the record as they are."""
         model = self._model
         if cells.new_names and model.n_features + len(cells.new_names) > self._width:

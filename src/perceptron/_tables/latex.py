@@ -26,7 +26,7 @@ _NEXT_PIECE = f"\n{_END_PARAGRAPH}\\medskip\\noindent\n"
 
 
 class _Column(NamedTuple):
-    place: int
+    position: int
     title: str
     width: float
     is_blank: bool  # it is to be filled in
@@ -49,19 +49,19 @@ def worksheet(instructions: Sequence[Sentence], grid: Grid, texts: Grid) -> str:
     """
     titles, *rows = grid
     columns = []
-    for place, cells in enumerate(zip(*texts, strict=True)):
+    for position, cells in enumerate(zip(*texts, strict=True)):
         width = max(map(_width, cells))
         is_blank = cells[-1] == ""
         if is_blank:
             width = max(width, _HANDWRITING)
-        columns.append(_Column(place, titles[place], width, is_blank))
+        columns.append(_Column(position, titles[position], width, is_blank))
 
     is_small = _total(columns) > _LINE
-    room = _SMALL_LINE if is_small else _LINE
-    panels = _even_panels(columns, room)
+    line_width = _SMALL_LINE if is_small else _LINE
+    panels = _even_panels(columns, line_width)
     parts = _half_pages(rows)
     line_end = r"\\[1.5ex] \hline" if len(parts) == 1 else r"\\ \hline"
-    pieces = [_grid(panel, part, room, line_end) for part in parts for panel in panels]
+    pieces = [_grid(panel, part, line_width, line_end) for part in parts for panel in panels]
 
     # In an argument, as of \resizebox, it must be one box. Elsewhere it may break across pages.
     lines = [r"\ifinner\vbox\fi{" + _END_PARAGRAPH + r"\raggedright"]
@@ -72,10 +72,10 @@ def worksheet(instructions: Sequence[Sentence], grid: Grid, texts: Grid) -> str:
     return "\n".join(lines)
 
 
-def _grid(columns: list[_Column], rows: Grid, room: float, line_end: str) -> str:
+def _grid(columns: list[_Column], rows: Grid, line_width: float, line_end: str) -> str:
     """Rule these columns, and share out the spare room among those to write in."""
     n_blank = sum(column.is_blank for column in columns)
-    extra = min((room - _total(columns)) / max(n_blank, 1), _MOST_EXTRA)
+    extra = min((line_width - _total(columns)) / max(n_blank, 1), _MOST_EXTRA)
     alignments = "|"
     header = []
     for column in columns:
@@ -85,7 +85,7 @@ def _grid(columns: list[_Column], rows: Grid, room: float, line_end: str) -> str
             header.append(rf"\makebox[{column.width + extra:.2f}em][r]{{{column.title}}}")
         else:
             header.append(column.title)
-    body = [[row[column.place] for column in columns] for row in rows]
+    body = [[row[column.position] for column in columns] for row in rows]
     return _tabular(alignments, header, body, line_end, bottom=[])
 
 
@@ -102,26 +102,26 @@ def _half_pages(rows: Grid) -> list[Grid]:
     return [rows[begin:end] for begin, end in pairwise(cuts)]
 
 
-def _even_panels(columns: list[_Column], room: float) -> list[list[_Column]]:
+def _even_panels(columns: list[_Column], line_width: float) -> list[list[_Column]]:
     """Give the fewest panels, as narrow as they can be, so that no column is left alone."""
-    panels = _panels(columns, room)
+    panels = _panels(columns, line_width)
     while len(panels) > 1:
-        room -= 1
-        narrower = _panels(columns, room)
-        if len(narrower) > len(panels) or room < _WIDEST:
+        line_width -= 1
+        narrower = _panels(columns, line_width)
+        if len(narrower) > len(panels) or line_width < _WIDEST:
             break
         panels = narrower
     return panels
 
 
-def _panels(columns: list[_Column], room: float) -> list[list[_Column]]:
+def _panels(columns: list[_Column], line_width: float) -> list[list[_Column]]:
     """Deal the columns out to tables that fit a line. Each repeats those that name the row."""
     leading = [column for column in columns[:2] if not column.is_blank]
-    if _total(leading) > room / 2:  # they would leave no room for the rest
+    if _total(leading) > line_width / 2:  # they would leave no room for the rest
         leading = leading[:1]
     panels: list[list[_Column]] = [[]]
     for column in columns:
-        if _total([*panels[-1], column]) > room:
+        if _total([*panels[-1], column]) > line_width:
             panels.append(list(leading))
         panels[-1].append(column)
     return panels

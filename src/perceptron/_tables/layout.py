@@ -14,11 +14,11 @@ class Column(NamedTuple):
     """`Column("x", 1)` is x2."""
 
     kind: str
-    place: int = 0  # among the columns of its kind
+    position: int = 0  # among the columns of its kind
 
 
 Cell: TypeAlias = Data  # a number, a word, or a label as the user gave it
-Cells: TypeAlias = dict[Column, Cell]
+RowCells: TypeAlias = dict[Column, Cell]
 
 WEIGHTS = ("before", "change", "after")  # the kinds of column that the weights and bias have
 _TITLES = {"before": "{} before", "change": "Δ{}", "after": "{}"}
@@ -44,20 +44,20 @@ class Layout:
             if kind in WEIGHTS and kind not in context.weights:
                 continue
             form = _TITLES.get(kind, "{}") if len(context.weights) > 1 else "{}"
-            for place, name in enumerate(names[kind]):
+            for position, name in enumerate(names[kind]):
                 title = _title(name, form, renamed)
                 if title is not None:
-                    self.titles[Column(kind, place)] = title
+                    self.titles[Column(kind, position)] = title
 
         self.answers = {
             column: title for column, title in self.titles.items() if column.kind not in self.given
         }
-        self.parameters: dict[int, str] = {}  # the title of each weight and bias, by its place
-        for place, name in enumerate(names["after"]):
+        self.parameters: dict[int, str] = {}  # the title of each weight and bias, by its position
+        for position, name in enumerate(names["after"]):
             if title := renamed.get(name, name):
-                self.parameters[place] = title
+                self.parameters[position] = title
 
-    def cells(self, unrounded: Step, to_print: bool = False) -> Cells:
+    def cells(self, unrounded: Step, to_print: bool = False) -> RowCells:
         """Give a step's value for every column, shown or not."""
         context = self.context
         step = unrounded._shown() if to_print else unrounded
@@ -92,8 +92,8 @@ class Layout:
 
         cells = {Column(kind): value for kind, value in single.items()}
         for kind, values in several.items():
-            for place, value in enumerate(self.as_shown(kind, values)):
-                cells[Column(kind, place)] = value
+            for position, value in enumerate(self.as_shown(kind, values)):
+                cells[Column(kind, position)] = value
         return cells
 
     def as_shown(self, kind: str, values: Numbers) -> Numbers:
@@ -105,11 +105,14 @@ class Layout:
             shown += [*weights, self.context.shown_bias(bias)]
         return tuple(shown)
 
-    def start(self, step: Step, to_print: bool = True) -> Cells:
+    def start(self, step: Step, to_print: bool = True) -> RowCells:
         """Give the cells of the start row that goes above a step."""
         kind = next(each for each in ("after", "before", "change") if each in self.context.weights)
         cells = self.cells(step, to_print)
-        return {Column(kind, place): cells[Column("before", place)] for place in self.parameters}
+        return {
+            Column(kind, position): cells[Column("before", position)]
+            for position in self.parameters
+        }
 
     def spread(self, step: Step, parameters: Numbers) -> Numbers:
         """Give a step's weights and biases with a value for each of the table's columns."""
@@ -129,7 +132,7 @@ def spread(step: Step, values: Numbers, last: Step, missing: float = 0.0) -> Num
 
 
 def _feature_keys(step: Step) -> Sequence[str]:
-    return step._context.names or [str(place) for place in range(len(step.x))]
+    return step._context.names or [str(position) for position in range(len(step.x))]
 
 
 def changes(step: Step) -> list[str]:

@@ -139,7 +139,7 @@ def _frames(model: Perceptron, scene: Scene, trace: Trace) -> list[Frame]:
     columns = list(map(str, names or range(len(final.weights))))
 
     def neuron(step: Step, parameters: Numbers) -> Neuron:
-        # A stream may have gained names since, and the model has sorted them in.
+        # A stream may have gained names since.
         own = columns if len(step.x) == len(columns) else map(str, range(len(step.x)))
         *step_weights, bias = parameters
         known = dict(zip(step._context.names or own, step_weights, strict=True))

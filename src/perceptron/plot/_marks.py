@@ -84,8 +84,8 @@ def draw_line(ax: Any, neuron: Neuron, limits: Floats, label: str, **style: Any)
 
 def note_out_of_view(ax: Any) -> None:
     write = ax.text2D if ax.name == "3d" else ax.text
-    place = {"transform": ax.transAxes, "ha": "center", "va": "top", "fontsize": "small"}
-    write(0.5, 0.98, "the boundary is out of view", **place)
+    at_top = {"transform": ax.transAxes, "ha": "center", "va": "top", "fontsize": "small"}
+    write(0.5, 0.98, "the boundary is out of view", **at_top)
 
 
 def nearest_point(neuron: Neuron, points: Floats, spans: Floats) -> Floats:

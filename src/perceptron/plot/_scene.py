@@ -11,8 +11,9 @@ from .._base.classifier import Classifier
 from .._core.standardize import INDICATOR
 from .._errors import NotFittedError
 from .._inputs.features import Features
-from .._inputs.frames import is_from, names_of
+from .._inputs.frames import names_of
 from .._inputs.labels import infer_classes, read_labels, require_two
+from .._inputs.named import is_from
 from .._inputs.sparse import Block, Sparse, for_scipy
 from .._inputs.tables import read_table
 from .._neuron import Neuron
