@@ -51,6 +51,7 @@ class Settings:
     l2: float
     open_vocabulary: bool
     is_standardize_given: bool
+    keeps_late_mean: bool  # `fit` returns the mean of the weights over its second half
     multiclass: bool  # inside MultiClass
     open_classes: bool  # likewise
     threads: int  # inside OneVsRest
@@ -118,12 +119,12 @@ class Settings:
 
     @property
     def runs_whole_budget(self) -> bool:
-        return not self.stop_early or self.keep == "average"
+        return not self.stop_early or self.keep == "average" or self.keeps_late_mean
 
     def certain_epochs(self, budget: int) -> int:
         return budget if self.runs_whole_budget else 1
 
-    def budget(self, n_records: int) -> int:
+    def budget(self, n_records: int, n_features: int, total_weight: float) -> int:
         """Give the most epochs that `fit` may run."""
         if self.max_epochs is not None:
             return self.max_epochs
@@ -131,11 +132,19 @@ class Settings:
             return 1  # each pass would add the same again
         if self.mode == "random_mistake":
             return 1000
-        if self.multiclass and self.learning_rate is None:  # a large table needs fewer passes
-            return min(max(math.ceil(400_000 / n_records), 5), 20)
-        if (self.keep == "average" and self.mode == "online") or self.learning_rate is None:
+        if self.learning_rate is None:
+            return self._self_tuning_budget(n_records, n_features, total_weight)
+        if self.keep == "average" and self.mode == "online":
             return 20  # fewer leave the start in the mean; hundreds generalise worse
         return min(max(math.ceil(1_000_000 / n_records), 10), 1000)
+
+    def _self_tuning_budget(self, n_records: int, n_features: int, total_weight: float) -> int:
+        """A weight counts as repeats. A large table needs fewer passes, unless it is wide."""
+        as_repeated = 20 * max(total_weight / n_records, 1)
+        enough = math.ceil(400_000 / n_records)
+        is_wide = n_records < 100 * n_features and not self.multiclass
+        fewest = 20 if is_wide else 5
+        return max(round(min(as_repeated, enough, 5000)), fewest)
 
     def draw_seed(self) -> int:
         """Give the seed of one `fit`'s shuffling."""
@@ -145,7 +154,13 @@ class Settings:
         return int.from_bytes(source.bytes(8))
 
 
-_NOT_PARAMETERS = {"is_standardize_given", "multiclass", "open_classes", "threads"}
+_NOT_PARAMETERS = {
+    "is_standardize_given",
+    "keeps_late_mean",
+    "multiclass",
+    "open_classes",
+    "threads",
+}
 PARAMETERS = tuple(field.name for field in fields(Settings) if field.name not in _NOT_PARAMETERS)
 values_of = operator.itemgetter(*PARAMETERS)
 
@@ -167,6 +182,8 @@ def read_settings(
     can_tune = ACTIVATIONS[activation].is_smooth and RULES[rule].can_tune
     tunes = _is_auto(params["learning_rate"]) and can_tune and mode == "online" and not decay
 
+    keep = one_of("keep", params["keep"], _KEEPS)
+
     def flag_or_auto(name: str) -> bool:
         return tunes if _is_auto(params[name]) else flag(name, params[name])
 
@@ -181,7 +198,7 @@ def read_settings(
         initial_bias=_read_initial_bias(params["initial_bias"]),
         fit_bias=flag("fit_bias", params["fit_bias"]),
         margin=number("margin", params["margin"], at_least=0) or RULES[rule].default_margin,
-        keep=one_of("keep", params["keep"], _KEEPS),
+        keep="last" if keep == "auto" else keep,
         shuffle=flag_or_auto("shuffle"),
         random_state=_read_random_state(params["random_state"]),
         standardize=flag_or_auto("standardize"),
@@ -195,6 +212,7 @@ def read_settings(
         l2=number("l2", params["l2"], at_least=0),
         open_vocabulary=flag("open_vocabulary", params["open_vocabulary"]),
         is_standardize_given=not _is_auto(params["standardize"]),
+        keeps_late_mean=tunes and keep == "auto",
         multiclass=multiclass,
         open_classes=flag("open_classes", open_classes),
         threads=threads,

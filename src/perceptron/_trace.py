@@ -12,7 +12,7 @@ from ._exact.scores import Scorer
 from ._inputs.features import Features
 from ._inputs.options import flag, is_whole
 from ._marking.marking import Mark, mark
-from ._steps.arithmetic import question
+from ._steps.arithmetic import about_the_mean, question
 from ._steps.context import StepContext
 from ._steps.data import PerNeuron
 from ._steps.step import Step
@@ -76,6 +76,9 @@ class Epochs(Table[Epoch]):
         if first is None:
             return []
         return [None, None, *self._weights(first, "before", to_print=True), None]
+
+    def _remarks(self) -> list[str]:
+        return _about_the_mean([epoch._last_step for epoch in self._rows])
 
     def _weights(self, step: Step, kind: str, to_print: bool) -> list[float]:
         cells = self._layout.cells(step, to_print)
@@ -196,6 +199,9 @@ class Trace(Table[Step]):
     def _layout(self) -> Layout:
         return Layout(self._whole)
 
+    def _remarks(self) -> list[str]:
+        return _about_the_mean(self._rows)
+
     def _with_contexts(self, change: Callable[[StepContext], StepContext]) -> Self:
         """Give the same steps, each with its context changed."""
         steps = {id(step): replace(step, _context=change(step._context)) for step in self._whole}
@@ -231,6 +237,10 @@ class Worksheet(Trace):
         layout = self._layout
         cells = layout.cells(row, to_print)
         return [cells[column] if column.kind in layout.given else None for column in layout.titles]
+
+
+def _about_the_mean(steps: Sequence[Step]) -> list[str]:
+    return [f"In epoch {step.epoch}, {line}." for step in steps for line in about_the_mean(step)]
 
 
 def _summary(steps: list[Step]) -> Epoch:

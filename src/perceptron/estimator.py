@@ -37,8 +37,8 @@ class Perceptron(Streaming, Explaining, TraceAttribute):
         Rosenblatt's perceptron, its bipolar form, online logistic regression, or Adaline.
     max_epochs : int or "auto"
         The most passes over the data. `"auto"` is enough to visit a million records, but from 10
-        to 1,000; 20 for an average or a self-tuning neuron; 1 for Hebb. Self-tuning softmax
-        visits 400,000 records, in 5 to 20 passes.
+        to 1,000; 20 for an average; 1 for Hebb. Self-tuning takes 20, or fewer on a large table,
+        or more where `sample_weight` holds counts.
     trace : bool
         Record every step in `trace_`, which then holds the training records.
 
@@ -70,9 +70,10 @@ class Perceptron(Streaming, Explaining, TraceAttribute):
         Stopping: False runs exactly `max_epochs` epochs, and never warns of the result.
     tol : float
         Stopping: a run that goes by its loss stops when that falls by less than this in an epoch.
-    keep : {"last", "best", "average"}
+    keep : {"auto", "last", "best", "average"}
         Real data: return the last weights, those with the fewest training errors at an epoch's
-        end, or the mean over all visits, which runs its whole budget.
+        end, or the mean over all visits. `"auto"` is `"last"`, except that a self-tuning `fit`
+        returns the mean over the second half of its visits. A mean runs its whole budget.
     standardize : bool or "auto"
         Real data: train on features with mean 0 and standard deviation 1, and report in the
         original units. A count, or a sparse column that is mostly zero, is only scaled.
@@ -114,7 +115,7 @@ class Perceptron(Streaming, Explaining, TraceAttribute):
         initial_bias: Data = 0.0,
         fit_bias: bool = True,
         margin: float = 0.0,
-        keep: Keep = "last",
+        keep: Keep = "auto",
         shuffle: bool | Literal["auto"] = "auto",
         random_state: "int | np.random.Generator | np.random.RandomState | None" = 0,
         standardize: bool | Literal["auto"] = "auto",

@@ -36,7 +36,7 @@ def mnist(folder):
 
 
 def table(folder, name):
-    """Give adult, banknote or electricity, with each category as columns of 0 and 1."""
+    """Give a table whose label is last, with each category as columns of 0 and 1."""
     (path,) = folder.glob(f"{name}.csv*")
     frame = pd.read_csv(path, header=0 if name == "electricity" else None)
     X = pd.get_dummies(frame.iloc[:, :-1]).to_numpy(float)

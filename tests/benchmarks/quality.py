@@ -1,5 +1,6 @@
 """How good the models are, beside peers that are given scaled features."""
 
+import itertools
 import warnings
 
 import data
@@ -99,6 +100,29 @@ def sparse_measurements(folder):
 
     tables = (each for each in two_class_tables(folder) if "sparse" not in each[0])
     table(["as CSR", "sigmoid's log loss", "centred logistic's"], (row(*each) for each in tables))
+
+
+def calibration(folder):
+    """The sum of a class's probabilities on the training records, over its true count."""
+
+    def row(name, X, y):
+        ratios = {"auto": [], "last": []}
+        for keep, seed in itertools.product(ratios, range(6)):
+            model = Perceptron(activation="sigmoid", keep=keep, random_state=seed).fit(X, y)
+            ratios[keep].append(model.predict_proba(X)[:, 1].sum() / y.sum())
+        ranges = [f"{min(each):.3f} to {max(each):.3f}" for each in ratios.values()]
+        return [name, f"{y.mean():.1%}", *ranges]
+
+    def rows():
+        for name in ("mammography", "oil-spill"):
+            yield row(name, *data.table(folder / "more", name))
+        X, y = bundled("digits")
+        yield row("digits, 8", X, y == 8)
+        texts, y = data.messages(folder)
+        yield row("SMS word counts", CountVectorizer().fit_transform(texts), np.array(y))
+        yield row("adult", *data.table(folder, "adult"))
+
+    table(["data", "positives", "predicted over true", 'with keep="last"'], rows())
 
 
 def softmax(folder):

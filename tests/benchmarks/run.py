@@ -27,6 +27,7 @@ BENCHMARKS = {
             quality.accuracy,
             quality.self_tuning,
             quality.sparse_measurements,
+            quality.calibration,
             quality.softmax,
             quality.softmax_tagger,
             raw_records.raw_tables,

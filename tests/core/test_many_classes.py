@@ -51,7 +51,7 @@ def plain_softmax(X, y, weights, epochs, rate=None, l2=0, keep="last", mode="onl
     ("rate", "params"),
     [
         (0.1, {}),
-        (None, {}),
+        (None, {"keep": "last"}),
         (None, {"l2": 0.1, "keep": "average"}),
         (0.05, {"l2": 0.1, "mode": "batch", "keep": "average"}),
     ],

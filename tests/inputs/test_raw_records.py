@@ -213,7 +213,7 @@ def test_has_is_an_ordinary_feature(wrap, method, params):
 
 
 def test_has_shows_in_the_equation_and_the_trace(learn):
-    model = learn(self_tuning(trace=True), ROWS * 3, LABELS * 3)
+    model = learn(self_tuning(trace=True, keep="last"), ROWS * 3, LABELS * 3)
     assert "*has(age)" in str(model.boundary_)
     last = model.trace_.to_records()[-1]
     assert {name: last[f"w[{name}]"] for name in NAMES} == pytest.approx(by_name(model))

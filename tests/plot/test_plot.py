@@ -762,7 +762,7 @@ def test_a_self_tuning_sigmoid_is_animated_in_the_users_units():
             [each.get_xydata() for each in labelled(ax.lines, "bound")],
         ),
     )
-    assert [bars for bars, _ in frames] == [1] * 4
+    assert [bars for bars, _ in frames] == [1] * 5  # the start, three updates, and their mean
     assert model.decision_function(frames[-1][1][0]) == pytest.approx([0, 0], abs=1e-9)
 
 

@@ -97,7 +97,9 @@ def test_a_stream_tells_of_early_and_wild_values():
     assert "weight = 2*25/" in trace[15].explain()
 
     sheet = str(trace.worksheet())
-    assert "under 8 values: age up to line 9, size up to line 11." in sheet
+    sizes = [x.get("size") for x in people()]
+    changes = [line for line in range(2, 19) if sizes[line - 1] != sizes[line - 2]]
+    assert f"under 8 values: age up to line 9, size up to line {changes[7] - 1}." in sheet
     assert "1/(sqrt(G)/D + weight*q/4), after adding (weight*error)^2*q to G" in sheet
 
 

@@ -47,7 +47,10 @@ def test_the_printed_arithmetic_is_the_run(params, many, way):
                 known = dict(zip(known, wanted, strict=True))
             known = {name: results.get(name, value) for name, value in known.items()}
             assert list(known.values()) == pytest.approx(wanted, abs=1e-3)
-    if params.get("keep") != "average":
+    if "returns the mean" in trace[-1].explain():
+        late = [step.weights for step in trace[len(trace) // 2 :]]
+        assert np.mean(late, axis=0) == pytest.approx(model.coef_.ravel())
+    elif params.get("keep") != "average":
         assert np.ravel(trace[-1].weights) == pytest.approx(model.coef_.ravel())
     again = pickle.loads(pickle.dumps(model)).trace_
     assert (again, again.explain()) == (trace, trace.explain())

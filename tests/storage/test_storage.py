@@ -146,7 +146,8 @@ def test_a_missing_parameter_gives_the_old_behaviour(path):
     document = json.loads((FIXTURES / "version-1-sigmoid.json").read_text())
     path.write_text(json.dumps(document | {"params": {"activation": "sigmoid"}}))
     assert repr(load(path)) == (
-        "Perceptron(learning_rate=0.1, activation='sigmoid', shuffle=False, standardize=False)"
+        "Perceptron(learning_rate=0.1, activation='sigmoid', keep='last', shuffle=False, "
+        "standardize=False)"
     )
 
 
@@ -180,7 +181,7 @@ def test_a_file_that_an_editor_saved_again(encoding, path):
         (b"[" * 100_000, "not a saved model"),
         (b"[1, 2]", "not a saved model"),
         (b'{"weights": [1]}', "not a saved model"),
-        (b'{"format": "single-neuron model", "version": 5}', "version 5, which is newer.*Upgrade"),
+        (b'{"format": "single-neuron model", "version": 6}', "version 6, which is newer.*Upgrade"),
         (b'{"format": "single-neuron model", "version": 1}', "'kind' is missing"),
     ],
     ids=range(8),

@@ -124,7 +124,8 @@ def test_an_absent_measurement_does_not_cost_the_feature(method, gaps):
     model = getattr(self_tuning(), method)(records, y)
     assert model.predict_proba_one({"temp": 36.4})[1] < 0.05
     assert model.predict_proba_one({"temp": 37.9})[1] > 0.95
-    assert 0.1 < model.predict_proba_one({})[1] < 0.9
+    lowest, highest = (0.02, 0.5) if gaps == [0] else (0.1, 0.9)  # that one gap had no fever
+    assert lowest < model.predict_proba_one({})[1] < highest
 
 
 def test_the_model_learns_what_absence_means(rng):

@@ -56,6 +56,22 @@ def test_a_spike_is_learnt_at_the_size_at_which_it_is_predicted(form):
     assert model.predict(FORMS[form]([52, 200, 1000])).tolist() == [0, 0, 0]
 
 
+@forms
+@pytest.mark.parametrize("n_stuck", [20, 200])
+def test_a_sensor_that_starts_stuck_is_outlived(form, n_stuck):
+    degrees, y = [9999] * n_stuck + FEVERS[0], FEVERS[1][:n_stuck] + FEVERS[1]
+    model = self_tuning(open_vocabulary=form == "named").partial_fit(FORMS[form](degrees), y)
+    assert chance_of_fever(model, form) == pytest.approx([0, 1], abs=0.03)
+
+
+def test_a_column_of_yes_and_no_outlives_a_glitch():
+    """Its values are all repeats, so the glitch must not count as one of three."""
+    flags, y = [0, 1] * 1000, [0, 1] * 1000
+    flags[101] = 9999
+    model = Perceptron(activation="sigmoid").partial_fit(np.c_[flags], y)
+    assert model.predict_proba([[0], [1]])[:, 1] == pytest.approx([0, 1], abs=0.01)
+
+
 def scale_after(values):
     """Give a column's scale, by the weight of 1/scale that one step of a first record leaves."""
     model = Perceptron(1, standardize=True, fit_bias=False)
@@ -70,10 +86,12 @@ def scale_after(values):
         ([4, 6] * 3 + [5, 1000], [4, 6] * 3 + [5, 1000]),
         ([4, 6] * 4 + [1000], [4, 6] * 4 + [15]),
         ([4, 6] * 4 + [14.5], [4, 6] * 4 + [14.5]),
-        ([5] * 8 + [1000], [5] * 8 + [55]),
+        ([5] * 16 + [1000], [5, 55]),
         ([4, 6] * 8 + [1, 9] * 3 + [1], [4, 6] * 8),
         ([4, 6] * 8 + [1, 9] * 4, [1, 9] * 4),
-        ([4, 6] * 8 + [1000] * 7 + [2], [15] * 7 + [2]),
+        ([4, 6] * 8 + [*range(1000, 1007), 2], [15] * 7 + [2]),
+        ([4, 6, 6, 6, 4, 4, 9], [4, 6, 4, 9]),
+        ([1, 1, 1, 3], [1, 1, 1, 3]),
     ],
     ids=[
         "the eighth is whole",
@@ -83,6 +101,8 @@ def scale_after(values):
         "the old figures stay",
         "the fresh ones take over",
         "the old ones set the limit",
+        "a repeat counts once",
+        "but each 1 counts",
     ],
 )
 def test_what_a_columns_statistics_count(values, counted):

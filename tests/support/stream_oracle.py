@@ -30,17 +30,19 @@ class Column:
     def __init__(self, kind):
         self.kind = kind  # "centred", "count" or "measurement"
         self.values = []
-
-    @property
-    def weight(self):
-        return sum(weight for _, weight in self.values)
+        self.weight = 0  # of all its values, repeats too
+        self.last = None
 
     def moments(self):
         """The first 16 values are dropped, once there are 8 more to take their place."""
         return moments(self.values[16:] if len(self.values) >= 24 else self.values[:16])
 
     def add(self, value, weight):
-        if len(self.values) >= 8:
+        self.weight += weight
+        if value == self.last and (value != 1 or self.kind == "measurement"):
+            return
+        self.last = value
+        if len(self.values) >= 8 or self.weight > 16 * weight:
             mean, variance = self.moments()
             reach = 10 * deviation(mean, variance)
             value = sorted([mean - reach, value, mean + reach])[1]

@@ -54,7 +54,7 @@ class Classifier(FittedAttributes, ScikitLearnProtocol):
         y : array-like of shape (n,)
             Their labels.
         sample_weight : array-like of shape (n,), optional
-            Scales each record's updates. Zero skips the record.
+            Scales each record's updates, and counts as repeats in self-tuning. Zero skips it.
         classes : array-like, optional
             All the labels, for when `y` lacks some.
 

@@ -193,9 +193,21 @@ class Layer(NamedTuple):
         else:
             del arrays["average_offset"]
         layer = self.with_arrays(arrays)
-        layer.weights.average_start[:] = layer.weights.time
-        layer.weights.bias_offset[:] = 0
-        layer.weights.scale_sum[:] = 0
+        layer.weights.start_average()
+        return layer
+
+    def with_average_paused(self) -> "Layer":
+        """Give a layer that shares all of this one's state, but adds nothing to the average."""
+        return self._replace(weights=self.weights._replace(averages=False))
+
+    def with_mean_as_weights(self) -> "Layer":
+        """Give a self-tuning layer that goes on from the average, and keeps none of its own."""
+        mean = self.weights.kept()
+        layer = self.with_average(False).with_arrays({"w": mean.weights})
+        layer.weights.bias[:] = mean.biases
+        layer.weights.scale[:] = 1
+        layer.weights.update_norm_bound()
+        layer.weights.measure_length()
         return layer
 
     def with_l2_scale(self, wanted: bool) -> "Layer":

@@ -32,7 +32,8 @@ INDICATOR = 2.0
 class Statistics(NamedTuple):
     """What is known of each column's non-zero values. Each counts by its record's weight."""
 
-    seen: Floats  # how many there were; `fit` sets it to SETTLED
+    seen: Floats  # how many there were, without repeats in a row; `fit` sets it to SETTLED
+    last: Floats  # the latest of them in a stream
     non_zeros: Floats  # their total weight
     mean: Floats  # the mean and the variance in use
     variance: Floats
@@ -133,10 +134,14 @@ def _take_in(statistics: Statistics, j: int, value: float, weight: float) -> tup
     """Add a non-zero value to its column's statistics. Give the mean and the variance in use."""
     mean = statistics.mean[j]
     variance = statistics.variance[j]
+    statistics.non_zeros[j] += weight
+    is_yes = value == 1 and statistics.kind[j] == PLAIN
+    if value == statistics.last[j] and not is_yes:  # a stuck sensor counts once
+        return mean, variance
+    statistics.last[j] = value
     seen = statistics.seen[j] + 1
     statistics.seen[j] = seen
-    statistics.non_zeros[j] += weight
-    if seen > WARM_UP and value != mean:
+    if seen > WARM_UP or statistics.non_zeros[j] > 2 * WARM_UP * weight:  # repeats warm it up too
         limit = WILD * spread(mean, variance)
         if abs(value - mean) > limit:
             value = mean + math.copysign(limit, value - mean)

@@ -263,6 +263,12 @@ class Weights(NamedTuple):
             grid=grid,
         )
 
+    def start_average(self) -> None:
+        """Let the average begin with the next visit. `average_offset` must be all zeros."""
+        self.average_start[:] = self.time
+        self.bias_offset[:] = 0
+        self.scale_sum[:] = 0
+
     def update_norm_bound(self) -> None:
         """Work out `norm_bound` afresh, as updates only ever add to it."""
         self.norm_bound[:] = norm_bound(self.w) + norm_bound(self.bias)

@@ -4,6 +4,7 @@ The probe is a short descent on all the records at once. It never trains a model
 evidence that the run's weights could be better.
 """
 
+import math
 from functools import cached_property
 from typing import NamedTuple
 
@@ -72,7 +73,33 @@ class Assessment:
         if self._sample_accuracy > self.constant_accuracy + 0.05:
             return False
         makes_mistakes = self.accuracy < 1 - 1e-12
-        return makes_mistakes and self.accuracy <= self.constant_accuracy + 1e-12
+        is_no_more_accurate = makes_mistakes and self.accuracy <= self.constant_accuracy + 1e-12
+        if is_no_more_accurate and self.settings.visit_options.sigmoid:
+            return not self._has_lower_log_loss()  # a rare class may rightly never be predicted
+        return is_no_more_accurate
+
+    @cached_property
+    def log_losses(self) -> tuple[Floats, Floats]:
+        """Each neuron's log loss, and that of always giving its class's share as the chance."""
+        rows = np.flatnonzero(self._weights)
+        y, shares = self._targets(rows)
+        losses = (shares * np.logaddexp(0, -y * self._z(rows))).sum(axis=0)
+        sides = np.array([(shares * (y == side)).sum(axis=0) for side in (1, -1)])
+        return losses, -(sides * np.log(sides + _TINY)).sum(axis=0)
+
+    def _has_lower_log_loss(self) -> bool:
+        """Tell whether a neuron beats the constant chance by more than it would on noise.
+
+        On noise, 2n times the gain has a chi-squared distribution, with a degree for each feature.
+        That does not hold for a wide table, where a quarter of the loss is proof enough.
+        """
+        losses, constant_losses = self.log_losses
+        n_records = len(self.data.rows)
+        if self.data.weights is not None:  # which count as repeats
+            n_records = max(n_records, self.data.weights.sum())
+        degrees = self.data.features.shape[1]
+        by_chance = (degrees + 2.5 * math.sqrt(2 * degrees)) / (2 * n_records)
+        return bool((constant_losses - losses > np.minimum(by_chance, constant_losses / 4)).any())
 
     @cached_property
     def better_accuracy(self) -> float | None:
@@ -178,9 +205,12 @@ class Assessment:
 
     @cached_property
     def _loss_z(self) -> Floats:
+        return self._z(self._loss_rows)
+
+    def _z(self, rows: Indices) -> Floats:
         features = self.data.features
         scorer = self.model.scorer()
-        parts = self.data.parts(self._loss_rows, features.rows_per_block)
+        parts = self.data.parts(rows, features.rows_per_block)
         z = np.vstack([scorer.net_inputs(Features(features.take(part.rows))) for part in parts])
         if self.model.is_softmax and z.shape[1] > 1:  # each class's log odds against the rest
             log_p = log_probabilities(z, softmax=True)

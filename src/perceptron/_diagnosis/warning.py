@@ -57,7 +57,9 @@ def diagnose(
             y = f"y == {_failed_labels(model)[0]!r}" if len(runs) > 1 else "y"
             call = f"separability(X, {y}{'' if settings.fit_bias else ', fit_bias=False'})"
             sentences.append(f"{call} tells whether they are linearly separable, and why.")
-    if found.is_no_better_than_constant:
+    if found.is_no_better_than_constant and options.sigmoid:
+        sentences.append(_no_better_chances(*found.log_losses))
+    elif found.is_no_better_than_constant:
         sentences.append(_no_better(found.accuracy, found.constant_accuracy))
     if (not sentences or options.smooth) and found.better_accuracy:
         sentences.append(
@@ -159,6 +161,13 @@ def _no_better(accuracy: float, constant_accuracy: float) -> str:
     return (
         "The model does no better than one constant answer: its training accuracy is "
         f"{accuracy:.2f}, and the commonest class alone gives {constant_accuracy:.2f}."
+    )
+
+
+def _no_better_chances(losses: Floats, constant_losses: Floats) -> str:
+    return (
+        "The model does no better than one constant answer, beyond chance: its training log loss "
+        f"is {losses.mean():.3f}, and the classes' shares alone give {constant_losses.mean():.3f}."
     )
 
 

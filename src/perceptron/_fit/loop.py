@@ -20,6 +20,7 @@ from .._model.model import Model, RunLog
 from .._settings import Settings
 from .._types import ALL, Array, Selection
 from ..rule import decayed_rate
+from .calibration import calibrate
 from .column_statistics import standardized
 from .evaluation import Evaluator, check_not_exploded, mean_abs_score
 from .start import balance, first_layer, set_margin_and_grids
@@ -51,7 +52,10 @@ def fit(settings: Settings, data: TrainingSet, classes: Array) -> Fit:
         balance(layer, scaled)
     set_margin_and_grids(settings, layer, lambda: grid_of_table(scaled.features), data.weight_grid)
 
-    budget = settings.budget(len(data.rows))
+    total_weight = len(data.rows) if data.weights is None else float(data.weights.sum())
+    budget = settings.budget(len(data.rows), features.shape[1], total_weight)
+    if settings.keeps_late_mean:
+        layer = layer.with_average(True).arranged(scaled.weight_order)
     certain_visits = len(data.rows) * settings.certain_epochs(budget)
     engine = choose_engine(settings.engine, certain_visits, settings.threads)
     tracer = Tracer(settings, data.features, classes, scaler) if settings.trace else None
@@ -64,6 +68,12 @@ def fit(settings: Settings, data: TrainingSet, classes: Array) -> Fit:
         worst = max(runs, key=lambda run: run.losses[-1:])
         vars(error)["losses"] = worst.losses
         raise
+    if settings.keeps_late_mean:
+        n_averaged = layer.weights.visits
+        layer = layer.with_mean_as_weights()
+        bias_shifts = calibrate(settings, layer, scaled)
+        if tracer:
+            tracer.note_mean(n_averaged, bias_shifts)
     if scaler:
         require_finite_weights(*scaler.to_user(layer.weights.kept))
     if settings.keep == "best":
@@ -135,7 +145,12 @@ def _run_epochs(
         for running in groups:
             for rows in _orders(running[0], data, seed, engine):  # once for each epoch
                 active = np.concatenate([run.neurons for run in running])
-                run_epoch(options, layer._replace(active=active), data._replace(rows=rows), engine)
+                learning, visits = layer._replace(active=active), data._replace(rows=rows)
+                if settings.keeps_late_mean:
+                    halfway = running[0].budget * len(rows) // 2
+                    _run_epoch_averaging_from(halfway, options, learning, visits, engine)
+                else:
+                    run_epoch(options, learning, visits, engine)
                 if options.linear and not np.isfinite(layer.weights.w).all():
                     break  # for the refusal below, which has better advice
                 layer.check_finite()
@@ -147,6 +162,18 @@ def _run_epochs(
                     break
     if options.linear:
         check_not_exploded(options, mean_abs_score(layer, data), first_size)
+
+
+def _run_epoch_averaging_from(
+    start: int, options: VisitOptions, layer: Layer, data: TrainingSet, engine: Engine
+) -> None:
+    """Run an epoch of a run whose first `start` visits are left out of the average."""
+    n_early = max(start - int(layer.weights.time[0]), 0)
+    if n_early:
+        early = data._replace(rows=data.rows[:n_early])
+        run_epoch(options, layer.with_average_paused(), early, engine)
+        layer.weights.start_average()
+    run_epoch(options, layer, data._replace(rows=data.rows[n_early:]), engine)
 
 
 def _orders(

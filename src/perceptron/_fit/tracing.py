@@ -24,7 +24,7 @@ from .._settings import Settings
 from .._steps.context import Numbers, StepContext
 from .._steps.data import PerNeuron, StepWorking, split
 from .._steps.step import Step
-from .._types import Array
+from .._types import Array, Floats
 from ..rule import is_high, is_mistake
 
 MAX_NUMBERS = 3_000_000
@@ -97,6 +97,12 @@ class Tracer:
             )
         if self._draws and not self._context.records:
             self._context = replace(self._context, records=tuple(map(self._input, range(n_rows))))
+
+    def note_mean(self, n_steps: int, bias_shifts: Floats) -> None:
+        """Have each neuron's last step tell that the run ends on the mean of so many."""
+        for steps, shift in zip(self.steps, bias_shifts.tolist(), strict=True):
+            working = replace(steps[-1]._working, n_averaged=n_steps, bias_shift=shift)
+            steps[-1] = replace(steps[-1], _working=working)
 
     def __call__(
         self, options: VisitOptions, layer: Layer, scoring: Weights, data: TrainingSet

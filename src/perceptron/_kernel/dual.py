@@ -254,7 +254,7 @@ def _run_epochs(settings: Settings, dual: Dual, rows: Indices) -> list[_DualConv
     layer = dual.layer
     engine = choose_engine("numpy", certain_visits=0, threads=1)
     evaluator = Evaluator(settings, engine, dual.data, scaler=None)
-    budget = settings.budget(len(rows))
+    budget = settings.budget(len(rows), dual.data.features.shape[1], total_weight=len(rows))
     runs = [_DualConvergence(evaluator, dual, n, budget) for n in layer.active]
     shuffler = np.random.default_rng(settings.draw_seed()) if settings.shuffle else None
     # An update costs a kernel value for each record. With "auto", they have a budget too.

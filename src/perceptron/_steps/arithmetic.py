@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from .._core.standardize import LONGEST, WARM_UP
-from .._text import factor, number, rounded, weight_names
+from .._text import counted, factor, number, rounded, weight_names
 from .context import StepContext
 from .data import StepData
 
@@ -17,6 +17,21 @@ def written_out(step: StepData) -> Iterator[str]:
         name, *rest = re.split("( = | stays )", line, maxsplit=1)
         column = re.sub(r"^b\b", "bias", name)
         yield "".join([titles.get(column) or name, *rest])
+    yield from about_the_mean(step)
+
+
+def about_the_mean(step: StepData) -> Iterator[str]:
+    """Say so if the weights that `fit` returned are not those of this, its last step."""
+    working = step._working
+    if not working.n_averaged:
+        return
+    steps = counted(working.n_averaged, "step")
+    line = f"fit ends, and returns the mean of the weights over its last {steps}"
+    if working.bias_shift:
+        shift = _short(step._context.shown_bias(working.bias_shift))
+        name = step._context.bias_name
+        line += f", with {shift} added to the {name} so that the probabilities add up"
+    yield line
 
 
 def question(step: StepData) -> str:

@@ -36,6 +36,8 @@ class StepWorking:
     batch_start: Numbers | None = None  # what gave z, after the first step of a batch
     rival: int = 0  # the best of the wrong classes
     lead: float = 0.0  # y*z, or the true class's lead over its rival
+    n_averaged: int = 0  # in the last step of a `fit` that returns a mean: over how many steps,
+    bias_shift: float = 0.0  # and what calibration then added to the bias
 
     def __setstate__(self, state: State) -> None:
         vars(self).update(with_damping(state))

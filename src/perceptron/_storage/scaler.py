@@ -56,7 +56,7 @@ def require_finite_in_user_units(scaler: Scaler, weights: Weights) -> None:
 
 def _are_figures_possible(scaler: Scaler, listed: Indices) -> bool:
     found = Statistics._make(scaler.table[:, listed])
-    signed = ("mean", "running_mean", "shift")
+    signed = ("last", "mean", "running_mean", "shift")
     if any((row < 0).any() for name, row in found._asdict().items() if name not in signed):
         return False
     centred = scaler.centred

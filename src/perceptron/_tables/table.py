@@ -71,7 +71,11 @@ class Table(Sequence[Row]):
         header, *body = _padded(self._grid(escape=for_markdown), at_least=3)
         rule = ["-" * (len(title) - 1) + ":" for title in header]
         lines = [f"| {' | '.join(cells)} |" for cells in [header, rule, *body]]
-        return Text("\n\n".join([*map(for_markdown, self._instructions()), "\n".join(lines)]))
+        return Text(
+            "\n\n".join(
+                [*map(for_markdown, self._instructions()), "\n".join(lines), *self._remarks()]
+            )
+        )
 
     def to_latex(self) -> str:
         """Give the whole table as a LaTeX `tabular`, or several if large. It needs no package."""
@@ -124,12 +128,16 @@ class Table(Sequence[Row]):
         """Give the lines above a table that is to be filled in."""
         return []
 
+    def _remarks(self) -> list[str]:
+        """Give the lines below the table, which hold none of a user's text."""
+        return []
+
     def _instructions(self) -> list[str]:
         return [sentence.text() for sentence in self._sentences()]
 
     def _as_text(self, on_screen: bool = False) -> str:
         lines = ["  ".join(cells).rstrip() for cells in _padded(self._grid(on_screen))]
-        return "\n".join([*map(one_line, self._instructions()), *lines])
+        return "\n".join([*map(one_line, self._instructions()), *lines, *self._remarks()])
 
     def _as_html(self, on_screen: bool = False) -> str:
         instructions = [f"<p {_NO_MATHS}>{for_html(line)}</p>" for line in self._instructions()]
@@ -141,7 +149,8 @@ class Table(Sequence[Row]):
         header, *body = self._grid(on_screen, escape=for_html)
         table = f'<table {_NO_MATHS} style="text-align: right; border-collapse: collapse">'
         top = [*instructions, table, f"<thead>{line(header, 'th')}</thead>", "<tbody>"]
-        return "\n".join([*top, *(line(cells, "td") for cells in body), "</tbody>", "</table>"])
+        bottom = ["</tbody>", "</table>", *(f"<p>{remark}</p>" for remark in self._remarks())]
+        return "\n".join([*top, *(line(cells, "td") for cells in body), *bottom])
 
     def _note(self, template: str) -> str:
         if len(self) <= SCREEN_ROWS and len(self._header()) <= SCREEN_COLUMNS:

@@ -163,8 +163,11 @@ def _frames(model: Perceptron, scene: Scene, trace: Trace) -> list[Frame]:
             rows = np.flatnonzero(np.isin(part.rows, rows)).tolist()
         frames.append(Frame(caption, after, rows, before=neuron(first, first._before)))
     is_shown = frames and np.allclose(frames[-1].scene.model.weights, final.weights, atol=0)
-    if model.keep != "last" or not is_shown:  # a penalty shrinks weights between updates too
-        frames.append(Frame(f"the {model.keep} weights, which are kept", scene))
+    keep = model.keep
+    if keep == "auto":
+        keep = "average" if trace and trace[-1]._working.n_averaged else "last"
+    if keep != "last" or not is_shown:  # a penalty shrinks weights between updates too
+        frames.append(Frame(f"the {keep} weights, which are kept", scene))
     return frames
 
 

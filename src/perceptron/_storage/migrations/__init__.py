@@ -4,12 +4,13 @@ A step works on plain data, and uses nothing that trains a model. So it never ch
 """
 
 from ..fields import Document
-from . import from_version_1, from_version_2, from_version_3
+from . import from_version_1, from_version_2, from_version_3, from_version_4
 
 _STEPS = {
     1: from_version_1.migrated,
     2: from_version_2.migrated,
     3: from_version_3.migrated,
+    4: from_version_4.migrated,
 }
 VERSION = max(_STEPS) + 1
 
