@@ -199,14 +199,18 @@ def test_any_dicts_of_words_are_learnt(records):
     assert (by_name(model) if weights else {}, model.bias_) == (dict(weights), bias)
 
 
+TEXTS = ["male", " male", "é", "a=b", "New York", "a b c d", "007", "0", "$1.50", "2020-02-29"]
 gaps = st.sampled_from([None, np.nan, pd.NA, "", " "])
-plain_cells = ordinary | st.booleans() | gaps | st.sampled_from(["male", " male", "é", "a=b"])
+plain_cells = ordinary | st.booleans() | gaps | st.sampled_from(TEXTS)
 plain_records = st.fixed_dictionaries(
     {"age": st.integers(2, 90)}, optional={"sex": plain_cells, "fare": plain_cells}
 )
 # Some keys are the names that the model gives to its own features.
-raw_keys = st.sampled_from(["age", "sex", "fare", "has(age)", "has(fare)", "sex=male", "", 0])
-raw_cells = st.one_of(plain_cells, numbers, cells, st.sampled_from(["3", "1,5", "x" * 81, [1]]))
+raw_keys = st.sampled_from(
+    ["age", "sex", "fare", "has(age)", "has(fare)", "sex=male", "fare=0", "", 0]
+)
+ODD_CELLS = ["1,5", "x" * 81, [1, "a"], [0], [0.5], {"a": 0, "b": {"": "x"}}, np.datetime64("2020")]
+raw_cells = st.one_of(plain_cells, numbers, cells, st.sampled_from(ODD_CELLS))
 raw_records = st.dictionaries(raw_keys, raw_cells, max_size=3)
 # Each gives the records, and whether they must be accepted.
 raw_tables = st.one_of(
@@ -241,7 +245,8 @@ def learnt_by(model):
     assert np.isfinite(copy.coef_).all()
     assert np.isfinite(copy.intercept_).all()
     names = list(getattr(copy, "feature_names_in_", ()))
-    return names, copy.coef_.tolist(), copy.intercept_.tolist()
+    order = np.argsort(names) if names else slice(None)
+    return sorted(names), copy.coef_[:, order].tolist(), copy.intercept_.tolist()
 
 
 def check_predictions(model, x, is_valid=False):
@@ -270,7 +275,7 @@ def test_any_raw_records_one_by_one_and_as_tables(new_model, table, n_earlier):
     earlier, _ = passengers()
     for model in (by_record, by_table):
         model.partial_fit(earlier[: n_earlier + 1], np.arange(n_earlier + 1) % 2, classes=[0, 1])
-        model.learn_one(earlier[-1], 1)  # from here on, `learn_one` has its quick way
+        model.learn_one(earlier[-1], 1)  # from here on, `learn_one` has its fast path
     for x, label in zip(records, [0, 1, 0], strict=True):
         check_predictions(by_record, x, is_valid)
         learnt_one = answer_of(by_record.learn_one, x, label, is_valid=is_valid)
@@ -283,7 +288,6 @@ def test_any_raw_records_one_by_one_and_as_tables(new_model, table, n_earlier):
 @given(open_models, raw_tables, st.sampled_from(["fit", "partial_fit"]))
 def test_any_raw_frame_is_read_as_its_rows(new_model, table, method):
     records, is_valid = table
-    # A frame may keep the order of its columns, where the keys of dicts are sorted.
     keys = sorted({"age"}.union(*records), key=str)
     rows = [{key: record.get(key) for key in keys} for record in records]
     frame = pd.DataFrame(rows, dtype=object)
@@ -409,3 +413,23 @@ def test_every_place_in_a_version_4_file(engine, name, value, tmp_path):
         assert learnt_by(model)
 
     check_every_place(f"version-4-{name}", value, tmp_path / "damaged.json", use)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [3, *(pytest.param(each, marks=pytest.mark.slow) for each in [*DAMAGE, 1, 2, 4, 7, 8, 1e308])],
+)
+def test_every_place_in_a_version_5_file(engine, value, tmp_path):
+    """1 to 4 are kinds of column, 7 is the last column, and 8 is just past it."""
+    x = {"debt": 0, "paid": 0, "items": 3, "via=web": 0, "via=app": 2}
+
+    def use(model):
+        model.set_params(engine=engine, learning_rate="auto")  # 1e308 is a valid rate, not damage
+        label = model.classes_[0]
+        assert model.predict([x])[0] in model.classes_
+        for record in (x, x, x | {"new": 0}):
+            assert model.learn_one(record, label).predict_one(record) in model.classes_
+        model.explain_one(x)
+        assert learnt_by(model.partial_fit([x, {"debt": 3}], [label, label]))
+
+    check_every_place("version-5-orders", value, tmp_path / "damaged.json", use)

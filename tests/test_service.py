@@ -97,10 +97,9 @@ def taught(tmp_path_factory):
 @pytest.mark.parametrize(
     ("event", "label"),
     [
-        ({"free": 1, "zip": "02134"}, "spam"),
-        ({"free": 1, "text": "word " * 20}, "spam"),
-        ({"free": [1, 2]}, "spam"),
-        ({"words": {"free": 1}}, "spam"),
+        ({"free": 1, "sum": "1,234"}, "spam"),
+        ({"free": [1.5, 2]}, "spam"),
+        ({"items": [{"free": 1}]}, "spam"),
         ({"free": float("inf")}, "spam"),
         ({"free": 10**400}, "spam"),
         (SPAM, "junk"),
@@ -123,7 +122,7 @@ def test_a_bad_event_gets_the_librarys_message_and_changes_nothing(taught, event
 @pytest.mark.parametrize(
     ("path", "body", "headers", "status", "message"),
     [
-        ("/predict", '{"event": {"free": [1]}}', {}, 400, "column 'free'"),
+        ("/predict", '{"event": {"free": [1.5]}}', {}, 400, "column 'free'"),
         ("/predict", '{"event": ', {}, 400, "not JSON"),
         ("/predict", b'{"event": {"caf\xe9": 1}}', {}, 400, "not JSON"),
         ("/predict", "[]", {}, 400, "JSON object"),

@@ -82,8 +82,8 @@ class Perceptron(Streaming, Explaining, TraceAttribute):
     class_weight : dict, "balanced" or None
         Real data: scales each class's updates. `"balanced"` gives all the same total weight.
     open_vocabulary : bool
-        Real data: take records as they come, as dicts or a data frame. Keys may come and go, text
-        is a category, and a gap is absent. A new name starts at weight 0.
+        Real data: take records as they come, as dicts or a data frame. Keys may come and go, and a
+        cell may be a number, text, a date, a list, a dict or a gap. A new name starts at weight 0.
     random_state : int, numpy.random.Generator, numpy.random.RandomState or None
         Running: seeds shuffling and drawing. None gives other orders on each call.
     progress : bool

@@ -7,6 +7,7 @@ import numpy as np
 from ._base.attributes import KernelAttributes, RunAttributes
 from ._base.classifier import Classifier
 from ._core.training_set import TrainingSet
+from ._encoder.encoder import Encoded
 from ._inputs.options import one_of
 from ._kernel import dual
 from ._kernel.functions import KernelName, read_kernel
@@ -107,7 +108,7 @@ class KernelPerceptron(Classifier, KernelAttributes, RunAttributes):
         return self._kind, self.get_params()
 
     def _train(
-        self, settings: Settings, data: TrainingSet, classes: Array
+        self, settings: Settings, data: TrainingSet, classes: Array, encoded: Encoded | None
     ) -> tuple[Model, str | None]:
         data.features.check_finite()
         kernel = read_kernel(vars(self), (data.features, data.rows))

@@ -13,6 +13,7 @@ from ._base.locking import locked
 from ._base.scikit_learn import available_unless
 from ._base.streaming import Streaming
 from ._core.training_set import TrainingSet
+from ._encoder.encoder import Encoded
 from ._engines import count_threads
 from ._kernel.model import KernelModel
 from ._model.model import Model
@@ -96,11 +97,11 @@ class OneVsRest(_Wrapper, KernelAttributes):
         return super()._why_no_stream()
 
     def _train(
-        self, settings: Settings, data: TrainingSet, classes: Array
+        self, settings: Settings, data: TrainingSet, classes: Array, encoded: Encoded | None
     ) -> tuple[Model, str | None]:
         if kernel := self._kernel():
-            return kernel._train(settings, data, classes)
-        return super()._train(settings, data, classes)
+            return kernel._train(settings, data, classes, encoded)
+        return super()._train(settings, data, classes, encoded)
 
     def _saved_as(self) -> tuple[str, dict[str, Data]]:
         self._matching_model()

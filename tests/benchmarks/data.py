@@ -82,3 +82,26 @@ def _features(words, i):
     word = near[2]
     parts = [*near, word[-1:], word[-2:], word[-3:], word[:2], shape, near[1][-3:], near[3][-3:]]
     return {f"{k}={part}": 1 for k, part in enumerate(parts)}
+
+
+# Each table's label, and the columns that would give it away.
+PUBLISHED_TABLES = {
+    "telco": ("Churn", []),
+    "hotel": ("IsCanceled", ["ReservationStatus", "ReservationStatusDate"]),
+    "loan-prediction": ("Loan_Status", []),
+    "marketing": ("Response", []),
+    "online-shoppers": ("Revenue", []),
+    "spaceship": ("Transported", []),
+    "titanic-full": ("Survived", []),
+    "stroke": ("stroke", []),
+    "banking77": ("category", []),
+}
+
+
+def published_tables(folder):
+    """Give each table's name, features and labels, as a plain `read_csv` reads them."""
+    for name, (label, left_out) in PUBLISHED_TABLES.items():
+        frame = pd.read_csv(folder / "raw" / f"{name}.csv.gz")
+        yield name, frame.drop(columns=[label, *left_out]), frame[label].to_numpy()
+    texts, spam = messages(folder)
+    yield "SMS", pd.DataFrame({"text": texts}), np.array(spam)

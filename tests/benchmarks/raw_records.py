@@ -4,6 +4,7 @@ import data
 import numpy as np
 import river.linear_model
 from quality import log_loss_of
+from river.feature_extraction import BagOfWords
 from sklearn import compose, impute, linear_model, preprocessing
 from sklearn.pipeline import make_pipeline
 from streams import electricity, progressive_log_loss, scaled_logistic, sms_counts
@@ -67,6 +68,11 @@ def raw_streams(folder):
         yield row("payments with spikes", *payments(), is_open=False)
         unscaled = river.linear_model.LogisticRegression
         yield row("SMS word counts", *sms_counts(folder), peer=unscaled)
+        texts, spam = data.messages(folder)
+        messages = [{"text": text} for text in texts]
+        yield row(
+            "SMS as raw text", messages, spam, peer=lambda: BagOfWords(on="text") | unscaled()
+        )
 
     table(["stream", "keys", "sigmoid's log loss", "river's"], rows())
 

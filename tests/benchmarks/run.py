@@ -11,6 +11,7 @@ from pathlib import Path
 import jobs
 import kernel
 import quality
+import raw_frames
 import raw_records
 import scale
 import speed
@@ -22,6 +23,7 @@ BENCHMARKS = {
     for function in (
         *(jobs.many_classes, jobs.sigmoid_speed, jobs.corners, jobs.whole_script, speed.fits),
         *(streams.single_records, streams.replayed_log, streams.tagger, streams.width),
+        raw_frames.raw_frames,
         *(scale.memory, scale.growth, scale.proofs),
         *(
             quality.accuracy,
@@ -30,6 +32,7 @@ BENCHMARKS = {
             quality.calibration,
             quality.softmax,
             quality.softmax_tagger,
+            raw_frames.published_tables,
             raw_records.raw_tables,
             raw_records.raw_streams,
             streams.stream_quality,

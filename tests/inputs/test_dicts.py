@@ -36,14 +36,9 @@ def messages(rng, count=25):
     return [{str(w): rng.integers(1, 30) / 10 for w in rng.permutation(words)[:n]} for n in sizes]
 
 
-def as_counts(records):
-    """Make each word's first value 1. After an empty first record, a matrix centres no column."""
-    met = set()
-    counts = [{}]
-    for record in records[1:]:
-        counts.append({word: value if word in met else 1 for word, value in record.items()})
-        met.update(record)
-    return counts
+def as_flags(records):
+    """After an empty first record, a matrix centres no column."""
+    return [{}, *(dict.fromkeys(record, 1) for record in records[1:])]
 
 
 @pytest.mark.parametrize(("wrap", "params"), MODELS)
@@ -54,7 +49,7 @@ def test_the_model_is_that_of_dict_vectorizers_matrix(wrap, params, seed):
     classes = [0, 1, 2] if isinstance(wrap, type) else [0, 1]
     records, unseen = [*messages(rng), {"w0": 1}], [m | {"new": 1} for m in messages(rng, 5)]
     if "standardize" in params or "activation" in params:  # a measurement would bring has(word)
-        records = as_counts(records)
+        records = as_flags(records)
     y, weights = rng.choice(classes, 26).tolist(), rng.choice([0.5, 1, 3], 26).tolist()
     vectorizer = DictVectorizer().fit(records)
     X, neuron = vectorizer.transform(records), for_epochs(2, engine="numpy", **params)
@@ -129,13 +124,12 @@ def test_strict_lists_of_dicts():
 @pytest.mark.parametrize(
     ("record", "label", "message"),
     [
-        ({"new": "the " * 21}, 0, "text 'the .* at .*column 'new'.*Count its words"),
-        ({"new": "1"}, 0, r"text '1' at .*column 'new'.*\{'new=1': 1\}"),
+        ({"new": "1,5"}, 0, "text '1,5', whose comma .* at .*column 'new'.*decimal="),
         ({"new": np.inf}, 0, "infinity.*column 'new'"),
         ({"new": "the", "gap": None}, 2, "label 2"),
         ({"new": "the", "new=the": 1}, 0, "repeated"),
         ({"new": np.timedelta64(1, "h")}, 0, "date or time"),
-        ({"new": [1]}, 0, "a list at .*column 'new'"),
+        ({"new": [1.5]}, 0, "a list with the item 1.5 at .*column 'new'"),
         ({"new": 2**53 + 1}, 0, "cannot hold"),
         ({"new": 1, 1: 1, "1": 1}, 0, "repeated"),
         ({"new": 1}, 2, "label 2"),

@@ -80,14 +80,40 @@ def test_a_meaningless_timestamp_gets_a_small_share(method, is_open, rng):
     assert abs(shares["time"]) < shares["fever"] / 5
 
 
-def test_a_measurement_has_one_share_for_its_value_and_one_for_being_there():
+def test_a_measurements_share_includes_its_being_there():
     records = [{"age": 20}, {"age": 40}, {"age": None}, {"age": 60}]
     model = for_epochs(3, activation="sigmoid", open_vocabulary=True).fit(records, [0, 1, 0, 1])
     weights = dict(zip(model.feature_names_in_, model.weights_))
-    at_mean = weights["has(age)"] + 40 * weights["age"]
-    wanted = {"age": 10 * weights["age"], "has(age)": at_mean}
+    wanted = {"age": 50 * weights["age"] + weights["has(age)"]}
     assert model.explain_one({"age": 50}) == pytest.approx(wanted)
     assert model.explain_one({"age": None}) == {}
+
+
+def test_each_cell_has_one_share_but_for_longer_text_and_lists():
+    """One mistake at rate 1 gives each feature its value for a weight."""
+    x = {
+        "day": "1970-01-03",
+        "zip": "5",
+        "city": "New York",
+        "note": "call me back soon",
+        "user": {"tags": ["a", "b"]},
+    }
+    model = Perceptron(1, open_vocabulary=True).learn_one(x, True)
+    words = {f"note:{word}": 1 for word in x["note"].split()}
+    items = {"user.tags=a": 1, "user.tags=b": 1}
+    wanted = {"day": 4 + 3, "zip": 25 + 1, "city=New York": 3} | words | items
+    assert model.explain_one(x) == model.explain_one(pd.DataFrame([x])) == wanted
+    assert model.explain_one({"city": "Old York", "note": "Soon"}) == {
+        "city=Old York": 1,
+        "note:soon": 1,
+    }
+
+
+def test_a_zeros_share_is_all_that_it_adds():
+    records = [{"age": age} for age in (20, 0, 40, None, 60)]
+    model = for_epochs(3, activation="sigmoid", open_vocabulary=True).fit(records, [0, 1, 0, 0, 1])
+    at_zero, at_gap = model.decision_function([{"age": 0}, {}])
+    assert model.explain_one({"age": 0}) == pytest.approx({"age": at_zero - at_gap})
 
 
 def as_named(X):
@@ -142,7 +168,7 @@ def test_a_stream_names_its_shares_as_its_pickle_does(rng):
         model.learn_one({"z": rng.normal(9), "m": 1, f"a{n % 4}": rng.normal(5)}, n % 2)
     x = {"z": 8.0, "a2": 6.0, "m": 2}
     shares = model.explain_one(x)
-    assert shares.keys() == {"z", "has(z)", "a2", "has(a2)", "m"}
+    assert shares.keys() == {"z", "a2", "m"}
     assert shares == pytest.approx(pickle.loads(pickle.dumps(model)).explain_one(x))
 
 

@@ -1,5 +1,6 @@
 """Traces of records with gaps, text and wild values, and of a rate whose D grows."""
 
+import itertools
 import math
 import pickle
 
@@ -36,6 +37,8 @@ def people():
             record["size"] = int(rng.integers(-9, -1)) / 2
         records.append(record)
     records[15]["age"] = 5000
+    for row, (record, debt) in enumerate(zip(records, itertools.cycle([1, 0, 1, 0, 0, 7, 9, 0]))):
+        record |= {"debt": debt, "paid": [True, False, True, None][row % 4], "rank": 2 + row}
     return records
 
 
@@ -89,6 +92,17 @@ def test_a_measurement_takes_its_mean_from_its_indicator():
     assert "take it from the weight of has(key)" in str(trace.worksheet())
 
 
+def test_a_zero_shows_its_strength():
+    """Three values and a zero give the strength sqrt(2/4). The zero is over 2 deviations off."""
+    model = for_epochs(1, learning_rate=1, standardize=True, open_vocabulary=True, trace=True)
+    trace = model.fit([{"n": n} for n in (0, 9, 10, 11)], [1, 1, 0, 0]).trace_
+    assert "the input of n=0 is its strength, 0.707107" in trace[0].explain()
+    assert trace[0].x == (1, 0, 1)  # has(n), n and n=0
+    at_zero = np.dot(trace[0].weights, trace[0].x) + trace[0].bias
+    assert at_zero == pytest.approx(0.5 * (1 + 2**2 + 1) + 1)
+    assert "The strength of n=0 is 0.707107." in str(trace.worksheet())
+
+
 def test_a_stream_tells_of_early_and_wild_values():
     trace = traced(SIGMOID, many=False, way="stream")
     waits = [step.row for step in trace if "age counts as 0" in step.explain()]
@@ -99,7 +113,8 @@ def test_a_stream_tells_of_early_and_wild_values():
     sheet = str(trace.worksheet())
     sizes = [x.get("size") for x in people()]
     changes = [line for line in range(2, 19) if sizes[line - 1] != sizes[line - 2]]
-    assert f"under 8 values: age up to line 9, size up to line {changes[7] - 1}." in sheet
+    assert "under 8 values: age up to line 9" in sheet
+    assert f"size up to line {changes[7] - 1}" in sheet
     assert "1/(sqrt(G)/D + weight*q/4), after adding (weight*error)^2*q to G" in sheet
 
 

@@ -6,8 +6,9 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
-from cases import CORNERS, LINE, STUDENTS, parameters, passengers
+from cases import CORNERS, LINE, STUDENTS, orders, parameters, passengers
 from paths import FIXTURES
 from stream_oracle import TunedStream
 
@@ -242,8 +243,9 @@ def test_version_4_raw_records(form, name):
     oracle = TunedStream("softmax", "named", 3, l2=0.001)
     if name == "passengers":
         oracle, y = TunedStream("sigmoid", "named"), [min(label, 1) for label in y]
+    oracle.standardizer.counts = ["bags"]
     numbers = [
-        {key: x.get(key) for key in ("age", "bags", "fare")}
+        {key: x[key] for key in ("age", "bags", "fare") if x.get(key)}
         | {f"{key}={x[key]}": 1 for key in ("deck", "sex")}
         for x in records
     ]
@@ -260,12 +262,49 @@ def test_version_4_raw_records(form, name):
     ]
 
     def agrees():
-        assert model.feature_names_in_.tolist() == names
+        assert model.feature_names_in_.tolist() == [*names, "age=0", "fare=0"]
         wanted = np.array(oracle.lines(names))
-        return np.c_[model.coef_, model.intercept_] == pytest.approx(wanted)
+        return np.c_[model.coef_[:, :-2], model.intercept_] == pytest.approx(wanted)
 
     oracle.learn(numbers[:22], y[:22])
     assert agrees()
     oracle.learn(numbers[22:], y[22:])
     model.partial_fit(records[22:], y[22:])
     assert agrees()
+
+
+@pytest.mark.parametrize("is_saved_again", [False, True])
+def test_version_4_zeros_and_odd_categories(is_saved_again, tmp_path):
+    """Release 0.4.0 gave both lists: z as it was saved, and after one light record."""
+    model = load(FIXTURES / "version-4-zeros.json")
+    if is_saved_again:
+        model.save(tmp_path / "model.json")
+        model = load(tmp_path / "model.json")
+    texts = ["38.2%", "2020-01-02", "call me back soon", "New York"]
+    X = [{"debt": 0}, {"debt": 20, "n": 0}, *({"note": text} for text in texts)]
+    z = [-0.04444605072605, 0.85732842120741, -0.03705686386188]
+    z += [0.13067200791839, -0.06169174887832, -0.25414049526549]
+    for form in (list, pd.DataFrame):
+        assert model.decision_function(form(X)) == pytest.approx(z, abs=1e-13)
+    chances = [model.predict_proba_one(x)[1] for x in X]
+    assert chances == pytest.approx(1 / (1 + np.exp(-np.array(z))), abs=1e-13)
+    model.learn_one({"debt": 0, "note": texts[0]}, 1, sample_weight=0.001)
+    later = [-0.0464, 0.8821, -0.0396, 0.1252, -0.0637, -0.2536]
+    assert model.decision_function(X) == pytest.approx(later, abs=0.002)
+
+
+@pytest.mark.parametrize("form", ["file", "pickle"])
+def test_version_5_flags_measurements_and_zeros(form):
+    model = opener(5, form)("orders")
+    records, y = orders()
+    numbers = [
+        {key: x[key] for key in ("debt", "paid", "items") if x[key] is not None}
+        | {f"via={x['via']}": 1}
+        for x in records
+    ]
+    with pytest.raises(ValueError, match="lacks the columns"):
+        model.predict(pd.DataFrame({"debt": [1]}))
+    model.partial_fit(records[16:], y[16:])
+    wanted = TunedStream("sigmoid", "named").learn(numbers, y).lines(model.feature_names_in_)
+    assert model.n_features_in_ == 9
+    assert parameters(model) == pytest.approx(wanted[0])

@@ -1,4 +1,4 @@
-"""Streams of records as they come: with measurements, counts, categories and gaps."""
+"""Streams of records as they come: with measurements, flags, zeros, categories and gaps."""
 
 import itertools
 import pickle
@@ -22,7 +22,7 @@ def events(rng, count, n_classes=2):
         x = {
             "year": rng.normal(2000 + 5 * label, 2),
             "price": rng.lognormal(label) / 1000,
-            "clicks": int(rng.integers(1, 4)),  # a count or a measurement, as it first comes
+            "clicks": int(rng.choice([0, 0, 1, 1, 1, 1, 3])),  # a flag until its first 3
             "fee": 2.5,
             "member": bool(rng.integers(2)),
             "city": str(rng.choice(["Oslo", "Lima", "Pune"])),
@@ -168,7 +168,7 @@ NEW = {"age": 50, "height": 170, "city": "Oslo"}
     [
         (NEW, 2, "label 2"),
         (NEW | {"zero": 5}, 2, "label 2"),
-        (NEW | {"zip": "123"}, 1, "reads as a number"),
+        (NEW | {"sum": "1,234"}, 1, "decimal mark"),
         (NEW | {"has(height)": 1}, 1, "has the name of a feature"),
         (NEW | {"zero": 5, "age": 1e300}, 1, "its square overflows"),
     ],

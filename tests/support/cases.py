@@ -126,3 +126,17 @@ def passengers():
     records[18]["age"] = 999
     records[20]["fare"] = records[25]["fare"] = 7.25
     return records, [7 * i % 40 // 14 for i in range(30)]
+
+
+def orders():
+    """Give 24 records and their labels. The version 5 fixtures have learnt the first 16."""
+    records = [
+        {
+            "debt": [5 + i, 0, 9 - i, None][i % 4],
+            "paid": i % 3 == 0,
+            "items": 1 if i < 20 else 4,
+            "via": "web" if i % 5 else "app",
+        }
+        for i in range(24)
+    ]
+    return records, [int(i % 4 < 2) for i in range(24)]

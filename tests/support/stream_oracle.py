@@ -28,10 +28,11 @@ class Column:
     """A column's non-zero values, each as the statistics count it, with its record's weight."""
 
     def __init__(self, kind):
-        self.kind = kind  # "centred", "count" or "measurement"
+        self.kind = kind  # "centred", "count", "flag" or "measurement"
         self.values = []
         self.weight = 0  # of all its values, repeats too
         self.last = None
+        self.zeros = 0  # their weight, under a named key
 
     def moments(self):
         """The first 16 values are dropped, once there are 8 more to take their place."""
@@ -39,10 +40,12 @@ class Column:
 
     def add(self, value, weight):
         self.weight += weight
+        if self.kind == "flag":
+            return
         if value == self.last and (value != 1 or self.kind == "measurement"):
             return
         self.last = value
-        if len(self.values) >= 8 or self.weight > 16 * weight:
+        if len(self.values) >= 8 or (self.values and self.weight > 16 * weight):
             mean, variance = self.moments()
             reach = 10 * deviation(mean, variance)
             value = sorted([mean - reach, value, mean + reach])[1]
@@ -57,19 +60,26 @@ class Standardizer:
         self.fit_bias = fit_bias
         self.columns = {}
         self.total_weight = 0
+        self.counts = ()  # the named keys that an older release took for counts
 
     def keys_of(self, kind):
         return [key for key, column in self.columns.items() if column.kind == kind]
 
     def observe(self, x, weight):
         for key, value in x.items():
-            if value:
-                self.columns.setdefault(key, Column(self._kind_of_new(value))).add(value, weight)
+            if value or self.form == "named":
+                column = self.columns.setdefault(key, Column(self._kind_of_new(key)))
+                if column.kind == "flag" and value not in (0, 1):
+                    column.kind = "measurement"
+                if value:
+                    column.add(value, weight)
+                else:
+                    column.zeros += weight
         self.total_weight += weight
 
-    def _kind_of_new(self, value):
+    def _kind_of_new(self, key):
         if self.form == "named":
-            return "count" if value == 1 else "measurement"
+            return "count" if key in self.counts else "flag"
         return "centred" if self.form == "dense" or not self.total_weight else "count"
 
     def mostly_zero(self):
@@ -79,6 +89,8 @@ class Standardizer:
 
     def shift_and_scale(self, key):
         column = self.columns[key]
+        if not column.values:
+            return 0, 1
         mean, variance = column.moments()
         if column.kind == "count":
             return 0, math.sqrt(mean**2 + variance)
@@ -95,6 +107,8 @@ class Standardizer:
         inputs = {BIAS: 1} if self.fit_bias else {}
         for key, column in self.columns.items():
             value = x.get(key, 0)
+            if x.get(key) == 0 and column.zeros:
+                inputs |= self._inputs_of_zero(key)
             if not value and column.kind != "centred":
                 continue
             if column.kind == "measurement":
@@ -106,6 +120,18 @@ class Standardizer:
                 inputs[key] = (value - shift) / scale
         return inputs
 
+    def _inputs_of_zero(self, key):
+        column = self.columns[key]
+        gaps = max(self.total_weight - column.weight - column.zeros, 0)
+        strength = math.sqrt((gaps + max(column.weight - column.zeros, 0)) / self.total_weight)
+        inputs = {f"{key}=0": 1}
+        if column.kind == "measurement":
+            inputs[f"has({key})"] = 1
+            if len(column.values) >= 8:
+                shift, scale = self.shift_and_scale(key)
+                inputs[key] = sorted([-2, -shift / scale, 2])[1]
+        return {name: strength * value for name, value in inputs.items() if strength}
+
     def in_users_units(self, scaled):
         """Give the weights, and the bias, that have the same z on records as they come."""
         line = defaultdict(float, scaled)
@@ -113,6 +139,10 @@ class Standardizer:
             shift, scale = self.shift_and_scale(key)
             line[key] /= scale
             line[f"has({key})" if column.kind == "measurement" else BIAS] -= line[key] * shift
+            if column.zeros:
+                at_zero = self._inputs_of_zero(key).items()
+                z = sum(scaled.get(name, 0) * value for name, value in at_zero)
+                line[f"{key}=0"] = z - line[f"has({key})"]
         return line
 
 
@@ -152,7 +182,11 @@ class TunedStream:
     def _learn_one(self, x, label, weight):
         for key in self.standardizer.mostly_zero():
             self._stop_centring(key)
+        flags = self.standardizer.keys_of("flag")
         self.standardizer.observe(x, weight)
+        for key in set(flags) & set(self.standardizer.keys_of("measurement")):
+            for w in self.neurons:
+                w[f"has({key})"] = w.pop(key, 0)
         inputs = self.standardizer.inputs(x)
         weight *= share_kept(inputs)
         z = [sum(w[name] * value for name, value in inputs.items()) for w in self.neurons]

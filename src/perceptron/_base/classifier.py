@@ -2,13 +2,16 @@
 
 import os
 import warnings
+from collections.abc import Callable
 from typing import Self
 
 import numpy as np
 
 from .._activations import ACTIVATIONS, log_probabilities, probabilities
-from .._core.training_set import TrainingSet, training_set
+from .._core.training_set import TrainingSet, record_weights
 from .._diagnosis.verdict import judged
+from .._encoder.encoder import Encoded, Records
+from .._encoder.learning import Lesson
 from .._errors import ConvergenceWarning
 from .._fit import loop
 from .._inputs.features import Features
@@ -31,7 +34,7 @@ from .._storage.fields import Document
 from .._types import Array, Data, Floats, Label
 from .attributes import FittedAttributes
 from .locking import locked, one_save_at_a_time
-from .reading import read_to_learn, read_to_predict
+from .reading import encoder_of, read_to_learn, read_to_predict
 from .scikit_learn import ScikitLearnProtocol, available_unless
 
 
@@ -70,12 +73,15 @@ class Classifier(FittedAttributes, ScikitLearnProtocol):
             If training stops before it converges, or the model is poor.
         """
         settings = self._settings()
-        features = read_to_learn(settings, None, X, type(self).__name__)
-        labels = read_labels(y, features.shape)
+        records = read_to_learn(settings, None, X, type(self).__name__)
+        labels = read_labels(y, records.shape)
         labels = labels.among(self._first_classes(settings, labels, classes))
-        data = self._training_set(settings, features, labels, sample_weight)
+        data, encoded = self._training_set(
+            settings, None, records, labels, sample_weight, is_fit=True
+        )
         classes_are_meant = classes is not None or settings.open_classes
-        for message in label_warnings(labels, features.shape[0], classes_are_meant):
+        messages = [*label_warnings(labels, records.shape[0], classes_are_meant)]
+        for message in messages + (encoded.warnings if encoded else []):
             warnings.warn(message, stacklevel=2)
         if not len(data.rows):
             raise ValueError(
@@ -83,7 +89,7 @@ class Classifier(FittedAttributes, ScikitLearnProtocol):
                 "Give at least one a sample_weight and class_weight above zero."
             )
         with np.errstate(all="ignore"):  # overflow is caught by looking at the weights
-            model, warning = self._train(settings, data, labels.classes)
+            model, warning = self._train(settings, data, labels.classes, encoded)
         self._publish(model)
         if warning:
             warnings.warn(warning, ConvergenceWarning, stacklevel=2)
@@ -93,7 +99,7 @@ class Classifier(FittedAttributes, ScikitLearnProtocol):
     def predict(self, X: Data) -> Array:
         """Give each record's label, in an array of shape (n,)."""
         model = self._fitted()
-        return model.classes.take(model.codes(self._read(model, X)))
+        return model.classes.take(self._answers(model.codes, X))
 
     @locked
     def predict_one(self, x: Data) -> Label:
@@ -104,7 +110,7 @@ class Classifier(FittedAttributes, ScikitLearnProtocol):
         predictor = self._predictor or self._new_predictor(model)
         code = predictor.code(x) if predictor else None
         if code is None:
-            code = model.codes(self._read(model, x, is_one=True))[0]
+            code = self._answers(model.codes, x, is_one=True)[0]
         if model.classes.dtype.kind in "mM":  # Python's own dates would lose the unit
             return model.classes[code]
         return model.classes.item(code)
@@ -112,8 +118,7 @@ class Classifier(FittedAttributes, ScikitLearnProtocol):
     @locked
     def decision_function(self, X: Data) -> Floats:
         """Give z = w·x + b: shape (n,) for two classes, and otherwise (n, classes)."""
-        model = self._fitted()
-        return model.net_inputs(self._read(model, X))
+        return self._answers(self._fitted().net_inputs, X)
 
     @available_unless(_lacks_sigmoid)
     @locked
@@ -140,7 +145,7 @@ class Classifier(FittedAttributes, ScikitLearnProtocol):
         predictor = self._predictor or self._new_predictor(model)
         shares = predictor.probabilities(x) if predictor else None
         if shares is None:
-            z = model.net_inputs(self._read(model, x, is_one=True))
+            z = self._answers(model.net_inputs, x, is_one=True)
             shares = probabilities(z, model.is_softmax)[0].tolist()
         return dict(zip(map(plain, model.classes), shares, strict=True))
 
@@ -148,12 +153,12 @@ class Classifier(FittedAttributes, ScikitLearnProtocol):
     def score(self, X: Data, y: Data, sample_weight: Data = None) -> float:
         """Give the share of records whose label is predicted right."""
         model = self._fitted()
-        features = self._read(model, X)
-        predicted = Labels(model.classes, model.codes(features))
-        labels = read_labels(y, features.shape)
+        predicted = Labels(model.classes, self._answers(model.codes, X))
+        n_rows = len(predicted.codes)
+        labels = read_labels(y, (n_rows, model.n_features))
         if not self._takes_many_classes:  # of many classes, training may have missed a rare one
             labels = labels.among(model.classes)
-        weights = read_sample_weight(sample_weight, features.shape[0])
+        weights = read_sample_weight(sample_weight, n_rows)
         return accuracy(predicted, labels, weights)
 
     @one_save_at_a_time
@@ -192,12 +197,15 @@ class Classifier(FittedAttributes, ScikitLearnProtocol):
         return self._kind, self._neuron_params()
 
     def _train(
-        self, settings: Settings, data: TrainingSet, classes: Array
+        self, settings: Settings, data: TrainingSet, classes: Array, encoded: Encoded | None
     ) -> tuple[Model, str | None]:
-        return judged(loop.fit(settings, data, classes))
+        return judged(loop.fit(settings, data, classes, encoded))
 
-    def _read(self, model: Model, X: Data, is_one: bool = False) -> Features:
-        return read_to_predict(model, X, type(self).__name__, is_one)
+    def _answers(self, answer: Callable[[Features], Array], X: Data, is_one: bool = False) -> Array:
+        """Read the records, and join the model's answers for each block of them."""
+        blocks = read_to_predict(self._fitted(), X, type(self).__name__, is_one)
+        answers = list(map(answer, blocks))
+        return answers[0] if len(answers) == 1 else np.concatenate(answers)
 
     def _first_classes(self, settings: Settings, labels: Labels, classes: Data) -> Array:
         """Give the classes that training starts with."""
@@ -212,7 +220,25 @@ class Classifier(FittedAttributes, ScikitLearnProtocol):
         return found
 
     def _training_set(
-        self, settings: Settings, features: Features, labels: Labels, sample_weight: Data
-    ) -> TrainingSet:
-        weights = read_sample_weight(sample_weight, features.shape[0])
-        return training_set(features, labels, weights, settings.class_weights(labels.classes))
+        self,
+        settings: Settings,
+        model: Model | None,
+        records: Features | Records,
+        labels: Labels,
+        sample_weight: Data,
+        is_fit: bool,
+    ) -> tuple[TrainingSet, Encoded | None]:
+        """Give what the model is to learn, and the encoder's account of records with names."""
+        given_weights = read_sample_weight(sample_weight, records.shape[0])
+        class_weights = settings.class_weights(labels.classes)
+        weights, grid, rows = record_weights(labels, given_weights, class_weights)
+        encoded = None
+        if not isinstance(records, Features):
+            scaler = model.scaler if model else None
+            standardizes = scaler is not None if model else settings.standardize
+            lesson = Lesson(rows, weights, scaler, standardizes, is_fit, settings.trace)
+            encoded = encoder_of(model).to_learn(records, lesson)
+            records = encoded.features
+        if weights is not None:
+            records.check_finite()  # no engine will see the records of weight zero
+        return TrainingSet(records, labels.codes, weights, grid, rows), encoded

@@ -12,6 +12,7 @@ from .._model.shares import importances, shares_of_z
 from .._types import Data, Floats, Label
 from .classifier import Classifier
 from .locking import locked
+from .reading import read_to_predict
 
 
 class Explaining(Classifier):
@@ -32,6 +33,10 @@ class Explaining(Classifier):
         The largest in size comes first. A centred feature counts from its mean, so a typical value
         adds nothing. A feature without a name goes by its position, from 0.
 
+        With an open vocabulary, each cell has one share: `age` includes `has(age)` and `age=0`, a
+        date its parts, and a category its words. Longer text has a share for each word, and a list
+        one for each item.
+
         Parameters
         ----------
         x : dict, list, array, sparse row or pandas Series
@@ -48,10 +53,11 @@ class Explaining(Classifier):
         {'free': 6.0, 'cash': 1.0}
         """
         model = self._linear_model()
-        record = self._read(model, x, is_one=True)
+        (record,) = read_to_predict(model, x, type(self).__name__, is_one=True)
+        share_names = model.encoder.shares(x, model.scaler is not None) if model.encoder else None
         code = model.codes(record)[0] if label is None else _code_of(label, model)
         with np.errstate(all="ignore"):
-            return shares_of_z(model, record, int(code))
+            return shares_of_z(model, record, int(code), share_names)
 
     def _linear_model(self) -> Model:
         model = self._fitted()

@@ -1,5 +1,6 @@
 """`partial_fit` and `learn_one`, for the estimators whose neurons are linear."""
 
+import warnings
 from typing import Self
 
 import numpy as np
@@ -52,26 +53,26 @@ class Streaming(Classifier):
         settings = self._settings()
         earlier = self._model
         model = resumed(settings, earlier)
-        owner = type(self).__name__
-        features = read_to_learn(settings, model, X, owner, is_one, first_row=0)
-        is_empty = features.shape[0] == 0 and np.shape(y) == (0,)
+        records = read_to_learn(settings, model, X, type(self).__name__, is_one)
+        is_empty = records.shape[0] == 0 and np.shape(y) == (0,)
         if model and is_empty:
             return
-        labels = read_labels(y, features.shape)
+        labels = read_labels(y, records.shape)
         declared = self._declared_classes(settings, model, labels, classes)
         every = join_classes(declared, labels.classes) if settings.open_classes else declared
         labels = labels.among(every)
         is_declared = are_among(every, declared)
-        data = self._training_set(settings, features, labels, sample_weight)
+        data, encoded = self._training_set(
+            settings, model, records, labels, sample_weight, is_fit=False
+        )
 
         if not (is_declared.any() or len(data.rows)):
             return  # records of weight zero bring no class, and a model needs one
-        if not is_declared.any() and data.rows[0]:  # so those at the start bring no names either
-            features = read_to_learn(settings, model, X, owner, is_one, first_row=data.rows[0])
-            data = data._replace(features=features)
+        for message in encoded.warnings if encoded else []:
+            warnings.warn(message, stacklevel=4)  # past the public call and its lock
 
         with np.errstate(all="ignore"):
-            chunk = Chunk(settings, model, data, every, is_declared)
+            chunk = Chunk(settings, model, data, every, is_declared, encoded)
             try:
                 result = chunk.learn()
                 is_fast = is_one and takes_single_records(settings)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from .._exact import error_bound
 from .._types import Floats
-from .standardize import INDICATOR, ScalerView
+from .standardize import INDICATOR, MEASUREMENT, ScalerView, list_inputs
 from .weights import Weights
 
 
@@ -42,7 +42,7 @@ def list_terms(
 ) -> tuple[int, bool]:
     """Put a record in the scaler's buffers, as the weights meet it.
 
-    Give its number of terms, and whether it names an indicator itself, which no record may.
+    Give its number of terms, and whether it has a derived feature itself, which no record may.
     A centred column's shift is a term of its own, as it is a part of the user's bias.
     """
     statistics = scaler.statistics
@@ -50,15 +50,12 @@ def list_terms(
     term_columns, terms = scaler.buffers.columns, scaler.buffers.values
     size = 0
     for j, value in zip(columns, values):
-        if value == 0:
-            continue
-        if kind[j] == INDICATOR:
+        if kind[j] >= INDICATOR:
             return 0, True
-        if kind[j]:
-            term_columns[size] = int(statistics.partner[j])
-            terms[size] = 1.0
-            size += 1
-            value -= shift[j]
+        if value == 0 or kind[j] == MEASUREMENT:
+            if kind[j] or statistics.zero_column[j]:
+                size = list_inputs(scaler, j, value, size)
+            continue
         term_columns[size] = j
         terms[size] = value / (scale[j] or 1.0)
         size += 1

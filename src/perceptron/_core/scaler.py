@@ -1,13 +1,17 @@
 """`standardize`: train on (x - shift) / scale, and report in the user's units.
 
-A column is scaled in one of three ways:
+A column is scaled in one of four ways:
 
 - A centred column gets mean 0 and standard deviation 1, with its zeros counted. The bias takes up
   the shift. Every column of a dense table is centred. So is a numbered sparse one that is non-zero
   in half of the records.
-- A measurement, which is a named key, is centred and scaled by its non-zero values, and stays 0
-  where it is absent. Its indicator, `has(key)`, takes up the shift, and is itself left as it is.
+- A measurement is centred and scaled by its non-zero values, and stays 0 where it is absent. Its
+  `has(k)` takes up the shift.
+- A flag is left as it is.
 - Any other column is divided by the root mean square of its non-zero values.
+
+A known zero's inputs are in `standardize.list_inputs`. In the user's units, the weight of `k=0`
+makes up the difference between those and a zero that lies on the line.
 """
 
 from collections.abc import Callable
@@ -17,17 +21,19 @@ import numpy as np
 
 from .._exact import exact_gap
 from .._inputs.sparse import Block, Sparse
-from .._types import ALL, Floats, Indices, Selection
+from .._types import ALL, Bools, Floats, Indices, Selection
 from .layer import widened
 from .standardize import (
+    FARTHEST_ZERO,
     INDICATOR,
     MEASUREMENT,
-    PLAIN,
     SETTLED,
+    ZERO,
     Buffers,
     Counts,
     ScalerView,
     Statistics,
+    squared_strength,
 )
 from .weights import Line
 
@@ -91,24 +97,38 @@ class Scaler:
     def still_centred(self) -> Indices:
         return self.centred[self.statistics.is_centred[self.centred] > 0]
 
-    def has_measurements(self) -> bool:
+    def tells_kinds(self) -> bool:
+        """Tell whether it has flags, measurements or zeros, which only an encoder can give it."""
         return bool(self.statistics.kind.any())
 
     def columns_beside(self, columns: Indices) -> Indices:
-        """Give the other columns that scaling adds to a record with these: centred or paired."""
-        paired = columns[self.statistics.kind[columns] != PLAIN]
-        return np.append(self.centred, self.statistics.partner[paired].astype(np.intp))
+        """Give the other columns that scaling can add to a record with these: centred or linked."""
+        linked = np.append(self.statistics.partner[columns], self.statistics.zero_column[columns])
+        return np.append(self.centred, linked.astype(np.intp))  # no link gives column 0, harmlessly
+
+    def strengths(self, columns: Indices) -> Floats:
+        """Give the factor on the inputs of each of some keys' zeros."""
+        non_zeros, zeros = self.statistics.non_zeros[columns], self.statistics.zeros[columns]
+        return np.asarray(np.sqrt(squared_strength(non_zeros, zeros, self.total_weight)))
+
+    def scaled_zeros(self, columns: Indices) -> Floats:
+        """Give the input of each of some measurements' zeros, before its strength."""
+        scaled = -self.statistics.shift[columns] / self.scales(columns)
+        return np.clip(scaled, -FARTHEST_ZERO, FARTHEST_ZERO)
 
     def scales(self, columns: Selection = ALL) -> Floats:
         scale = self.statistics.scale[columns]
         return np.where(scale > 0, scale, 1.0)
 
-    def pair(self, measurements: Indices | int, indicators: Indices | int) -> None:
-        """Make some columns measurements, each with its indicator."""
-        self.statistics.kind[measurements] = MEASUREMENT
-        self.statistics.kind[indicators] = INDICATOR
-        self.statistics.partner[measurements] = indicators
-        self.statistics.partner[indicators] = measurements
+    def fill_with_zeros(self, columns: Indices) -> None:
+        """Count a zero for some keys in every record that had no other value."""
+        self.statistics.zeros[columns] = self.total_weight - self.statistics.non_zeros[columns]
+
+    def are_always_there(self) -> Bools:
+        """Tell which columns are the `has(k)` of a key that has never been absent or zero."""
+        statistics = self.statistics
+        non_zeros = statistics.non_zeros[statistics.partner.astype(np.intp)]
+        return np.asarray((statistics.kind == INDICATOR) & (non_zeros == self.total_weight))
 
     def set_statistics(self, non_zeros: Floats, mean: Floats, variance: Floats) -> None:
         """Take figures that were measured all at once, which need no warm-up and no restart."""
@@ -130,7 +150,7 @@ class Scaler:
         return replace(self, table=self.table[:, :width])
 
     def widened(self, columns: Indices, width: int) -> "Scaler":
-        """Give a wider scaler, with this one's statistics in some columns. No pair may move."""
+        """Give a wider scaler, with this one's statistics in some columns. No link may move."""
         return replace(
             self,
             table=widened(self.table, columns, width),
@@ -146,18 +166,28 @@ class Scaler:
         return scaled
 
     def transform_sparse(self, block: Block) -> Sparse:
-        """The same for sparse records, which have their indicators already."""
+        """The same for sparse records, which have their derived features already."""
+        statistics = self.statistics
         rows = Sparse.of(block).with_columns(self.still_centred())
-        scaled = (rows.data - self.statistics.shift[rows.indices]) / self.scales(rows.indices)
-        is_absent = (rows.data == 0) & (self.statistics.kind[rows.indices] == MEASUREMENT)
-        scaled[is_absent] = 0
+        columns = rows.indices.astype(np.intp)
+        scaled = rows.data - statistics.shift[columns]
+        scaled /= self.scales(columns)
+
+        # A measurement's known zero has three cells in a row: has(k), k and k=0.
+        cells = np.flatnonzero(statistics.kind[columns] == ZERO)
+        keys = statistics.partner[columns[cells]].astype(np.intp)
+        scaled[cells] = self.strengths(keys)
+        is_measured = statistics.kind[keys] == MEASUREMENT
+        cells, keys = cells[is_measured], keys[is_measured]
+        scaled[cells - 1] = scaled[cells] * self.scaled_zeros(keys)
+        scaled[cells - 2] = scaled[cells]
         return rows._replace(data=scaled)
 
     def to_user(self, line_of: Callable[[Selection], Line], columns: Selection = ALL) -> Line:
         """Give some columns' weights, and the biases, in the user's units.
 
         `line_of` gives those of any columns in the scaled units. A weight is divided by its scale.
-        That weight times its shift is then taken from the bias, or from its indicator's weight.
+        That weight times its shift is then taken from the bias, or from the weight of `has(k)`.
         """
         statistics = self.statistics
 
@@ -168,12 +198,26 @@ class Scaler:
         centred = divided(self.centred)
         biases = _moved(centred.weights, centred.biases, -statistics.shift[self.centred])
         weights = divided(columns).weights
-        is_indicator = statistics.kind[columns] == INDICATOR
+        kinds = statistics.kind[columns]
+        is_indicator, is_zero = kinds == INDICATOR, kinds == ZERO
         if is_indicator.any():
-            measurements = statistics.partner[columns][is_indicator].astype(np.intp)
-            shifts = statistics.shift[measurements]
-            weights[:, is_indicator] -= divided(measurements).weights * shifts
+            keys = statistics.partner[columns][is_indicator].astype(np.intp)
+            weights[:, is_indicator] -= divided(keys).weights * statistics.shift[keys]
+        if is_zero.any():
+            keys = statistics.partner[columns][is_zero].astype(np.intp)
+            weights[:, is_zero] = self._weights_of_zeros(line_of, keys, weights[:, is_zero])
         return Line(weights, biases)
+
+    def _weights_of_zeros(
+        self, line_of: Callable[[Selection], Line], keys: Indices, trained: Floats
+    ) -> Floats:
+        """Give what some keys' zeros add to z, less the weight that `has(k)` has for the user."""
+        statistics = self.statistics
+        is_measured = statistics.kind[keys] == MEASUREMENT
+        slopes = line_of(keys).weights * is_measured
+        presences = line_of(statistics.partner[keys].astype(np.intp)).weights * is_measured
+        in_z = self.strengths(keys) * (trained + presences + slopes * self.scaled_zeros(keys))
+        return np.asarray(in_z - (presences - slopes / self.scales(keys) * statistics.shift[keys]))
 
     def from_user(self, line: Line) -> Line:
         """The reverse of `to_user`, for `initial_weights`, which go with no measurement."""

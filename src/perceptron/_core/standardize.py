@@ -11,22 +11,25 @@ from typing import NamedTuple
 import numpy as np
 
 from .._exact import EPSILON
-from .._types import Floats, Indices
-from .weights import Weights, change_units
+from .._types import Floats, Indices, NumberOrArray
+from .weights import Weights, change_units, move_weights
 
 WARM_UP = 8  # values of a column, before its deviation means something
 RESTART = 16  # values, after which its statistics start afresh
 SETTLED = RESTART + WARM_UP  # values, after which the fresh statistics are in use
 WILD = 10.0  # standard deviations
 LONGEST = 25.0  # a scaled record's mean square, above which it counts for less
+FARTHEST_ZERO = 2.0  # standard deviations
 _LEAST_SHARE = 1e-200  # of its weight; a wilder record would overflow the update, so it is skipped
 _LEAST_SCALE = 1e-290  # a weight divided by less could overflow
 CONSTANT = 4 * EPSILON  # a deviation under this share of the mean is only rounding
 
 # The kinds of column. `scaler.py` says how each is scaled.
 PLAIN = 0.0
-MEASUREMENT = 1.0
-INDICATOR = 2.0
+FLAG = 1.0
+MEASUREMENT = 2.0
+INDICATOR = 3.0  # has(k). It and the next are derived from a key, and no record has them itself
+ZERO = 4.0  # k=0
 
 
 class Statistics(NamedTuple):
@@ -43,7 +46,9 @@ class Statistics(NamedTuple):
     shift: Floats
     scale: Floats  # 0 where no value has been seen, which then means 1
     kind: Floats
-    partner: Floats  # the column of a measurement's indicator, or of an indicator's measurement
+    partner: Floats  # the column of a measurement's has(k), or of a derived feature's key
+    zero_column: Floats  # that of a key's k=0, which always lies after it; 0 if it has none
+    zeros: Floats  # the total weight of such a key's zeros
     is_centred: Floats  # 1 or 0
 
 
@@ -112,8 +117,16 @@ def observe(
 
     for j, value in zip(columns, values):
         kind = statistics.kind[j]
-        if value == 0 or kind == INDICATOR:
+        if value == 0:
+            if statistics.zero_column[j]:
+                statistics.zeros[j] += weight
             continue
+        if kind == FLAG:
+            if value == 1:
+                statistics.non_zeros[j] += weight
+                continue
+            kind = statistics.kind[j] = MEASUREMENT
+            move_weights(weights, j, int(statistics.partner[j]))  # so has(k) takes over
         mean, variance = _take_in(statistics, j, float(value), weight)
         if kind == MEASUREMENT:
             shift[j] = mean
@@ -141,7 +154,8 @@ def _take_in(statistics: Statistics, j: int, value: float, weight: float) -> tup
     statistics.last[j] = value
     seen = statistics.seen[j] + 1
     statistics.seen[j] = seen
-    if seen > WARM_UP or statistics.non_zeros[j] > 2 * WARM_UP * weight:  # repeats warm it up too
+    has_repeated = seen > 1 and statistics.non_zeros[j] > 2 * WARM_UP * weight
+    if seen > WARM_UP or has_repeated:
         limit = WILD * spread(mean, variance)
         if abs(value - mean) > limit:
             value = mean + math.copysign(limit, value - mean)
@@ -182,23 +196,56 @@ def _scale(scaler: ScalerView, columns: Sequence[int], values: Sequence[float]) 
             size += 1
 
     for j, value in zip(columns, values):
-        kind = statistics.kind[j]
-        if value == 0 or kind == INDICATOR:  # an indicator comes with its measurement
+        if value == 0 or statistics.kind[j] == MEASUREMENT:
+            if statistics.kind[j] or statistics.zero_column[j]:
+                size = list_inputs(scaler, j, value, size)
             continue
         scaled = (value - shift[j]) / (scale[j] or 1.0)
         if is_centred[j]:
             scaled_values[index_of_column[j]] = scaled
             continue
-        if kind == MEASUREMENT:
-            scaled_columns[size] = int(statistics.partner[j])
-            scaled_values[size] = 1.0
-            size += 1
-            if statistics.seen[j] < WARM_UP:
-                continue
         scaled_columns[size] = j
         scaled_values[size] = scaled
         size += 1
     return size
+
+
+def list_inputs(scaler: ScalerView, j: int, value: float, size: int) -> int:
+    """Add the inputs of a measurement or a zero to the first `size`, and give the new size."""
+    statistics = scaler.statistics
+    columns, inputs = scaler.buffers.columns, scaler.buffers.values
+    scaled = (value - statistics.shift[j]) / (statistics.scale[j] or 1.0)
+    strength = 1.0
+    if value == 0 and statistics.zero_column[j]:
+        total = scaler.counts.total_weight[0]
+        strength = math.sqrt(squared_strength(statistics.non_zeros[j], statistics.zeros[j], total))
+        if strength == 0:
+            return size
+        scaled = strength * max(-FARTHEST_ZERO, min(scaled, FARTHEST_ZERO))
+        columns[size] = int(statistics.zero_column[j])
+        inputs[size] = strength
+        size += 1
+    if statistics.kind[j] == MEASUREMENT:
+        columns[size] = int(statistics.partner[j])
+        inputs[size] = strength
+        size += 1
+        if statistics.seen[j] >= WARM_UP:
+            columns[size] = j
+            inputs[size] = scaled
+            size += 1
+    return size
+
+
+def squared_strength(non_zeros: NumberOrArray, zeros: NumberOrArray, total: float) -> NumberOrArray:
+    """Near 1 where a key's zeros are rare, and 0 where they are the rule and it has no gaps."""
+    excess = (non_zeros - zeros) * (non_zeros > zeros)
+    return (gaps(non_zeros, zeros, total) + excess) / total
+
+
+def gaps(non_zeros: NumberOrArray, zeros: NumberOrArray, total: float) -> NumberOrArray:
+    """Give the weight of the records that lack a key."""
+    rest = total - non_zeros - zeros
+    return rest * (rest > 1e-10 * total)  # less is only the rounding of those sums
 
 
 def _damping(scaler: ScalerView, size: int) -> float:

@@ -65,18 +65,18 @@ class TrainingSet(NamedTuple):
         return balance if self.weights is None else self.weights * balance
 
 
-def training_set(
-    features: Features, labels: Labels, sample_weight: Floats | None, class_weights: Floats | None
-) -> TrainingSet:
-    every_row = range(features.shape[0])
+def record_weights(
+    labels: Labels, sample_weight: Floats | None, class_weights: Floats | None
+) -> tuple[Floats | None, float, Rows]:
+    """Give the `weights`, `weight_grid` and `rows` of a `TrainingSet`."""
+    every_row = range(len(labels.codes))
     factors = [] if sample_weight is None else [sample_weight]
     if class_weights is not None:
         factors.append(class_weights[labels.codes])
     if not factors:
-        return TrainingSet(features, labels.codes, None, 1.0, every_row)
-    features.check_finite()  # no engine will see the records of weight zero
+        return None, 1.0, every_row
     with np.errstate(over="ignore"):
         weights = np.prod(factors, axis=0)
     grid = grid_of_product(*(grid_of([factor]) for factor in factors))
     rows = every_row if weights.all() else np.flatnonzero(weights)
-    return TrainingSet(features, labels.codes, weights, grid, rows)
+    return weights, grid, rows

@@ -111,6 +111,16 @@ def change_units(weights: "Weights", j: int, factor: float, shift: float, t: int
         weights.norm_bound[n] += abs(w[j]) + abs(weights.bias[n])
 
 
+def move_weights(weights: "Weights", j: int, to: int) -> None:
+    """Hand the weights of input j over to one that has had none."""
+    for n in range(len(weights.bias)):
+        weights.w[n, to] = weights.w[n, j]
+        weights.w[n, j] = 0.0
+        if weights.averages:
+            weights.average_offset[n, to] = weights.average_offset[n, j]
+            weights.average_offset[n, j] = 0.0
+
+
 def rounding_error(x: Record, norm_bound: float) -> float:
     """Bound the error of z for weights and a bias whose length is at most `norm_bound`."""
     return error_bound(len(x.values), norm_bound * math.sqrt(x.squared_norm + 1))

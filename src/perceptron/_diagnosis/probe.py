@@ -162,7 +162,9 @@ class Assessment:
         if not self.settings.is_fully_automatic or self.settings.initial_weights is not None:
             return False
         scaler = self.model.scaler
-        is_centred = scaler is not None and scaler.is_dense and scaler.fit_bias
+        is_centred = (
+            scaler is not None and scaler.fit_bias and (scaler.is_dense or scaler.tells_kinds())
+        )
         n_rows, n_features = self.data.features.shape
         has_many_features = n_rows < 10 * n_features
         if not (is_centred or has_many_features):

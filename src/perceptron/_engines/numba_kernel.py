@@ -176,8 +176,8 @@ def _estimate_all_for(kind: Kind) -> Callable[[int], float]:
         weights = arguments.state.scoring
         raw_columns, raw_values = sparse_cells(arguments.table, 0, 0)
         if scales:
-            size, has_indicator = list_terms(scaler, raw_columns, raw_values)
-            if has_indicator:
+            size, has_derived = list_terms(scaler, raw_columns, raw_values)
+            if has_derived:
                 return np.inf
             columns, values = scaler.buffers.columns[:size], scaler.buffers.values[:size]
         else:

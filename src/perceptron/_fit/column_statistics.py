@@ -1,19 +1,21 @@
 """`standardize` in `fit`: measure all the records at once, and scale them."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from .._core.scaler import Scaler
-from .._core.standardize import CONSTANT, INDICATOR, MEASUREMENT, spread, with_zeros
+from .._core.standardize import CONSTANT, FLAG, INDICATOR, MEASUREMENT, spread, with_zeros
 from .._core.training_set import TrainingSet
+from .._encoder.kinds import link, with_derived
+from .._encoder.learning import Additions
 from .._errors import require_finite_weights
 from .._inputs.features import Features, as_index
 from .._inputs.sparse import Sparse
-from .._model.measurements import Pairs
 from .._settings import Settings
-from .._types import Floats
+from .._types import Floats, Indices
 
 _CELLS_TO_KEEP = 2**24  # a larger table is scaled again in each epoch, to spare the memory
 
@@ -26,35 +28,62 @@ class _Moments(NamedTuple):
     share: Floats  # of its values that are not zero
 
 
-def standardized(
-    data: TrainingSet, settings: Settings, pairs: Pairs, are_named: bool
-) -> tuple[TrainingSet, Scaler]:
-    """Give the scaled records, and their scaler. `are_named` tells of an open model's keys."""
+def standardized(data: TrainingSet, settings: Settings) -> tuple[TrainingSet, Scaler]:
+    """Give the scaled records of a table, and their scaler."""
     features = data.features
-    features.check_finite()
-    n_rows, width = features.shape
-    # Weights count relative to the heaviest, so that their sums cannot overflow.
-    heaviest = 1.0 if data.weights is None else float(data.weights.max())
-    weights = np.ones(n_rows) if data.weights is None else data.weights / heaviest
-    total = float(weights[as_index(data.rows)].sum())
-
-    scaler = Scaler.blank(width, settings.fit_bias, settings.centres_all(features))
-    scaler.counts.total_weight[0] = heaviest * total
-    scaler.counts.n_records[0] = len(data.rows)
+    scaler, row_shares = _blank_scaler(data, settings)
     if scaler.is_dense:
-        _set_moments(scaler, _dense_moments(data, weights, total))
+        _set_moments(scaler, _dense_moments(data, *_relative_weights(data)))
         scaled = Features(features.values, features.columns, scaler.transform_dense)
-        if n_rows * width <= _CELLS_TO_KEEP:
+        if features.shape[0] * features.shape[1] <= _CELLS_TO_KEEP:
             scaled = scaled.converted()
     else:
-        rows = Sparse.of(features.take(range(n_rows)))
-        scaler.pair(pairs.measurements, pairs.indicators)
-        share = _measure_sparse(scaler, rows, weights / total)
-        if not are_named:
-            scaler = replace(scaler, centred=np.flatnonzero(share >= 0.5))
+        share = _measure_sparse(scaler, features, row_shares)
+        scaler = replace(scaler, centred=np.flatnonzero(share >= 0.5))
         _set_sparse_scales(scaler, share)
-        scaled = Features(scaler.transform_sparse(rows))
+        scaled = features.mapped(scaler.transform_sparse)
     return data._replace(features=scaled), scaler
+
+
+def standardized_keys(
+    data: TrainingSet, settings: Settings, additions: Additions
+) -> tuple[TrainingSet, TrainingSet, Scaler]:
+    """Give an encoder's records with their derived features, the same scaled, and their scaler."""
+    scaler, row_shares = _blank_scaler(data, settings)
+    statistics = scaler.statistics
+    link(statistics, range(scaler.width), additions.links)
+    measurements = [each.key_column for each in additions.links if each.kind == INDICATOR]
+    statistics.kind[measurements] = MEASUREMENT
+    _set_sparse_scales(scaler, _measure_sparse(scaler, data.features, row_shares))
+    scaler.fill_with_zeros(additions.idle_columns)
+
+    is_trained = ~scaler.are_always_there()
+
+    def scale(block: Sparse) -> Sparse:
+        block = scaler.transform_sparse(block)
+        return block.where(is_trained[block.indices] & (block.data != 0))
+
+    whole = data.features.mapped(lambda block: with_derived(block, scaler, not settings.trace))
+    return data._replace(features=whole), data._replace(features=whole.mapped(scale)), scaler
+
+
+def _blank_scaler(data: TrainingSet, settings: Settings) -> tuple[Scaler, Floats]:
+    """Give a scaler that has counted the records, and each record's share of their weight."""
+    features = data.features
+    features.check_finite()
+    weights, total = _relative_weights(data)
+    scaler = Scaler.blank(features.shape[1], settings.fit_bias, settings.centres_all(features))
+    scaler.counts.total_weight[0] = total * (1 if data.weights is None else data.weights.max())
+    scaler.counts.n_records[0] = len(data.rows)
+    return scaler, weights / total
+
+
+def _relative_weights(data: TrainingSet) -> tuple[Floats, float]:
+    """Give the weights relative to the heaviest, so that they cannot overflow, and their sum."""
+    weights = (
+        np.ones(len(data.labels)) if data.weights is None else data.weights / data.weights.max()
+    )
+    return weights, float(weights[as_index(data.rows)].sum())
 
 
 def _set_moments(scaler: Scaler, found: _Moments) -> None:
@@ -122,27 +151,45 @@ def _dense_moments(data: TrainingSet, weights: Floats, total: float) -> _Moments
     )
 
 
-def _measure_sparse(scaler: Scaler, rows: Sparse, row_shares: Floats) -> Floats:
+def _measure_sparse(scaler: Scaler, features: Features, row_shares: Floats) -> Floats:
     """Take in records whose shares add up to 1. Give each column's share of non-zero values."""
-    columns, values = rows.indices, rows.data
-    width = rows.shape[1]
-    counts = (values != 0) & (scaler.statistics.kind[columns] != INDICATOR)
-    cell_shares = np.where(counts, np.repeat(row_shares, np.diff(rows.indptr)), 0)
-    share: Floats = np.asarray(np.bincount(columns, cell_shares, width), np.float64)
+    statistics, width = scaler.statistics, scaler.width
+
+    def blocks() -> Iterator[tuple[Indices, Floats, Floats]]:
+        """Give the columns of some cells, their values, and their records' shares."""
+        start = 0
+        for block in features.sparse_blocks():
+            shares = np.repeat(row_shares[start : start + block.shape[0]], np.diff(block.indptr))
+            yield block.indices.astype(np.intp), block.data, shares
+            start += block.shape[0]
+
+    share, zero_share, mean, correction, variance = np.zeros((5, width))
+    for columns, values, shares in blocks():
+        zeros = np.flatnonzero(values == 0)
+        zero_share += np.bincount(columns[zeros], shares[zeros], width)
+        shares[zeros] = 0
+        share += np.bincount(columns, shares, width)
+        mean += np.bincount(columns, shares * values, width)
     divisor = np.where(share > 0, share, 1)
+    mean /= divisor
+    for columns, values, shares in blocks():
+        distances = values - mean[columns]
+        weighted = np.where(values == 0, 0, shares * distances)
+        correction += np.bincount(columns, weighted, width)
+        variance += np.bincount(columns, weighted * distances, width)
+    correction /= divisor  # so that a constant column comes out constant
+    mean += correction
+    variance = np.maximum(variance / divisor - correction**2, 0)
 
-    def average(cells: Floats) -> Floats:
-        return np.asarray(np.bincount(columns, cell_shares * cells, width) / divisor)
-
-    mean = average(values)
-    mean += average(values - mean[columns])  # so that a constant column comes out constant
-    variance = average((values - mean[columns]) ** 2)
     # Rounding in these sums must not make zeros appear, or take a column under half.
-    n_values = np.bincount(columns, cell_shares > 0, width)
-    share = np.where(n_values == scaler.n_records, 1, share)
-    share = np.where(np.abs(share - 0.5) < 1e-9, 0.5, np.minimum(share, 1))
+    share = np.where(share > 1 - 1e-10, 1, share)
+    share = np.where(np.abs(share - 0.5) < 1e-10, 0.5, share)
+    zero_share = np.where(np.abs(zero_share + share - 1) < 1e-10, 1 - share, zero_share)
 
-    scaler.set_statistics(share * scaler.total_weight, mean, variance)
+    is_flag = statistics.kind == FLAG
+    scaler.set_statistics(share * scaler.total_weight, mean * ~is_flag, variance * ~is_flag)
+    statistics.seen[is_flag] = statistics.running_weight[is_flag] = 0  # in case it turns later
+    statistics.zeros[:] = zero_share * scaler.total_weight * (statistics.zero_column > 0)
     return share
 
 

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,18 +11,18 @@ from .._core.layer import Layer
 from .._core.options import VisitOptions
 from .._core.training_set import TrainingSet
 from .._core.weights import shrink
+from .._encoder.encoder import Encoded
 from .._engines import Engine, choose_engine
 from .._errors import require_finite_weights
 from .._exact import grid_of_table
 from .._inputs.features import Features, Rows
 from .._inputs.frames import names_of
-from .._model.measurements import NO_PAIRS, Pairs, as_first_table, with_indicators
 from .._model.model import Model, RunLog
 from .._settings import Settings
 from .._types import ALL, Array, Selection
 from ..rule import decayed_rate
 from .calibration import calibrate
-from .column_statistics import standardized
+from .column_statistics import standardized, standardized_keys
 from .evaluation import Evaluator, check_not_exploded, mean_abs_score
 from .start import balance, first_layer, set_margin_and_grids
 from .stopping import Convergence, are_solved, progress_bar
@@ -38,15 +39,20 @@ class Fit(NamedTuple):
     evaluator: Evaluator
 
 
-def fit(settings: Settings, data: TrainingSet, classes: Array) -> Fit:
+def fit(settings: Settings, data: TrainingSet, classes: Array, encoded: Encoded | None) -> Fit:
     """Train from the start."""
-    data, pairs = _as_table(settings, data)
-    features, used_columns = _without_unused_columns(settings, data.features, pairs)
+    additions = None
+    if encoded:
+        data.features.columns = tuple(encoded.additions.names)
+        if settings.standardize and names_of(data.features.columns):
+            additions = encoded.additions
+    features, used_columns = _without_unused_columns(settings, data.features, additions is not None)
     unscaled = data._replace(features=features)
     scaled, scaler = unscaled, None
-    if settings.standardize:
-        are_named = settings.open_vocabulary and names_of(data.features.columns) is not None
-        scaled, scaler = standardized(unscaled, settings, pairs, are_named)
+    if additions:
+        unscaled, scaled, scaler = standardized_keys(unscaled, settings, additions)
+    elif settings.standardize:
+        scaled, scaler = standardized(unscaled, settings)
     layer = first_layer(settings, features, len(classes), scaler).arranged(scaled.weight_order)
     if settings.class_weight == "balanced":
         balance(layer, scaled)
@@ -58,7 +64,7 @@ def fit(settings: Settings, data: TrainingSet, classes: Array) -> Fit:
         layer = layer.with_average(True).arranged(scaled.weight_order)
     certain_visits = len(data.rows) * settings.certain_epochs(budget)
     engine = choose_engine(settings.engine, certain_visits, settings.threads)
-    tracer = Tracer(settings, data.features, classes, scaler) if settings.trace else None
+    tracer = Tracer(settings, unscaled.features, classes, scaler) if settings.trace else None
     evaluator = Evaluator(settings, engine, unscaled, scaler)
     replay = functools.partial(run_epoch, settings.visit_options, data=scaled, engine=engine)
     runs = [Convergence(evaluator, layer, n, budget, replay) for n in layer.submodels]
@@ -91,12 +97,14 @@ def fit(settings: Settings, data: TrainingSet, classes: Array) -> Fit:
         at_zero=settings.at_zero,
         logs=logs,
         scaler=scaler,
-        categories=data.features.categories,
         is_balanced=settings.class_weight == "balanced",
     )
     if not isinstance(used_columns, slice):
         model = model.widened(used_columns, data.features.shape[1])
-    if settings.open_vocabulary:
+    if encoded:
+        encoded.encoder.names.add(encoded.additions.names)
+        model = replace(model, fixed_columns=None, encoder=encoded.encoder)
+    elif settings.open_vocabulary:
         model = model.opened()
     return Fit(model, narrow_model, used_columns, runs, evaluator)
 
@@ -207,22 +215,12 @@ def _take_best(evaluator: Evaluator, layer: Layer, runs: list[Convergence]) -> N
 
 
 def _without_unused_columns(
-    settings: Settings, features: Features, pairs: Pairs
+    settings: Settings, features: Features, has_links: bool
 ) -> tuple[Features, Selection]:
     """Give the records to train on, and which of their columns are left."""
     columns: Selection = ALL
-    if settings.initial_weights is None and not (settings.trace or len(pairs.measurements)):
+    if settings.initial_weights is None and not (settings.trace or has_links):
         features, columns = features.narrowed()
     if not settings.standardize:  # otherwise the scaled copy is the one to be read in each epoch
         features = features.converted()
     return features, columns
-
-
-def _as_table(settings: Settings, data: TrainingSet) -> tuple[TrainingSet, Pairs]:
-    """Give records that came with keys as a table of all their features, in sorted order."""
-    features, pairs = data.features, NO_PAIRS
-    if settings.standardize:
-        features, pairs = with_indicators(features, None, data.rows)
-    if features.keys is not None:
-        features, pairs = as_first_table(features, features.keys, pairs)
-    return data._replace(features=features), pairs

@@ -13,12 +13,14 @@ from .._core.standardize import MEASUREMENT, WARM_UP
 from .._core.training_set import TrainingSet
 from .._core.visit import Outcome, current_distance
 from .._core.weights import Weights, find_z
+from .._encoder.kinds import with_derived
 from .._engines import python
 from .._errors import require_finite_weights
 from .._exact import exact_gap
 from .._exact.ties import as_written
 from .._inputs.features import Features, record_at
 from .._inputs.frames import names_of
+from .._inputs.sparse import Sparse
 from .._model.model import Model, RunLog
 from .._settings import Settings
 from .._steps.context import Numbers, StepContext
@@ -51,7 +53,7 @@ class Tracer:
         earlier: Model | None = None,
     ) -> None:
         options, multiclass = settings.visit_options, settings.multiclass
-        columns = tuple(earlier.vocabulary) if earlier and earlier.vocabulary else features.columns
+        columns = tuple(earlier.encoder.names) if earlier and earlier.encoder else features.columns
         columns = columns or ()
         # Numbers that come and go as keys are names, as they need not be their columns.
         is_keyed = settings.open_vocabulary and columns != tuple(range(len(columns)))
@@ -74,6 +76,7 @@ class Tracer:
         self.steps: list[list[Step]] = [[] for _ in self._logs]
         self._features = features
         self._scaler = scaler
+        self._is_stream = earlier is not None
         self._draws = settings.mode == "random_mistake"
         self._scoring: Weights | None = None
         self._first_row = earlier.streamed if earlier else 0
@@ -122,8 +125,9 @@ class Tracer:
                 else:
                     now = [self._parameters(layer.weights, neurons) for neurons in submodels]
             for i, neurons in enumerate(submodels):
+                hidden_squares = self._hidden_squares(layer.weights, neurons[0])
                 answer, working = _visit(options, visitor.layer, visitor.scoring, neurons, x)
-                working = replace(working, damping=x.weight / weight)
+                working = replace(working, damping=x.weight / weight, hidden_squares=hidden_squares)
                 if not (options.online or opens_batch):
                     working = replace(working, batch_start=starts[i], l2=0.0)
                 before = now[i]
@@ -165,12 +169,29 @@ class Tracer:
         statistics = self._scaler.statistics
         names = self._context.names or ()
         measured = np.flatnonzero(statistics.kind == MEASUREMENT).tolist()
+        with_zeros = np.flatnonzero(statistics.zero_column)
+        strengths = self._scaler.strengths(with_zeros).tolist()
+        untrained = np.flatnonzero(self._scaler.are_always_there() & (not self._is_stream))
         self._context = replace(
             self._context,
             standardized=(tuple(statistics.shift.tolist()), tuple(self._scaler.scales().tolist())),
             measurements=tuple((names[j], names[int(statistics.partner[j])]) for j in measured),
             waiting=tuple(names[j] for j in measured if statistics.seen[j] < WARM_UP),
+            zeros=tuple(
+                (names[j], names[int(statistics.zero_column[j])], strength)
+                for j, strength in zip(with_zeros.tolist(), strengths)
+            ),
+            untrained=tuple(names[j] for j in untrained.tolist()),
         )
+
+    def _hidden_squares(self, weights: Weights, n: int) -> float:
+        """Give the part of |w|² that the weights in the user's units do not show."""
+        if not (self._scaler and self._context.zeros):
+            return 0.0
+        zero_columns = self._scaler.statistics.zero_column
+        keys = np.flatnonzero(zero_columns)
+        hidden = zero_columns[keys[self._scaler.strengths(keys) == 0]].astype(np.intp)
+        return float(np.sum(weights.last(hidden).weights[n] ** 2))
 
     def _parameters(self, weights: Weights, neurons: list[int]) -> Numbers:
         w, biases = self._scaler.to_user(weights.last) if self._scaler else weights.last()
@@ -186,7 +207,10 @@ class Tracer:
 
     def _input(self, row: int) -> Numbers:
         if row not in self._inputs:
-            values, columns = record_at(self._features.take(range(row, row + 1)), 0)
+            block = self._features.take(range(row, row + 1))
+            if self._scaler and self._is_stream and isinstance(block, Sparse):
+                block = with_derived(block, self._scaler)  # as the keys' kinds stand at this visit
+            values, columns = record_at(block, 0)
             x = np.zeros(self._features.shape[1])
             x[columns] += values
             self._inputs[row] = tuple(x.tolist())

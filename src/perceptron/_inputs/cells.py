@@ -18,7 +18,6 @@ class Cells:
 
     columns: list[int] | Selection
     values: list[float] | Floats
-    new_names: Sequence[Data] = ()  # those that a vocabulary lacked, which have its next columns
 
     def as_lists(self) -> tuple[Sequence[int], list[float]]:
         """Give the columns and the values, for a loop in Python."""

@@ -1,6 +1,5 @@
 """Read dicts from name to number, where all have the same keys, in any order."""
 
-import reprlib
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
@@ -31,24 +30,11 @@ def is_list_of_dicts(X: Data) -> bool:
     return is_list and isinstance(next(iter(X), None), Mapping)
 
 
-def refuse_text(X: Data) -> None:
-    """Tell a user of an open vocabulary what to do with words and sentences."""
-    first = X
-    for _ in range(2):
-        is_list = isinstance(first, list | tuple | set) or getattr(first, "ndim", 0) == 1
-        first = next(iter(first), None) if is_list else first
-    if isinstance(first, str):
-        raise ValueError(
-            f"X holds text, such as {reprlib.repr(first)}. Give each record as a dict of word "
-            "counts, such as collections.Counter(text.split())."
-        )
-
-
 def read_strict(
     records: Sequence[Data], n_features: int | None, expected: Columns | None, sort: bool
 ) -> tuple[Floats, Columns]:
     """Read dicts that all have the same keys, as a dense table."""
-    require_dicts(records)
+    _require_dicts(records)
     if expected is None:
         expected = read_columns(next(iter(records)))
         if not names_of(expected):
@@ -78,11 +64,11 @@ def read_strict(
     def row_and_key(cell: int) -> tuple[int, Data]:
         return cell // len(columns), columns[cell % len(columns)]
 
-    table = values_of_cells(cells, row_and_key, len(records))
+    table = _values_of_cells(cells, row_and_key, len(records))
     return table.reshape(len(records), len(columns)), columns
 
 
-def require_dicts(records: Sequence[Data]) -> None:
+def _require_dicts(records: Sequence[Data]) -> None:
     for row, record in enumerate(records):
         if not isinstance(record, (dict, Mapping)):
             raise ValueError(
@@ -101,7 +87,7 @@ def plain_array(cells: list[Data]) -> Floats | None:
     return values if norm_bound(values) < LARGEST_SAFE_INTEGER else None
 
 
-def values_of_cells(
+def _values_of_cells(
     cells: list[Data], row_and_key: Callable[[int], tuple[int, Data]], n_records: int
 ) -> Floats:
     """Read dicts' cells as numbers. `row_and_key` gives a cell's row and key, for a refusal."""

@@ -4,7 +4,7 @@ import functools
 import math
 import mmap
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -20,19 +20,6 @@ _NATIVE = (np.float64, np.float32, np.uint8, np.int8, np.uint16, np.int16)
 Rows: TypeAlias = range | Indices
 
 
-class Keys(NamedTuple):
-    """The names that some records came with, as a `Vocabulary` found them."""
-
-    names: dict[int, Data]  # of the columns that the records use
-    new_names: list[Data]  # those that it lacked, which have the last columns
-    first_rows: list[int]  # in which each of those came
-
-    @property
-    def are_named(self) -> bool:
-        """Whether the names are text, and not whole numbers."""
-        return isinstance(next(iter(self.names.values()), ""), str)
-
-
 class Features:
     """A table of numbers. The user's array is neither copied nor changed.
 
@@ -41,8 +28,6 @@ class Features:
 
     is_reordered = False  # it came as dicts, whose keys were sorted
     row_names: Data = None  # a pandas index, unless it is the default one
-    keys: Keys | None = None  # if a `Vocabulary` gave the columns; otherwise it is a table
-    categories: frozenset[str] = frozenset()  # the columns that a frame marked so
 
     def __init__(
         self,
@@ -91,7 +76,9 @@ class Features:
         """Give a native table, for many passes, unless the values are to stay on disk."""
         if self.is_native or _is_on_disk(self.values):
             return self
-        return Features(self.take(range(self.shape[0])), self.columns)
+        result = Features(self.take(range(self.shape[0])), self.columns)
+        result.row_names = self.row_names
+        return result
 
     @property
     def is_hypersparse(self) -> bool:
@@ -131,6 +118,20 @@ class Features:
         if self.transform is not None:
             return self.transform(block)
         return np.ascontiguousarray(block, np.float64)
+
+    def mapped(self, change: Callable[[Sparse], Sparse]) -> "Features":
+        """Give a changed table, made a block at a time so that it takes little spare memory."""
+        blocks = list(map(change, self.sparse_blocks()))
+        result = Features(Sparse.stacked(blocks, self.shape[1]), self.columns)
+        result.row_names = self.row_names
+        return result
+
+    def sparse_blocks(self) -> Iterator[Sparse]:
+        """Give some rows at a time. A block has enough cells to outweigh work on all columns."""
+        n_rows, width = self.shape
+        size = max(self.rows_per_block, width // self.cells_per_row)
+        for start in range(0, n_rows, size):
+            yield Sparse.of(self.take(range(start, min(start + size, n_rows))))
 
     def blocks(self) -> Iterator[tuple[int, Block, float]]:
         """Give each block's first row number, its rows, and a bound on their lengths."""

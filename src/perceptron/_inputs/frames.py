@@ -17,7 +17,7 @@ from .sparse import Block, Sparse
 Columns: TypeAlias = tuple[str, ...] | tuple[int, ...]
 
 _TIME_TYPES = ("date", "time", "duration", "period")
-_CATEGORY_TYPES = ("categor", "enum", "dictionary")
+CATEGORY_TYPES = ("categor", "enum", "dictionary")
 _POLARS_NUMBER = re.compile(r"U?Int(8|16|32|64)|Float(32|64)")
 _NAMES = reprlib.Repr()  # shortens a list of names for a message
 _NAMES.maxlist = 12
@@ -78,7 +78,7 @@ def read_frame(frame: Data, labels: list[Data], expected: Columns | None) -> tup
     columns = expected or given
     order = None if given == columns else match_columns(given, columns)
     types = _types_in(frame)
-    if any(map(_omits_zeros, types)):
+    if any(map(omits_zeros, types)):
         return _read_sparse(frame, labels, given, order), columns
     values = _read_at_once(frame, types)
     if values is None:
@@ -158,7 +158,18 @@ def _read_by_columns(frame: Data, labels: list[Data], names: Columns) -> Array:
     columns = columns_in(frame, labels)
     if not names:
         return np.empty((len(frame), 0))
-    found = list(map(_read_column, columns, names))
+    found = []
+    faults = {}
+    name: Data
+    for column, name in zip(columns, names, strict=True):
+        try:
+            found.append(_read_column(column, name))
+        except ValueError as fault:
+            faults[name] = fault
+    if faults:
+        (_, first), *others = faults.items()
+        also = f" These columns are unusable too: {[name for name, _ in others]}." if others else ""
+        raise type(first)(f"{first}{also}")
     return np.array(found, np.float64).T
 
 
@@ -181,7 +192,7 @@ def _is_sparse(kind: Data) -> bool:
     return is_from("pandas", "SparseDtype", kind)
 
 
-def _omits_zeros(kind: Data) -> bool:
+def omits_zeros(kind: Data) -> bool:
     """Whether this is a sparse type whose gaps are zeros, and not NaN or another value."""
     if not _is_sparse(kind):
         return False
@@ -219,7 +230,7 @@ def _read_sparse(
 
 def _non_zeros(column: Data, name: str | int) -> tuple[Array, Array]:
     """Give the rows and values of a pandas column's cells that are not zero."""
-    if _omits_zeros(column.dtype):
+    if omits_zeros(column.dtype):
         rows = column.array.sp_index.to_int_index().indices
         cells = read_numbers(column.array.sp_values, "X", _in_column(name, rows))
     else:
@@ -228,10 +239,6 @@ def _non_zeros(column: Data, name: str | int) -> tuple[Array, Array]:
     require_finite(cells, "X", _in_column(name, rows))  # later, the name is no longer at hand
     kept = cells != 0
     return rows[kept], cells[kept]
-
-
-def is_category(column: Data) -> bool:
-    return _type_of(column).lower().startswith(_CATEGORY_TYPES)
 
 
 def _type_of(column: Data) -> str:
@@ -243,7 +250,7 @@ def _read_column(column: Data, name: str | int) -> Array:
     remedy = "Turn them into numbers yourself, or drop the column."
     if kind.lower().startswith(_TIME_TYPES):
         raise ValueError(f"Column {name!r} of X holds dates or times ({kind}). {remedy}")
-    if is_category(column):
+    if kind.lower().startswith(CATEGORY_TYPES):
         raise ValueError(f"Column {name!r} of X holds categories ({kind}). {remedy} {TAKES_RAW}")
     locate = _in_column(name)
     missing_row = _first_missing(column)

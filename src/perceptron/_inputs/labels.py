@@ -12,6 +12,8 @@ import numpy as np
 from .._types import Array, Bools, Data, Floats, Label
 from .numbers import FILL_OR_DROP, as_array, has_huge_values, is_missing, read_vector
 
+_FOR_TAGS = " For several tags on one record, use scikit-learn's OneVsRestClassifier(Perceptron())."
+
 
 class Labels(NamedTuple):
     """A column of labels, as `classes[codes]`."""
@@ -49,9 +51,11 @@ def read_labels(y: Data, table_shape: tuple[int, int]) -> Labels:
         column = column[:, 0]
         _warn_of_column_vector()
     if column.shape != (n_rows,):
+        has_tags = column.ndim == 2 and len(column) == n_rows
         raise ValueError(
             f"X has shape {table_shape} but y has shape {column.shape}. "
             f"y must be a flat list with one label for each of the {n_rows} rows."
+            + (_FOR_TAGS if has_tags else "")
         )
     return _encode(column, "y")
 

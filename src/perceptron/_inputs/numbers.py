@@ -29,7 +29,7 @@ _CLEAN_TABLE = (
 )
 
 
-class _BadCellError(Exception):
+class BadCellError(Exception):
     """What a cell holds in place of a number. Whoever catches this knows where the cell is."""
 
     def __init__(self, what: str, remedy: str) -> None:
@@ -187,8 +187,8 @@ def _read_cells(cells: Array, name: str, locate: Locate) -> Floats:
     number_as_text = None
     for index, cell in np.ndenumerate(cells):
         try:
-            numbers[index] = _read_cell(cell, name)
-        except _BadCellError as fault:
+            numbers[index] = read_cell(cell, name)
+        except BadCellError as fault:
             error = NotANumberError(f"{name} has {fault.what} at {locate(index)}. {fault.remedy}")
             # One bad cell turns a whole CSV column into text: look on for that cell.
             if not fault.remedy.startswith(_CONVERT):
@@ -215,15 +215,15 @@ def _remedy_for_text(text: str | bytes, name: str) -> str:
     return _CONVERT
 
 
-def _read_cell(cell: Data, name: str) -> float:
+def read_cell(cell: Data, name: str) -> float:
     if isinstance(cell, float):
         return cell
     if is_missing(cell):
-        raise _BadCellError(f"a missing value ({cell})", _or_raw(FILL_OR_DROP, name))
+        raise BadCellError(f"a missing value ({cell})", _or_raw(FILL_OR_DROP, name))
     if isinstance(cell, _DATES_AND_TIMES):
-        raise _BadCellError(f"the date or time {cell}", "Turn it into a number.")
+        raise BadCellError(f"the date or time {cell}", "Turn it into a number.")
     if isinstance(cell, complex | np.complexfloating):
-        raise _BadCellError(
+        raise BadCellError(
             f"the complex number {cell}",
             "Complex data not supported: pass real and imaginary parts as two columns.",
         )
@@ -231,20 +231,20 @@ def _read_cell(cell: Data, name: str) -> float:
         cell = cell.item()
     if isinstance(cell, str | bytes):
         remedy = _or_raw(_remedy_for_text(cell, name), name)
-        raise _BadCellError(f"the text {reprlib.repr(cell)}", remedy)
+        raise BadCellError(f"the text {reprlib.repr(cell)}", remedy)
     try:
         if isinstance(cell, np.ndarray) and cell.ndim:
             raise TypeError("it is an array")
         value = float(cell)
     except (TypeError, ValueError, OverflowError) as error:
-        raise _BadCellError(
+        raise BadCellError(
             f"a value of type {type(cell).__name__}", f"Replace it with a number ({error})."
         ) from None
     is_huge = LARGEST_SAFE_INTEGER <= abs(value) < math.inf
     if is_huge and isinstance(cell, SupportsInt):
         whole = int(cell)
         if cell == whole and whole != int(value):
-            raise _BadCellError(
+            raise BadCellError(
                 f"the integer {whole}, which float64 cannot hold,",
                 "Subtract an offset, or convert it to float yourself to accept the rounding.",
             )

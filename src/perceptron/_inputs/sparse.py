@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .._types import Array, Floats, Indices, Selection
+from .._types import Array, Bools, Floats, Indices, Selection
 
 
 class Sparse(NamedTuple):
@@ -24,6 +24,26 @@ class Sparse(NamedTuple):
         rows, columns = np.nonzero(block)
         starts = np.searchsorted(rows, np.arange(len(block) + 1))
         return cls(data=block[rows, columns], indices=columns, indptr=starts, shape=block.shape)
+
+    @classmethod
+    def stacked(cls, blocks: list["Sparse"], width: int) -> "Sparse":
+        """Give some blocks' rows as one table. It empties the list, to free each in turn."""
+        n_cells = sum(len(block.data) for block in blocks)
+        n_rows = sum(block.shape[0] for block in blocks)
+        index_type = np.int32 if max(n_cells, width) < 2**31 else np.int64
+        data = np.empty(n_cells)
+        indices = np.empty(n_cells, index_type)
+        starts = np.zeros(n_rows + 1, index_type)
+        last_row = n_rows
+        while blocks:
+            block = blocks.pop()
+            first_cell = n_cells - len(block.data)
+            data[first_cell:n_cells] = block.data
+            indices[first_cell:n_cells] = block.indices
+            starts[last_row - block.shape[0] : last_row + 1] = block.indptr + first_cell
+            n_cells = first_cell
+            last_row -= block.shape[0]
+        return cls(data, indices, starts, (n_rows, width))
 
     @staticmethod
     def dense(block: "Block") -> Floats:
@@ -54,16 +74,23 @@ class Sparse(NamedTuple):
         shape = len(starts) - 1, self.shape[1]
         return Sparse(self.data[cells], self.indices[cells], starts, shape)
 
+    def where(self, is_kept: Bools) -> "Sparse":
+        """Give the same rows with only some of their stored cells."""
+        if is_kept.all():
+            return self
+        (cells,) = is_kept.nonzero()
+        starts = np.searchsorted(cells, self.indptr)
+        return Sparse(self.data[cells], self.indices[cells], starts, self.shape)
+
     def with_columns(self, columns: Indices) -> "Sparse":
         """Give the same rows with some columns stored in every one, zeros too, and first."""
         n_first = len(columns)
         if n_first == 0:
             return self
-        n_rows, n_columns = self.shape
-        index_of_column = np.full(n_columns, -1)
-        index_of_column[columns] = range(n_first)
-        positions = index_of_column[self.indices]
-        is_other = positions < 0
+        n_rows = self.shape[0]
+        order = np.argsort(columns)
+        positions = order[np.searchsorted(columns, self.indices, sorter=order) % n_first]
+        is_other = columns[positions] != self.indices
         others_before = np.append(0, np.cumsum(is_other))  # each stored cell, and the end
         starts = others_before[self.indptr] + n_first * np.arange(n_rows + 1)
 

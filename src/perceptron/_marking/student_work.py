@@ -108,7 +108,7 @@ class StudentWork:
         context, own = step._context, step._scaling
         means = spread(step, tuple(own.means), last)
         scales = spread(step, tuple(own.scales), last, missing=1.0)
-        return Scaling(means, scales, last._context.names, context.measurements, context.waiting)
+        return Scaling(means, scales, last._context.names, context.keys)
 
     def _distance_of(self, neuron: list[float]) -> float:
         """Give D of self-tuning, from the rule's own weights and bias."""
@@ -116,7 +116,7 @@ class StudentWork:
         if not (context.tunes and context.distance_grows):
             return self._step._working.distance
         trained = neuron if context.fit_bias else neuron[:-1]
-        return distance(dot(trained, trained))
+        return distance(dot(trained, trained) + self._step._working.hidden_squares)
 
     def _net_inputs(self, parameters: Numbers, x: Numbers) -> Iterable[float]:
         return [dot(neuron, (*x, 1)) for neuron in by_neuron(parameters, len(x))]

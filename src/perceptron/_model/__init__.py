@@ -3,5 +3,4 @@
 model          all that a trained estimator holds, and its answers for a table
 predictor      its fast path for one record
 shares         `explain_one` and `importances_`
-measurements   which named keys are measurements, and their `has(key)`
 """

@@ -9,10 +9,11 @@ import numpy as np
 from .._core.layer import Layer
 from .._core.scaler import Scaler
 from .._core.weights import Line, Weights
+from .._encoder.encoder import Encoder
+from .._encoder.names import Names
 from .._exact import Scorer
 from .._inputs.features import Features
 from .._inputs.frames import Columns, names_of
-from .._inputs.vocabulary import Vocabulary
 from .._neuron import Neuron
 from .._steps.step import Step
 from .._types import ALL, Activation, Array, AtZero, Floats, Indices, Selection, StopReason
@@ -44,7 +45,7 @@ class Model:
     """
 
     classes: Array
-    fixed_columns: Columns | None  # an open model's names are in its vocabulary
+    fixed_columns: Columns | None  # an open model's names are in its encoder
     layer: Layer  # in the units that it was trained in
     activation: Activation
     at_zero: AtZero
@@ -52,14 +53,13 @@ class Model:
     scaler: Scaler | None = None
     is_balanced: bool = False
     streamed: int = 0  # records since `fit`; together they count as one epoch
-    vocabulary: Vocabulary | None = None
-    categories: frozenset[str] = frozenset()  # keys whose every cell is one, as a frame marked them
+    encoder: Encoder | None = None  # if the vocabulary is open
     batch_buffer: Floats | None = None  # for the weights that a stream's batch begins with
     cache: Cache = field(default_factory=Cache, init=False)
 
     @property
     def n_features(self) -> int:
-        return self.layer.width if self.vocabulary is None else len(self.vocabulary)
+        return len(self.encoder.names) if self.encoder else self.layer.width
 
     @property
     def is_softmax(self) -> bool:
@@ -68,22 +68,22 @@ class Model:
     @property
     def columns(self) -> Columns | None:
         """The features' names or numbered keys, in the order of the weights."""
-        return self.fixed_columns if self.vocabulary is None else self.vocabulary.columns()
+        return self.encoder.names.columns() if self.encoder else self.fixed_columns
 
     @property
     def has_named_keys(self) -> bool:
-        """Whether it is open to names that are text, each a count or a measurement."""
-        return self.vocabulary is not None and not self.vocabulary.is_numbered
+        """Whether it is open to names that are text."""
+        return self.encoder is not None and not self.encoder.names.is_numbered
 
     def opened(self) -> "Model":
         """Give the same model, able to take new names."""
         names = self.fixed_columns or ()
-        vocabulary = Vocabulary(names, n_unnamed=0 if names else self.n_features)
-        return replace(self, fixed_columns=None, vocabulary=vocabulary)
+        encoder = Encoder(Names(names, n_unnamed=0 if names else self.n_features))
+        return replace(self, fixed_columns=None, encoder=encoder)
 
     def without_spare_columns(self) -> "Model":
         """Give a model that shares this one's weights, and has a column only for each feature."""
-        if self.vocabulary is None or self.n_features == self.layer.width:
+        if not self.encoder or self.n_features == self.layer.width:
             return self
         scaler = self.scaler.narrowed(self.n_features) if self.scaler else None
         return replace(self, layer=self.layer.narrowed(self.n_features), scaler=scaler)
@@ -103,7 +103,7 @@ class Model:
         # Numbers are names too, unless they only count fixed columns, from 0 or from 1.
         count = len(columns)
         is_counting = columns in (tuple(range(count)), tuple(range(1, count + 1)))
-        if is_counting and self.vocabulary is None:
+        if is_counting and not self.encoder:
             return None
         return tuple(map(str, columns))
 
@@ -148,7 +148,7 @@ class Model:
     def scorer(self) -> Scorer:
         """Give what scores records with all the weights."""
         if self.cache.scorer is None:
-            in_use = slice(len(self.vocabulary)) if self.vocabulary else ALL
+            in_use = slice(self.n_features) if self.encoder else ALL
             self.cache.scorer = scorer_of(self.layer.weights, self.scaler, in_use)
         return self.cache.scorer
 

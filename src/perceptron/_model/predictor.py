@@ -1,4 +1,4 @@
-"""The fast path for one record: `predict_one` and its kin, and the reading for `learn_one`.
+"""The fast path for one record: `predict_one` and its kin.
 
 Each call gives None for whatever needs a closer look, such as an odd cell or a near-tie. The record
 then takes the way of a table with one row, which gives the answer or the refusal.
@@ -13,6 +13,7 @@ from .._activations import probabilities
 from .._core.estimate import estimate, list_terms
 from .._core.record import take_columns
 from .._core.views import view_of
+from .._encoder.one_record import one_to_predict
 from .._engines import Estimating
 from .._exact import error_bound, grid_of_list, is_sharp
 from .._inputs.cells import Cells, plain_values
@@ -29,17 +30,12 @@ _ORDINARY = 1e100  # a record's length; sums of the squares of longer ones could
 _NEGLIGIBLE = 1e-11  # an error in z that no probability shows
 
 
-def read_cells(model: Model, x: Data, learns: bool, sorts_keys: bool) -> Cells | None:
-    """Read a plain record. `learns` lets in new names, and `sorts_keys` sorts a dict's."""
-    vocabulary = model.vocabulary
-    if vocabulary is not None:
-        if len(vocabulary) == 0:  # the first names decide whether names are numbers or text
-            return None
-        if is_dict(x):
-            return vocabulary.read_one(x, model.categories, learns, sorts_keys)
-        if model.scaler and model.has_named_keys:  # a whole row has its indicators already
-            return None
-        if vocabulary.ranks() is not None:  # so the layer's columns are not in a row's order
+def read_cells(model: Model, x: Data) -> Cells | None:
+    """Read a plain record that has just the model's features, and needs no encoder."""
+    if model.encoder:
+        names = model.encoder.names
+        has_derived_features = model.scaler is not None and not names.is_numbered
+        if is_dict(x) or has_derived_features or names.ranks() is not None:
             return None
 
     width = model.n_features
@@ -78,10 +74,13 @@ class Predictor:
         self._average_offset = rows.get("average_offset", np.empty(0))
         self._scaler = view_of(model.scaler.view()) if model.scaler else None
         self._n_centred = len(model.scaler.centred) if model.scaler else 0
+        self._reader = None
+        if model.encoder and model.encoder.names:  # the first names decide if they are numbers
+            self._reader = model.encoder.reader(model.scaler is not None, learns=False)
 
     def code(self, x: Data) -> int | None:
         """Give the record's class, by its number."""
-        cells = read_cells(self.model, x, learns=False, sorts_keys=False)
+        cells = self._read(x)
         if cells is None:
             return None
         if self.has_one_z:
@@ -105,7 +104,7 @@ class Predictor:
 
     def probabilities(self, x: Data) -> list[float] | None:
         """Give each class's probability for the record, in a sigmoid model."""
-        cells = read_cells(self.model, x, learns=False, sorts_keys=False)
+        cells = self._read(x)
         if cells is None:
             return None
         if self.has_one_z:
@@ -117,6 +116,11 @@ class Predictor:
         shares: list[float] = probabilities(scores[np.newaxis], self.model.is_softmax)[0].tolist()
         return shares
 
+    def _read(self, x: Data) -> Cells | None:
+        if self._reader and is_dict(x):
+            return one_to_predict(x, self._reader)
+        return read_cells(self.model, x)
+
     def estimate_one(self, cells: Cells) -> tuple[float, float]:
         """Give the only neuron's z by the kept weights, with a bound on its error."""
         if len(cells.values) + self._n_centred >= _MANY_CELLS:
@@ -127,8 +131,8 @@ class Predictor:
             return self._compiled.z.item(), error
         columns, values = cells.as_lists()
         if self._scaler:
-            n_terms, has_indicator = list_terms(self._scaler, columns, values)
-            if has_indicator:
+            n_terms, has_derived = list_terms(self._scaler, columns, values)
+            if has_derived:
                 return 0.0, math.inf
             columns = self._scaler.buffers.columns[:n_terms].tolist()
             values = self._scaler.buffers.values[:n_terms].tolist()
@@ -139,8 +143,8 @@ class Predictor:
         weights = self.model.layer.weights
         columns: Selection
         if self._scaler:
-            n_terms, has_indicator = list_terms(self._scaler, *cells.as_lists())
-            if has_indicator:
+            n_terms, has_derived = list_terms(self._scaler, *cells.as_lists())
+            if has_derived:
                 return np.zeros(len(weights.w)), math.inf
             values = np.asarray(self._scaler.buffers.values)[:n_terms]
             columns = np.asarray(self._scaler.buffers.columns)[:n_terms]

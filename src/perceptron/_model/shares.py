@@ -4,14 +4,14 @@ Both go by the weights as they were trained. In the user's units, a weight times
 the offset of its column, which the bias only takes back.
 """
 
-import itertools
+from collections import defaultdict
 
 import numpy as np
 
 from .._core.standardize import INDICATOR
-from .._inputs.features import Features, record_at
-from .._types import ALL, Data, Floats
-from .measurements import indicator_name
+from .._inputs.features import Features
+from .._inputs.sparse import Sparse
+from .._types import Data, Floats, Indices
 from .model import Model
 
 
@@ -20,47 +20,44 @@ def importances(model: Model) -> Floats:
     return np.asarray(np.abs(weights).sum(axis=0))
 
 
-def shares_of_z(model: Model, record: Features, code: int) -> dict[Data, float]:
-    """Give what each of a record's features adds to z, the largest in size first.
+def shares_of_z(
+    model: Model, record: Features, code: int, share_names: dict[int, Data] | None
+) -> dict[Data, float]:
+    """Give what each part of a record adds to z, the largest in size first.
 
-    `code` is the class whose z it is, unless there are just two.
+    `code` is the class whose z it is, unless there are just two. `share_names` comes from an
+    encoder, and tells which share each of the record's columns belongs to.
     """
-    inputs = _inputs(model, record)
-    columns = np.array(list(inputs), np.intp)
-    values = np.array(list(inputs.values()))
-    if model.scaler:
-        values = (values - model.scaler.statistics.shift[columns]) / model.scaler.scales(columns)
-
+    columns, values = _inputs(model, record)
     weights = model.layer.weights.kept(columns).weights
     if len(weights) == 2:  # a `MultiClass` of two classes, whose z is the second's lead
-        shares = (weights[1] - weights[0]) * values
+        terms = (weights[1] - weights[0]) * values
     else:
-        shares = weights[code if len(weights) > 1 else 0] * values
-    order = np.argsort(-np.abs(shares), kind="stable")
-    return {_name(model, record, columns.item(i)): shares.item(i) + 0.0 for i in order}
+        terms = weights[code if len(weights) > 1 else 0] * values
+
+    shares: dict[Data, float] = defaultdict(float)
+    for j, term in zip(columns.tolist(), terms.tolist(), strict=True):
+        shares[_name(model, j, share_names or {})] += term
+    return dict(sorted(shares.items(), key=lambda share: -abs(share[1])))
 
 
-def _inputs(model: Model, record: Features) -> dict[int, float]:
-    """Give the record's value in each column that has a part in its z."""
+def _inputs(model: Model, record: Features) -> tuple[Indices, Floats]:
+    """Give each column that has a part in the record's z, and its input as it was trained."""
     record.check_finite()
-    values, columns = record_at(record.take(range(1)), 0)
-    is_dense = columns is ALL
-    listed = range(len(values)) if isinstance(columns, slice) else columns.tolist()
-    inputs = dict(zip(listed, values.tolist()))
-    if not is_dense or model.has_named_keys:  # then zero is the same as absent
-        inputs = {j: value for j, value in inputs.items() if value != 0}
-    if model.scaler:  # but zero may be far from a centred column's mean
-        for j in model.scaler.still_centred().tolist():
-            inputs.setdefault(j, 0.0)
-    return inputs
+    row = record.take(range(1))
+    if not isinstance(row, Sparse):
+        width = row.shape[1]
+        row = Sparse(row[0], np.arange(width), np.array([0, width]), row.shape)
+    if model.scaler:
+        row = model.scaler.transform_sparse(row)
+    if model.has_named_keys:  # where a zero may have no inputs
+        row = row.where(row.data != 0)
+    return row.indices.astype(np.intp), row.data
 
 
-def _name(model: Model, record: Features, j: int) -> Data:
-    """Give a column's name, or its number, with no search through a wide vocabulary."""
-    if record.keys is None or model.vocabulary is None:
-        return model.columns[j] if model.columns else j
-    if j in record.keys.names:
-        return record.keys.names[j]
-    if model.scaler and model.scaler.statistics.kind[j] == INDICATOR:
-        return indicator_name(record.keys.names[int(model.scaler.statistics.partner[j])])
-    return next(itertools.islice(model.vocabulary, j, None))  # a centred one, which came first
+def _name(model: Model, j: int, share_names: dict[int, Data]) -> Data:
+    if share_names and model.scaler and model.scaler.statistics.kind[j] >= INDICATOR:
+        j = int(model.scaler.statistics.partner[j])
+    if j in share_names:
+        return share_names[j]
+    return model.columns[j] if model.columns else j

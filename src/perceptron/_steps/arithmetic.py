@@ -165,6 +165,7 @@ def _ingredients(step: StepData, unrounded: StepData) -> Iterator[str]:
     for name, value in zip(context.names or (), step.x, strict=False):
         if value and name in context.waiting:
             yield f"{name} counts as 0 until it has had {WARM_UP} values"
+    yield from _zeros(step)
     if working.damping < 1:
         yield from _wild_record(step)
     if context.rule.uses("shortfall"):
@@ -180,6 +181,16 @@ def _ingredients(step: StepData, unrounded: StepData) -> Iterator[str]:
     elif context.decay:
         decay = f"{number(working.clock)}^{number(context.decay)}"
         yield f"rate = {number(context.rate)}/{decay} = {_short(working.rate)}"
+
+
+def _zeros(step: StepData) -> Iterator[str]:
+    names, scaling = step._context.names or (), step._scaling
+    for j in scaling.known_zeros(step.x):
+        zero, strength = scaling.zeros[j]
+        line = f"{names[j]} is 0, so the input of {names[zero]} is its strength, {_short(strength)}"
+        if j in scaling.indicators:
+            line += f". So is that of has({names[j]}), and it multiplies that of {names[j]}"
+        yield line
 
 
 def _sum_of_squares(step: StepData) -> str:
@@ -224,6 +235,8 @@ def _distance(step: StepData) -> Iterator[str]:
     *weights, bias = step._scaling.to_rule(step._before)
     trained = [*weights, step._context.shown_bias(bias)] if step._context.fit_bias else weights
     squares = " + ".join(f"{factor(rounded(value))}^2" for value in trained)
+    if hidden := step._working.hidden_squares:
+        squares += f" + {_short(hidden)}"
     yield f"D = max(2, sqrt({squares})/2) = {_short(step._working.distance)}"
 
 
@@ -302,8 +315,11 @@ def _new_weights(step: StepData, n: int, added: str) -> Iterator[str]:
     inputs = _inputs(step, power="^2")
     scaling = step._scaling
     for j, indicator in scaling.indicators.items():
-        if not scaling.counts_as_zero(j, step.x[j]):  # then has(key) takes up the centring
-            inputs[indicator] = f"(1 - {factor(scaling.means[j])}*{inputs[j]})"
+        if not scaling.counts_as_zero(j, step.x):  # then has(key) takes up the centring
+            inputs[indicator] = f"({inputs[indicator]} - {factor(scaling.means[j])}*{inputs[j]})"
+    restated = scaling.to_table([*scaling.scaled(step.x), 0.0])
+    for zero, _ in scaling.zeros.values():  # whose weight makes up a zero's z, in any record
+        inputs[zero] = factor(rounded(restated[zero]))
     *before, _ = step._by_neuron(step._before)[n]
     *after, _ = step._by_neuron(step._after)[n]
     for name, old, x, new in zip(names, before, inputs, after, strict=True):
@@ -347,13 +363,17 @@ def _inputs(step: StepData, power: str = "") -> list[str]:
     if not step._context.standardized:
         return list(map(factor, step.x))
     scaling = step._scaling
-    indicators = set(scaling.indicators.values())
+    scaled = scaling.scaled(step.x)
+    zeros = scaling.known_zeros(step.x)
+    derived = {*scaling.indicators.values(), *(zero for zero, _ in scaling.zeros.values())}
     inputs = []
     for j, (x, mean, scale) in enumerate(zip(step.x, scaling.means, scaling.scales, strict=True)):
-        if scaling.counts_as_zero(j, x):
+        if scaling.counts_as_zero(j, step.x):
             inputs.append("0")
-        elif j in indicators:
-            inputs.append(number(x))
+        elif j in derived:
+            inputs.append(_short(scaled[j]))
+        elif j in zeros and j in scaling.indicators:
+            inputs.append(factor(rounded(scaled[j])) + (f"/{number(scale)}" if power else ""))
         else:
             inputs.append(f"({number(x)} - {factor(mean)})/{number(scale)}{power}")
     return inputs

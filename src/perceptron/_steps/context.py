@@ -6,7 +6,7 @@ from .._activations import ACTIVATIONS, ActivationFacts
 from .._text import one_line
 from .._types import Activation, AtZero, Label
 from ..rule import RULES, Rule, RuleName
-from .scaling import Measurement, Scaling
+from .scaling import Keys, Measurement, Scaling, Zero
 
 Numbers = tuple[float, ...]
 
@@ -22,8 +22,10 @@ class StepContext:
     classes: tuple[Label, ...]
     names: tuple[str, ...] | None = None  # of the features
     standardized: tuple[Numbers, Numbers] | None = None  # each feature's mean and scale
-    measurements: tuple[Measurement, ...] = ()
-    waiting: tuple[str, ...] = ()  # the measurements with too few values yet, which count as 0
+    measurements: tuple[Measurement, ...] = ()  # these four are the fields of `Keys`
+    zeros: tuple[Zero, ...] = ()
+    waiting: tuple[str, ...] = ()
+    untrained: tuple[str, ...] = ()
     rule_name: RuleName = "delta"
     exact: bool = True  # the rule keeps short decimals short
     multiclass: bool = False
@@ -82,10 +84,14 @@ class StepContext:
         """Give a bias or its change as the course writes it. The same call turns it back."""
         return 0 - bias if self.threshold else bias  # -bias would give -0.0
 
+    @property
+    def keys(self) -> Keys:
+        return Keys(self.measurements, self.zeros, self.waiting, self.untrained)
+
     def scaling(self, n_features: int) -> Scaling:
         """Without `standardize`, it is one that changes nothing."""
         means, scales = self.standardized or ((0.0,) * n_features, (1.0,) * n_features)
-        return Scaling(means, scales, self.names, self.measurements, self.waiting)
+        return Scaling(means, scales, self.names, self.keys)
 
     def title(self, name: str) -> str:
         """Give the course's word for a column."""

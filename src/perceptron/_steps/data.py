@@ -32,6 +32,7 @@ class StepWorking:
     q: float = 0.0
     clock: float = 0.0  # what the rate came from: t of a decay, or the earlier G of self-tuning
     distance: float = 2.0  # D of self-tuning
+    hidden_squares: float = 0.0  # in D: of the weights of key=0 that have a strength of 0
     l2: float = 0.0  # if this step shrinks the weights
     batch_start: Numbers | None = None  # what gave z, after the first step of a batch
     rival: int = 0  # the best of the wrong classes

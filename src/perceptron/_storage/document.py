@@ -2,6 +2,7 @@
 
 import math
 import sys
+from dataclasses import replace
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -63,8 +64,9 @@ def encode(model: Model) -> Document:
     return {
         "columns": list(model.columns) if model.columns else None,
         "n_features": model.n_features,
-        "open": model.vocabulary is not None,
-        "categories": sorted(model.categories),
+        "open": model.encoder is not None,
+        "categories": sorted(model.encoder.categories) if model.encoder else [],
+        "frame_columns": list(model.encoder.frame_columns) if model.encoder else [],
         "activation": model.activation,
         "at_zero": model.at_zero,
         "competes": layer.multiclass,
@@ -101,9 +103,7 @@ def decode(document: Document, classes: Array) -> Model:
         layer.weights.grid[:] = layer.weights.grid[0]
     layer.weights.update_norm_bound()
 
-    categories = document["categories"]
-    is_text = isinstance(categories, list) and all(isinstance(key, str) for key in categories)
-    require(is_text, "categories must be a list of names")
+    categories, frame_columns = _keys("categories", document), _keys("frame_columns", document)
     scaler = document["scaler"]
     model = Model(
         classes=classes,
@@ -113,7 +113,6 @@ def decode(document: Document, classes: Array) -> Model:
         at_zero=one_of("at_zero", document["at_zero"], TIE_RULES),
         logs=logs[: len(layer.submodels)],
         scaler=None if scaler is None else decode_scaler(scaler, n_features),
-        categories=frozenset(categories),
         is_balanced=flag("balanced", document["balanced"]),
         streamed=count("streamed", document["streamed"]),
     )
@@ -121,8 +120,11 @@ def decode(document: Document, classes: Array) -> Model:
     require(not (is_open and is_dense), "a dense model cannot be open")
     if is_open:
         model = model.opened()
-    has_measurements = model.scaler is not None and model.scaler.has_measurements()
-    needs_names = has_measurements or bool(categories)
+    if model.encoder:
+        model.encoder = replace(
+            model.encoder, categories=frozenset(categories), frame_columns=tuple(frame_columns)
+        )
+    needs_names = categories or (model.scaler and model.scaler.tells_kinds())
     require(model.has_named_keys or not needs_names, "measurements and categories need named keys")
     return model
 
@@ -146,6 +148,13 @@ def narrowed(document: Document) -> Document:
         "neurons": list(map(renumbered, neurons)),
         "scaler": renumbered(scaler) if scaler else None,
     }
+
+
+def _keys(name: str, document: Document) -> list[str]:
+    keys = document[name]
+    is_text = isinstance(keys, list) and all(isinstance(key, str) for key in keys)
+    require(is_text, f"{name} must be a list of names")
+    return list(keys)
 
 
 def _encode_neuron(neuron: Layer, log: RunLog, used: Indices) -> Document:

@@ -58,7 +58,7 @@ def decode(document: Document, classes: Array) -> Model:
     dual = linear.decode(document | {"n_features": len(rows), "columns": None}, classes)
     is_plain = (dual.activation, dual.at_zero, dual.scaler) == ("step", "mistake", None)
     require(
-        is_plain and not (dual.streamed or dual.vocabulary),
+        is_plain and not (dual.streamed or dual.encoder),
         "these are not a kernel model's neurons",
     )
     dual = replace(dual, fixed_columns=decode_columns(document["columns"], n_features))

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from .._core.scaler import Scaler
-from .._core.standardize import INDICATOR, MEASUREMENT, PLAIN, Statistics
+from .._core.standardize import FLAG, INDICATOR, MEASUREMENT, PLAIN, ZERO, Statistics
 from .._core.weights import Weights
 from .._errors import require_finite_weights
 from .._inputs.options import flag, number
-from .._types import Indices
+from .._types import Floats, Indices
 from .fields import Document, count, decode_rows, encode_rows, read_indices, require, used_columns
 
 # Each statistic is stored under its own name, but for `is_centred`, which follows from the list.
@@ -41,7 +41,7 @@ def decode_scaler(stored: Document, n_features: int) -> Scaler:
     scaler.counts.n_records[0] = count("records", stored["records"])
     scaler.counts.total_weight[0] = number("total_weight", stored["total_weight"], at_least=0)
     listed = np.arange(n_features) if isinstance(at, slice) else at
-    is_possible = _are_figures_possible(scaler, listed) and _are_pairs_possible(scaler, listed)
+    is_possible = _are_figures_possible(scaler, listed) and _are_links_possible(scaler, listed)
     require(is_possible, "the scaler is impossible")
     return scaler
 
@@ -70,24 +70,32 @@ def _are_figures_possible(scaler: Scaler, listed: Indices) -> bool:
         and len(np.unique(centred)) == len(centred)
         and (scaler.is_dense or has_met_centred)
         and not found.shift[~has_shift].any()
-        and not found.partner[found.kind == PLAIN].any()
+        and not found.partner[found.kind <= FLAG].any()
+        and not found.scale[(found.kind == FLAG) | (found.kind >= INDICATOR)].any()
+        and (found.zeros <= scaler.total_weight).all()
     )
 
 
-def _are_pairs_possible(scaler: Scaler, listed: Indices) -> bool:
-    """Compiled code trusts each partner to be a column, and a scaled record to fit its buffers."""
+def _are_links_possible(scaler: Scaler, listed: Indices) -> bool:
+    """Compiled code trusts each link to be a column, and a scaled record to fit its buffers."""
     statistics = scaler.statistics
-    paired = listed[statistics.kind[listed] != PLAIN]
-    kinds, partners = statistics.kind[paired], statistics.partner[paired]
-    are_columns = (partners < scaler.width).all() and (partners % 1 == 0).all()
-    if not (are_columns and np.isin(kinds, (MEASUREMENT, INDICATOR)).all()):
+    kinds = statistics.kind[listed]
+    links = np.append(statistics.partner[listed], statistics.zero_column[listed])
+    are_columns = (links < scaler.width).all() and (links % 1 == 0).all()
+    if not (are_columns and np.isin(kinds, (PLAIN, FLAG, MEASUREMENT, INDICATOR, ZERO)).all()):
         return False
-    partners_as_indices = partners.astype(np.intp)
-    other_kinds = np.where(kinds == MEASUREMENT, INDICATOR, MEASUREMENT)
-    indicators = paired[kinds == INDICATOR]
+
+    def are_paired(keys: Indices, links_of_keys: Floats, kind: float) -> bool:
+        """Tell that these keys, and all the features of a derived kind, point at each other."""
+        derived = links_of_keys[keys].astype(np.intp)
+        is_each = np.array_equal(np.sort(derived), listed[kinds == kind])
+        return is_each and np.array_equal(statistics.partner[derived], keys)
+
+    with_zeros = listed[statistics.zero_column[listed] > 0]
     return bool(
-        np.array_equal(statistics.partner[partners_as_indices], paired)
-        and np.array_equal(statistics.kind[partners_as_indices], other_kinds)
-        and not statistics.is_centred[paired].any()
-        and not (statistics.scale[indicators].any() or statistics.seen[indicators].any())
+        are_paired(listed[kinds == MEASUREMENT], statistics.partner, INDICATOR)
+        and are_paired(with_zeros, statistics.zero_column, ZERO)
+        and (statistics.kind[with_zeros] < INDICATOR).all()
+        and (scaler.n_records > 0 or not kinds.any())
+        and not statistics.is_centred[listed[kinds != PLAIN]].any()
     )

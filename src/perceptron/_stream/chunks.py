@@ -9,6 +9,9 @@ import numpy as np
 from .._core.layer import Layer
 from .._core.scaler import Scaler
 from .._core.training_set import TrainingSet
+from .._encoder.encoder import Encoded
+from .._encoder.kinds import link, with_derived
+from .._encoder.learning import Additions
 from .._engines import Engine, choose_engine
 from .._errors import require_finite_weights
 from .._exact import grid_of_table
@@ -18,7 +21,6 @@ from .._fit.start import set_margin_and_grids
 from .._fit.tracing import Tracer
 from .._inputs.features import Features, record_at
 from .._inputs.sparse import Sparse
-from .._model.measurements import NO_PAIRS, in_order_of_arrival, with_indicators
 from .._model.model import Model
 from .._settings import Settings
 from .._types import ALL, Array, Bools, Selection
@@ -42,6 +44,7 @@ class Chunk:
         data: TrainingSet,
         classes: Array,
         is_declared: Bools,
+        encoded: Encoded | None,
     ) -> None:
         self._settings = settings
         self._classes = classes
@@ -50,18 +53,18 @@ class Chunk:
         features = data.features
         if model is None:
             first_piece = next(pieces(data, classes, is_declared, settings.visit_options.online))
-            model = first_model(settings, features, first_piece.classes)
-        self._pairs = NO_PAIRS
-        if model.scaler:
-            known = model.vocabulary or ()
-            features, self._pairs = with_indicators(features, model.scaler, data.rows, known)
-        if features.keys is not None and features.keys.new_names:
-            features, self._pairs = in_order_of_arrival(features, features.keys, self._pairs)
-        self._data = data._replace(features=features)
+            model = first_model(settings, features, first_piece.classes, encoded is not None)
+        self._additions = None
+        if encoded:
+            model = replace(model, fixed_columns=None, encoder=encoded.encoder)
+            self._additions = encoded.additions
+        self._data = data
         self._model = _with_columns_for(settings, model, features)
         self._options = options_in_stream(settings, model)
         # Checks read only the columns that can change, so that the model's width costs nothing.
-        self._narrow_features, self._columns = _narrowed(settings, self._model, self._data)
+        self._narrow_features, self._columns = _narrowed(
+            settings, self._model, data, self._additions
+        )
 
         n_records = features.shape[0]
         name = settings.engine if n_records > 1 else "numpy"  # one is not worth compiling for
@@ -73,13 +76,17 @@ class Chunk:
         """Train the weights in place, and give the model that they now belong to."""
         model, data, features = self._model, self._data, self._data.features
         earlier_updates = model.layer.history.updates.tolist()
-        if model.vocabulary is not None and features.keys is not None:
-            model.vocabulary.add(features.keys.new_names)
+        if model.encoder and self._additions:
+            new_columns = range(model.n_features, features.shape[1])
+            model.encoder.names.add(self._additions.names)
+            if model.scaler and model.has_named_keys:
+                link(model.scaler.statistics, new_columns, self._additions.links)
         if model.scaler:
-            model.scaler.pair(self._pairs.measurements, self._pairs.indicators)
             model = replace(model, scaler=_with_first_centred(model, model.scaler, data))
         for piece in self._pieces():
             model = self._learn_piece(with_classes(model, piece.classes), piece.data)
+        if model.scaler and self._additions:
+            model.scaler.fill_with_zeros(self._additions.idle_columns)
 
         logs = logs_after_call(
             self._settings.visit_options,
@@ -93,7 +100,6 @@ class Chunk:
             model,
             scaler=model.scaler.without_ended() if model.scaler else None,
             logs=logs,
-            categories=model.categories | features.categories,
             streamed=model.streamed + features.shape[0],
         )
 
@@ -168,9 +174,14 @@ class Chunk:
     def _fits(self, model: Model) -> Bools:
         """Tell which submodels now classify the whole chunk correctly."""
         *_, last_piece = self._pieces()  # whose labels count in the model's classes
-        data = self._data._replace(features=self._narrow_features, labels=last_piece.data.labels)
+        features, columns = self._narrow_features, self._columns
+        if model.scaler and self._additions:
+            whole = with_derived(Sparse.of(self._data.features.values), model.scaler)
+            features, columns = Features(whole).narrowed()
+            columns = slice(features.shape[1]) if columns is ALL else columns
+        data = self._data._replace(features=features, labels=last_piece.data.labels)
         evaluator = Evaluator(self._settings, self._engine, data, model.scaler)
-        return evaluator.fits(model.layer, self._columns)
+        return evaluator.fits(model.layer, columns)
 
 
 def _with_columns_for(settings: Settings, model: Model, features: Features) -> Model:
@@ -184,7 +195,9 @@ def _with_columns_for(settings: Settings, model: Model, features: Features) -> M
     return model.widened(np.arange(model.layer.width), needed + spare)
 
 
-def _narrowed(settings: Settings, model: Model, data: TrainingSet) -> tuple[Features, Selection]:
+def _narrowed(
+    settings: Settings, model: Model, data: TrainingSet, additions: Additions | None
+) -> tuple[Features, Selection]:
     """Give the records with only the columns that learning can change, and tell which those are."""
     features = data.features
     every_column = slice(features.shape[1])  # but for the layer's spare ones
@@ -194,6 +207,9 @@ def _narrowed(settings: Settings, model: Model, data: TrainingSet) -> tuple[Feat
     also = None
     if model.scaler and isinstance(features.values, Sparse):
         also = model.scaler.columns_beside(features.values.indices)
+        if additions:
+            new_columns = np.arange(model.n_features, features.shape[1])
+            also = np.concatenate([also, new_columns, additions.idle_columns])
     narrow, used = features.narrowed(also)
     return narrow, every_column if used is ALL else used
 

@@ -6,14 +6,15 @@ from typing import cast
 import numpy as np
 
 from .._core.layer import is_far_from_overflow
-from .._core.standardize import INDICATOR
 from .._core.views import view_of
+from .._encoder.kinds import link
+from .._encoder.one_record import NewRecord, one_to_learn
 from .._engines import Estimating, record_visitor
 from .._exact import grid_of_list, grid_of_number, grid_of_product
 from .._fit.evaluation import EXPLODED
 from .._fit.start import set_margin_and_grids
 from .._inputs.cells import Cells
-from .._model.measurements import FIRST_VALUE_OF_A_COUNT
+from .._inputs.dicts import is_dict
 from .._model.model import Cache, Model
 from .._model.predictor import Predictor, read_cells
 from .._settings import Settings, values_of
@@ -60,6 +61,9 @@ class Stream:
         self._is_small = layer.weights.w.size <= _FEW_WEIGHTS
         self._centred: list[int] = scaler.centred.tolist() if scaler else []
         self._statistics = view_of(scaler.statistics) if scaler and model.has_named_keys else None
+        self._reader = None
+        if model.encoder and model.encoder.names:  # the first names decide if they are numbers
+            self._reader = model.encoder.reader(scaler is not None, learns=True)
         self._has_grid = bool(layer.weights.grid.any())
         self._grids: tuple[float, float] | None = None  # of the latest record, and of its weight
         # Whether some submodel stands as converged, or the like, which a record may end.
@@ -83,17 +87,16 @@ class Stream:
         is_plain_weight = isinstance(sample_weight, (float, int)) and 0 < sample_weight < _HEAVIEST
         if label is None or not is_plain_weight or not self._class_weights[label]:
             return False
-        cells = read_cells(self._model, x, learns=True, sorts_keys=not self._options.exact)
-        if cells is None or not self._fits_arrays(cells):
-            return False
-        if self._may_bring_a_measurement(cells):
+        record = self._read(x)
+        if record is None or not self._fits_arrays(record):
             return False
 
-        columns = self._columns_met(cells)
+        cells = record.cells
+        columns = self._columns_met(record)
         self._backup.save(columns)
         try:
-            if cells.new_names and self._model.vocabulary is not None:
-                self._model.vocabulary.add(cells.new_names)
+            if record.new_names:
+                self._add_names(record)
             self._visit(cells, label, float(sample_weight))
             if not is_far_from_overflow(self._layer):
                 self._model.layer.check_finite(columns)
@@ -107,10 +110,15 @@ class Stream:
             raise
         return True
 
-    def _fits_arrays(self, cells: Cells) -> bool:
+    def _read(self, x: Data) -> NewRecord | None:
+        if self._reader and is_dict(x):
+            return one_to_learn(x, self._reader, self._statistics, not self._options.exact)
+        cells = read_cells(self._model, x)
+        return NewRecord(cells) if cells else None
+
+    def _fits_arrays(self, record: NewRecord) -> bool:
         """Tell whether the model's arrays can take the record as they are."""
-        model = self._model
-        if cells.new_names and model.n_features + len(cells.new_names) > self._width:
+        if record.new_names and self._model.n_features + len(record.new_names) > self._width:
             return False
         counts = self._counts
         if counts is None:
@@ -118,29 +126,22 @@ class Stream:
         # The first record makes the list of centred columns, and one that has ended leaves it.
         return bool(counts.n_records[0] > 0 and counts.n_centred[0] == len(self._centred))
 
-    def _may_bring_a_measurement(self, cells: Cells) -> bool:
-        """Tell whether some key has its first value here, and that needs a closer look."""
-        statistics = self._statistics
-        if statistics is None:
-            return False
-        for j, value in zip(*cells.as_lists()):
-            if statistics.seen[j]:
-                continue
-            if statistics.kind[j] == INDICATOR or value not in (0, FIRST_VALUE_OF_A_COUNT):
-                return True
-        return False
-
-    def _columns_met(self, cells: Cells) -> Selection:
+    def _columns_met(self, record: NewRecord) -> Selection:
         """Give the columns that the record can change, or all, if that is as quick to copy."""
-        if self._is_small or isinstance(cells.columns, slice):
+        if self._is_small or isinstance(record.cells.columns, slice):
             return ALL
         if self._options.l2 and may_change_every_weight(self._options, self._model.layer, 1):
             return ALL
-        columns = [*cells.columns, *self._centred]
-        if self._statistics:
-            kind, partner = self._statistics.kind, self._statistics.partner
-            columns += [int(partner[j]) for j in cells.columns if kind[j]]
+        columns = [*record.cells.columns, *record.linked_columns, *self._centred]
         return np.fromiter(columns, np.intp, len(columns))
+
+    def _add_names(self, record: NewRecord) -> None:
+        assert self._reader
+        names = self._reader.names
+        n_known = len(names)
+        names.add(record.new_names)
+        if self._statistics:
+            link(self._statistics, range(n_known, len(names)), record.links)
 
     def _visit(self, cells: Cells, label: int, sample_weight: float) -> None:
         model = self._model

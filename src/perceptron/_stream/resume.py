@@ -7,7 +7,6 @@ from .._core.options import VisitOptions
 from .._core.scaler import Scaler
 from .._fit.start import first_layer
 from .._inputs.features import Features
-from .._inputs.vocabulary import Vocabulary
 from .._model.model import Model, RunLog
 from .._settings import Settings
 from .._types import Array
@@ -22,10 +21,10 @@ def resumed(settings: Settings, model: Model | None) -> Model | None:
         raise ValueError(fault)
     if model is None:
         return None
-    if settings.open_vocabulary and model.vocabulary is None:
+    if settings.open_vocabulary and not model.encoder:
         model = model.opened()
-    elif not settings.open_vocabulary and model.vocabulary is not None:
-        if model.scaler and model.scaler.has_measurements():
+    elif not settings.open_vocabulary and model.encoder:
+        if model.scaler and model.scaler.tells_kinds():
             raise ValueError(
                 "This model makes features such as has(age) from its records, which needs "
                 "open_vocabulary=True. Go on with that, or start afresh with fit."
@@ -33,8 +32,7 @@ def resumed(settings: Settings, model: Model | None) -> Model | None:
         model = replace(
             model.without_spare_columns(),
             fixed_columns=model.columns,
-            vocabulary=None,
-            categories=frozenset(),
+            encoder=None,
         )
 
     layer = model.layer.with_average(settings.keep == "average").with_l2_scale(settings.l2 > 0)
@@ -63,7 +61,7 @@ def resumed(settings: Settings, model: Model | None) -> Model | None:
     )
 
 
-def first_model(settings: Settings, features: Features, classes: Array) -> Model:
+def first_model(settings: Settings, features: Features, classes: Array, is_encoded: bool) -> Model:
     """Give the model that a stream begins with, for records such as these."""
     layer = first_layer(settings, features, len(classes))
     scaler = None
@@ -78,9 +76,7 @@ def first_model(settings: Settings, features: Features, classes: Array) -> Model
         logs=(RunLog(),) * len(layer.submodels),
         scaler=scaler,
     )
-    if features.keys is not None:  # whose names join the model as it learns
-        return replace(model, fixed_columns=None, vocabulary=Vocabulary())
-    return model.opened() if settings.open_vocabulary else model
+    return model.opened() if settings.open_vocabulary and not is_encoded else model
 
 
 def options_in_stream(settings: Settings, model: Model) -> VisitOptions:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from .._core.standardize import WARM_UP
+from .._core.standardize import FARTHEST_ZERO, WARM_UP
 from .._steps.arithmetic import bias_sign, formula_of, listed, tuned_rate_formula
 from .._steps.context import Numbers, StepContext
 from .._steps.step import Step
-from .._text import number
+from .._text import number, rounded
 from .layout import Column, Layout, spread
 from .sentence import Sentence
 
@@ -25,7 +25,7 @@ def instructions(steps: Sequence[Step], layout: Layout) -> list[Sentence]:
     sentences = [Sentence.parse(template, layout.context.title) for template in templates]
 
     # These hold a user's names, and so no formula.
-    plain = [*_waits(steps), *_labels(layout), *_legend(sentences, layout)]
+    plain = [*_waits(steps), *_zeros(steps), *_labels(layout), *_legend(sentences, layout)]
     return sentences + [Sentence([line]) for line in plain]
 
 
@@ -165,9 +165,32 @@ def _standardizing(steps: Sequence[Step], layout: Layout) -> Iterator[str]:
         )
 
 
+def _zeros(steps: Sequence[Step]) -> Iterator[str]:
+    strengths: dict[str, list[float]] = {}
+    for line, step in enumerate(steps):
+        for _, name, strength in step._context.zeros:
+            strengths.setdefault(name, [0.0] * len(steps))[line] = rounded(strength)
+    if untrained := steps[-1]._context.untrained:
+        yield f"The rule takes {', '.join(untrained)} as 0, since the key is always there."
+    if not strengths:
+        return
+    yield (
+        f"Where a column key=0 is 1, limit the standardised key to ±{number(FARTHEST_ZERO)}, and "
+        "multiply it, has(key) and key=0 by the strength. The table's weight of key=0 is what the "
+        "rule's three then add to z, less the table's weight of has(key)."
+    )
+    for name, values in strengths.items():
+        if len(set(values)) == 1:
+            yield f"The strength of {name} is {number(values[0])}."
+        else:
+            yield f"The lines have the strengths {listed(values)} for {name}."
+    if any(hidden := [rounded(step._working.hidden_squares) for step in steps]):
+        yield f"For the weights that a strength of 0 hides, add {listed(hidden)} to |w|^2."
+
+
 def _is_steady(steps: Sequence[Step]) -> bool:
     """Tell whether the lines share their means and scales, or have none."""
-    return len({step._context.standardized for step in steps}) == 1
+    return len({(step._context.standardized, step._context.zeros) for step in steps}) == 1
 
 
 def _starts(steps: Sequence[Step], layout: Layout) -> Iterator[str]:

@@ -8,7 +8,8 @@ import numpy as np
 
 from .._activations import ACTIVATIONS
 from .._base.classifier import Classifier
-from .._core.standardize import INDICATOR
+from .._base.reading import read_to_predict
+from .._core.standardize import FLAG, INDICATOR, Statistics
 from .._errors import NotFittedError
 from .._inputs.features import Features
 from .._inputs.frames import names_of
@@ -23,22 +24,24 @@ from ._style import PLAIN_TEXT
 
 
 class Slice(NamedTuple):
-    """The part of a model's inputs where every measurement is present: each has(key) is 1."""
+    """The part of an open model's inputs where its derived features follow from its keys.
+
+    There each has(key) is 1. A flag's key=0 is 1 less the flag, and a measurement's is 0.
+    """
 
     names: tuple[str, ...]  # of all the model's features
-    is_indicator: Array
+    matrix: Floats  # a point's features are point @ matrix + offset
+    offset: Floats
     rows: Indices  # the records of X that lie in it
     n_left_out: int
 
     def neuron(self, whole: Neuron) -> Neuron:
-        """Give the neuron of the other inputs, with the indicators' weights in its bias."""
-        bias = math.fsum([whole.bias, *whole.weights[self.is_indicator]])
-        return Neuron(whole.weights[~self.is_indicator], bias, whole.activation, whole.at_zero)
+        """Give the neuron of the keys alone."""
+        bias = math.fsum([whole.bias, *(whole.weights * self.offset)])
+        return Neuron(self.matrix @ whole.weights, bias, whole.activation, whole.at_zero)
 
-    def with_indicators(self, points: Floats) -> Floats:
-        records = np.ones((len(points), len(self.names)))
-        records[:, ~self.is_indicator] = points
-        return records
+    def with_derived(self, points: Floats) -> Floats:
+        return np.asarray(points @ self.matrix + self.offset)
 
 
 class Scene(NamedTuple):
@@ -124,7 +127,7 @@ class Scene(NamedTuple):
     def _for_model(self, features: Features) -> Features:
         if self.slice is None:
             return features
-        return Features(self.slice.with_indicators(Sparse.dense(features.values)))
+        return Features(self.slice.with_derived(Sparse.dense(features.values)))
 
     def _ask(self, method: str, block: Block) -> Array:
         rows = for_scipy(block)
@@ -138,7 +141,7 @@ class Scene(NamedTuple):
 def read_scene(model: Data, X: Data, y: Data) -> Scene:
     """Check the model, and read X and y as it would."""
     last = steps_of(model)[-1]
-    if len(steps_of(model)) == 1 and _indicators_of(last).any():
+    if len(steps_of(model)) == 1 and _statistics_of(last):
         model = last  # a pipeline of this one step would be asked with has(key) as a key
     if not (isinstance(model, Neuron) or hasattr(last, "decision_function")):
         raise ValueError(
@@ -146,7 +149,7 @@ def read_scene(model: Data, X: Data, y: Data) -> Scene:
             f"{type(model).__name__}."
         )
     features = _read(model, X)
-    is_indicator = _indicators_of(model)
+    statistics = _statistics_of(model)
     features.check_finite()
     labels = read_labels(y, features.shape)
     if isinstance(model, Neuron):
@@ -167,34 +170,42 @@ def read_scene(model: Data, X: Data, y: Data) -> Scene:
         margin=margin,
         frame_library=library,
     )
-    return _sliced(scene, is_indicator)
+    return _sliced(scene, statistics)
 
 
-def _indicators_of(model: Data) -> Array:
-    """Tell for each of a model's features whether it is a has(key). It is empty if none can be."""
-    scaler = (
-        model._fitted().without_spare_columns().scaler if isinstance(model, Classifier) else None
-    )
-    return scaler.statistics.kind == INDICATOR if scaler else np.empty(0, bool)
+def _statistics_of(model: Data) -> Statistics | None:
+    """Give the statistics of a model that has derived features, such as has(key)."""
+    if not isinstance(model, Classifier):
+        return None
+    scaler = model._fitted().without_spare_columns().scaler
+    return scaler.statistics if scaler and (scaler.statistics.kind >= INDICATOR).any() else None
 
 
-def _sliced(scene: Scene, is_indicator: Array) -> Scene:
-    """Give a model of up to three keys an axis for each, and none for its indicators.
+def _sliced(scene: Scene, statistics: Statistics | None) -> Scene:
+    """Give a model of up to three keys an axis for each, and none for its derived features.
 
-    A record that lacks a measurement has no place on such axes, so it is left out.
+    A record in which a measurement is absent or 0 does not lie on such axes, so it is left out.
     """
-    if not is_indicator.any() or np.count_nonzero(~is_indicator) > 3:
+    if statistics is None or np.count_nonzero(statistics.kind < INDICATOR) > 3:
         return scene
+    keys = np.flatnonzero(statistics.kind < INDICATOR)
+    matrix = np.zeros((len(keys), len(statistics.kind)))
+    matrix[np.arange(len(keys)), keys] = 1
+    offset = (statistics.kind == INDICATOR) * 1.0
+    for axis, j in enumerate(keys.tolist()):
+        if statistics.kind[j] == FLAG and (zero_column := int(statistics.zero_column[j])):
+            matrix[axis, zero_column] = -1
+            offset[zero_column] = 1
+
     records = scene.records()
-    rows = np.flatnonzero(records[:, is_indicator].all(axis=1))
+    rows = np.flatnonzero((records[:, keys] @ matrix + offset == records).all(axis=1))
     if not len(rows):
         return scene
     names = scene.names or ()
-    part = Slice(names, is_indicator, rows, n_left_out=len(records) - len(rows))
-    keys = tuple(names[j] for j in np.flatnonzero(~is_indicator))
+    part = Slice(names, matrix, offset, rows, n_left_out=len(records) - len(rows))
     return scene._replace(
         model=part.neuron(scene.model) if isinstance(scene.model, Neuron) else scene.model,
-        features=Features(records[np.ix_(rows, ~is_indicator)], keys),
+        features=Features(records[np.ix_(rows, keys)], tuple(names[j] for j in keys)),
         codes=scene.codes[rows],
         slice=part,
     )
@@ -229,4 +240,9 @@ def _read(model: Data, X: Data) -> Features:
         names = tuple(getattr(model, "feature_names_in_", ())) or None
         return read_table(X, getattr(model, "n_features_in_", None), names, owner)
     known = first._fitted()
-    return Features(first._read(known, X).values, known.columns)
+    blocks = [each.values for each in read_to_predict(known, X, owner, is_whole=True)]
+    if len(blocks) > 1:
+        return Features(
+            Sparse.stacked(list(map(Sparse.of, blocks)), known.n_features), known.columns
+        )
+    return Features(blocks[0], known.columns)

@@ -5,6 +5,7 @@ import io
 import pickle
 import re
 from collections import namedtuple
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,26 @@ from cases import by_name, for_epochs, parameters, self_tuning
 from perceptron import KernelPerceptron, MultiClass, OneVsRest, Perceptron, load
 
 GAPS = [None, float("nan"), np.float32("nan"), pd.NA, pd.NaT, "", " \t"]
+AMOUNTS = {
+    "29.85": 29.85,
+    "38.2%": 38.2,
+    "$1,234.00": 1234,
+    "$1,234": 1234,
+    "-$5": -5,
+    "1,234,567": 1234567,
+    "-4 €": -4,
+    "\N{MINUS SIGN}.5": -0.5,
+    "1.5e-3": 0.0015,
+    "1e-05": 0.00001,
+}
+MONDAY = {"k": 214.5, "k.month=8": 1, "k.weekday=1": 1, "k.hour=12": 1}
+MONDAYS = [
+    "1970-08-03 12:00",
+    "1970-08-03T12:00:00+09:00",
+    datetime.datetime(1970, 8, 3, 12),
+    pd.Timestamp("1970-08-03 12:00", tz="UTC"),
+    np.datetime64("1970-08-03T12", "ns"),
+]
 PEOPLE = {
     "sex": ["male", "female", None, "female", " ", "male"],
     "age": [22.0, None, 26.5, 35.0, 0.0, 54.0],
@@ -26,14 +47,17 @@ PEOPLE = {
 }
 ROWS = [dict(zip(PEOPLE, row, strict=True)) for row in zip(*PEOPLE.values(), strict=True)]
 LABELS = [0, 1, 1, 1, 0, 0]
-NAMES = ["age", "alone", "children", "has(age)", "sex=female", "sex=male"]
+NAMES = [
+    *("age", "age=0", "alone", "alone=0", "children", "children=0"),
+    *("has(age)", "has(children)", "sex=female", "sex=male"),
+]
 TABLE = [  # the same records, written out under those names
-    [22, 0, 1, 1, 0, 1],
-    [0, 1, 0, 0, 1, 0],
-    [26.5, 0, 3, 1, 0, 0],
-    [35, 1, 0, 1, 1, 0],
-    [0, 0, 2, 0, 0, 0],
-    [54, 1, 0, 1, 0, 1],
+    [22, 0, 0, 1, 1, 0, 1, 1, 0, 1],
+    [0, 0, 1, 0, 0, 1, 0, 1, 1, 0],
+    [26.5, 0, 0, 0, 3, 0, 1, 1, 0, 0],
+    [35, 0, 1, 0, 0, 0, 1, 0, 1, 0],
+    [0, 1, 0, 1, 2, 0, 1, 1, 0, 0],
+    [54, 0, 1, 0, 0, 1, 1, 1, 0, 1],
 ]
 Person = namedtuple("Person", PEOPLE)
 FORMS = {
@@ -80,7 +104,25 @@ def learn(request):
         *((gap, {}) for gap in GAPS),
         ("male", {"k=male": 1}),
         (np.str_("male"), {"k=male": 1}),
-        (" New York\n", {"k=New York": 1}),
+        (" New York\n", {"k=New York": 1, "k:new": 1, "k:york": 1}),
+        ("to be or NOT to be", {"k:to": 1, "k:be": 1, "k:or": 1, "k:not": 1}),
+        ("Straße, \ufb01n", {"k=Straße, \ufb01n": 1, "k:strasse": 1, "k:fin": 1}),
+        ("x" * 81, {f"k:{'x' * 81}": 1}),
+        (Decimal("2.50"), {"k": 2.5}),
+        (Decimal("NaN"), {}),
+        *((text, {"k": value}) for text, value in AMOUNTS.items()),
+        ("33027", {"k": 33027, "k=33027": 1}),
+        ("02134", {"k": 2134, "k=02134": 1}),
+        ("0", {"k": 0}),
+        ("1" * 16, {f"k={'1' * 16}": 1}),
+        ("287130e0", {"k=287130e0": 1}),
+        ("2021-13-01", {"k=2021-13-01": 1}),
+        *((moment, MONDAY) for moment in MONDAYS),
+        (datetime.date(1970, 1, 2), {"k": 1, "k.month=1": 1, "k.weekday=5": 1, "k.hour=0": 1}),
+        ({"a": 2, "b": {"c": "x", "d": None}}, {"k.a": 2, "k.b.c=x": 1}),
+        (["a", " b c ", 7, "a", None], {"k=a": 1, "k=b c": 1, "k=7": 1}),
+        *((kind(["a"]), {"k=a": 1}) for kind in (tuple, set, np.array)),
+        ([], {}),
         ("größe=3", {"k=größe=3": 1}),
         ("1st", {"k=1st": 1}),
         ("1.2.3", {"k=1.2.3": 1}),
@@ -94,13 +136,13 @@ def test_the_feature_that_a_cell_gives(cell, features, learn):
     model = for_epochs(1, learning_rate=1, fit_bias=False, open_vocabulary=True)
     learn(model, [{"first": 1}, {"k": cell}], [1, 1])
     assert by_name(model) == {"first": 1} | features
-    z = sum(value**2 for value in features.values())
+    z = float(sum(Decimal(str(value)) ** 2 for value in features.values()))
     assert model.decision_function([{"k": cell}]).tolist() == [z]
     assert model.predict_one({"k": cell}) == (z > 0)
 
 
-@pytest.mark.parametrize("nothing", [0, False, -0.0, None, np.nan, pd.NA, ""], ids=repr)
-def test_zero_and_a_gap_are_the_same_as_an_absent_key(nothing, learn):
+@pytest.mark.parametrize("nothing", [None, np.nan, pd.NA, ""], ids=repr)
+def test_a_gap_is_the_same_as_an_absent_key(nothing, learn):
     ages = [None, 30, 41, None, 25, 60, 33, 19, 47, None, 52, 28, 36]
     y = [age is None or age > 40 for age in ages]
     absent = [{"age": age} if age else {} for age in ages]
@@ -111,29 +153,26 @@ def test_zero_and_a_gap_are_the_same_as_an_absent_key(nothing, learn):
 
 
 @pytest.mark.parametrize(
-    ("text", "remedy"),
+    ("cell", "remedy"),
     [
-        *((text, "Convert it to float; or mark it") for text in ["3", " -2.5 ", "1e3", "007"]),
-        *((text, "reads as a number") for text in ["3,5", "1,200.50", ".5"]),
-        ("x" * 81, "over 80 characters.*Count its words"),
+        *((text, "decimal=.*thousands=") for text in ["1,234", "12,5%", "1.234,56 €", "€1,234"]),
+        (np.inf, "None for a gap"),
+        (2**53 + 1, "Subtract an offset"),
+        (datetime.timedelta(1), "Make it a number"),
+        (b"x", "Make it a number"),
+        ([0.5], "text and whole numbers"),
+        ([{"a": 1}], "text and whole numbers"),
     ],
-    ids=lambda value: value[:10],
+    ids=lambda value: repr(value)[:12],
 )
-def test_text_that_is_no_category_is_refused_with_the_remedy(text, remedy):
+def test_an_unreadable_cell_is_refused_in_learning_and_under_a_known_number(cell, remedy):
     model = self_tuning().fit(ROWS, LABELS)
-    for key in ("sex", "age"):
-        for call in (model.predict_one, lambda x: model.learn_one(x, 1)):
-            with pytest.raises(ValueError, match=f"at column '{key}'.*{remedy}"):
-                call({key: text})
-        with pytest.raises(ValueError, match=f"at row 1, column '{key}'.*{remedy}"):
-            model.fit(pd.DataFrame({key: [None, text]}), [0, 1])
-
-
-def test_the_remedies_for_a_number_as_text_work():
-    frame = pd.DataFrame({"zip": ["007", "10", "007"]})
-    assert names(self_tuning().fit(frame.astype(float), [0, 1, 0])) == ["has(zip)", "zip"]
-    assert names(self_tuning().fit(frame.astype("category"), [0, 1, 0])) == ["zip=007", "zip=10"]
-    assert names(self_tuning().learn_one({"zip=007": 1}, 0)) == ["zip=007"]
+    for call in (model.predict_one, lambda x: model.learn_one(x, 1)):
+        with pytest.raises(ValueError, match=f"at column 'age'.*{remedy}"):
+            call({"age": cell})
+    assert model.predict_proba_one({"sex": cell}) == model.predict_proba_one({})
+    with pytest.raises(ValueError, match=f"at row 1, column 'new'.*{remedy}"):
+        model.fit(pd.DataFrame({"new": pd.Series([None, cell], dtype=object)}), [0, 1])
 
 
 @pytest.mark.parametrize("params", [{}, {"activation": "step", "stop_early": False}])
@@ -183,15 +222,15 @@ def test_a_frame_of_plain_numbers_is_read_as_its_rows_dicts(frame, method):
     rows, y = pd.DataFrame(columns).to_dict("records"), [0, 1, 1, 0] * 4
     model = getattr(self_tuning(), method)(frame(columns), y)
     wanted = getattr(self_tuning(), method)(rows, y)
-    assert names(model) == ["flag", "has(size)", "size"]
+    assert names(model) == ["flag", "flag=0", "has(flag)", "has(size)", "size", "size=0"]
     assert (by_name(model), model.bias_) == (by_name(wanted), wanted.bias_)
 
 
-def test_a_frame_of_plain_numbers_keeps_its_order_unless_it_could_bring_a_measurement():
-    flags, y = pd.DataFrame({"z": [1, 0, 1], "a": [0, 1, 0]}), [1, 0, 1]
-    assert list(by_name(self_tuning().fit(flags, y).partial_fit(flags, y))) == ["z", "a"]
-    assert list(by_name(Perceptron(open_vocabulary=True).fit(flags * 5, y))) == ["z", "a"]
-    assert list(by_name(self_tuning().fit(flags * [5, 1], y))) == ["a", "has(z)", "z"]
+def test_fit_lists_a_frames_features_by_its_columns_and_those_of_dicts_by_name():
+    frame, y = pd.DataFrame({"z": [5, None, 7], "a": ["y", "x", "y"]}), [1, 0, 1]
+    assert list(by_name(self_tuning().fit(frame, y))) == ["has(z)", "z", "a=x", "a=y"]
+    rows = frame.to_dict("records")
+    assert list(by_name(self_tuning().fit(rows, y))) == ["a=x", "a=y", "has(z)", "z"]
 
 
 @pytest.mark.parametrize(
@@ -202,7 +241,7 @@ def test_a_frame_of_plain_numbers_keeps_its_order_unless_it_could_bring_a_measur
 def test_has_is_an_ordinary_feature(wrap, method, params):
     y = [0, 1, 2, 1, 0, 2] if isinstance(wrap, type) else LABELS
     model = getattr(wrap(self_tuning(**params)), method)(ROWS * 4, y * 4)
-    assert (names(model), model.n_features_in_, model.coef_.all()) == (NAMES, 6, True)
+    assert (names(model), model.n_features_in_, model.coef_.all()) == (NAMES, 10, True)
     table = pd.DataFrame(TABLE, columns=NAMES)[model.feature_names_in_].to_numpy()
     z = np.squeeze(table @ model.coef_.T + model.intercept_)
     for X in (ROWS, table, scipy.sparse.csr_array(table)):
@@ -220,30 +259,31 @@ def test_has_shows_in_the_equation_and_the_trace(learn):
 
 
 def test_fit_scales_a_measurement_by_its_own_values():
-    """The ages have the mean 30 and the deviation 10. The counts' root mean square is 5."""
-    records = [{"age": 40, "n": 1}, {"age": 20, "n": 7}, {}, {"age": None}, {}]
+    """The ages have the mean 30 and the deviation 10. A flag is not scaled."""
+    records = [{"age": 40, "n": 1}, {"age": 20, "n": 1}, {}, {"age": None}, {}]
     model = for_epochs(1, learning_rate=1, standardize=True, open_vocabulary=True, trace=True)
-    first = model.fit(records, [1] * 5, classes=[0, 1]).trace_[0]  # adds (1, 1, 1/5), as scaled
+    first = model.fit(records, [1] * 5, classes=[0, 1]).trace_[0]  # adds (1, 1, 1), as scaled
     assert names(model) == ["age", "has(age)", "n"]
-    assert [*first.weights, first.bias] == pytest.approx([1 / 10, 1 - 30 / 10, 1 / 25, 1])
+    assert [*first.weights, first.bias] == pytest.approx([1 / 10, 1 - 30 / 10, 1, 1])
 
 
 @pytest.mark.parametrize(
     ("values", "is_measurement"),
-    [([1, 5, 9], False), ([0, True, 5], False), ([2, 1, 1], True), ([0, None, -1, 1], True)],
+    [([1, 5, 9], True), ([0, True, 1], False), ([2, 1, 1], True), ([0, None, -1, 1], True)],
 )
-def test_the_first_non_zero_value_decides_a_keys_kind(values, is_measurement, learn):
+def test_any_value_but_0_and_1_makes_a_measurement(values, is_measurement, learn):
     records = [{"k": value, "other": 1} for value in values * 3]
     model = learn(self_tuning(stop_early=False), records, np.arange(len(records)) % 2)
     assert ("has(k)" in names(model)) == is_measurement
-    assert ("has(k)" in names(model.learn_one({"k": 7}, 1))) == is_measurement
+    assert "has(k)" in names(model.learn_one({"k": 7}, 1))
 
 
 @pytest.mark.parametrize("method", ["fit", "partial_fit"])
-@pytest.mark.parametrize(("values", "wanted"), [([5, 1, 3], ["k"]), ([1, 5, 3], ["has(k)", "k"])])
+@pytest.mark.parametrize(("values", "wanted"), [([5, 1, 1], ["k"]), ([0, 5, 3], ["has(k)", "k"])])
 def test_a_record_of_weight_zero_does_not_decide_a_keys_kind(method, values, wanted):
     records, y, weights = [{"k": value} for value in values], [0, 0, 1], [0, 1, 1]
-    assert names(getattr(self_tuning(), method)(records, y, sample_weight=weights)) == wanted
+    model = self_tuning(stop_early=False)
+    assert names(getattr(model, method)(records, y, sample_weight=weights)) == wanted
     model = self_tuning()
     for x, label, weight in zip(records, y, weights, strict=True):
         model.learn_one(x, label, sample_weight=weight)
@@ -252,7 +292,7 @@ def test_a_record_of_weight_zero_does_not_decide_a_keys_kind(method, values, wan
 
 def test_only_a_model_that_standardises_has_measurements(learn):
     model = learn(for_epochs(1, open_vocabulary=True), ROWS, LABELS)
-    assert names(model) == [name for name in NAMES if name != "has(age)"]
+    assert names(model) == ["age", "alone", "children", "sex=female", "sex=male"]
 
 
 @pytest.mark.parametrize(
@@ -260,7 +300,9 @@ def test_only_a_model_that_standardises_has_measurements(learn):
     [[{"age": 30, "has(age)": 1}], [{"age": 30}, {"has(age)": 1}], [{"has(age)": 1}, {"age": 30}]],
 )
 def test_a_users_own_key_cannot_take_the_name_of_an_indicator(records, learn):
-    with pytest.raises(ValueError, match=r"'has\(age\)' has the name of a feature.*rename it"):
+    with pytest.raises(
+        ValueError, match=r"'has\(age\)'.*(name of a feature|name already).*[Rr]ename"
+    ):
         learn(self_tuning(), [{"a": 1, "b": 1, "c": 1}, *records], [0] + [1] * len(records))
 
 
@@ -293,7 +335,7 @@ def test_a_key_that_a_frame_marked_as_a_category_stays_one(frame, method, tmp_pa
         assert model.decision_function(pd.DataFrame({"deck": [3]})) == pytest.approx([z])
         assert model.predict_proba_one({"deck": 3})[1] == pytest.approx(1 / (1 + np.exp(-z)))
         assert names(model.learn_one({"deck": 2}, 0)) == ["deck=1", "deck=2", "deck=3"]
-    assert names(first.fit([{"deck": 1}, {"deck": 3}], [0, 1])) == ["deck"]
+    assert names(first.fit([{"deck": 1}, {"deck": 3}], [0, 1])) == ["deck", "has(deck)"]
 
 
 def test_a_key_that_was_learnt_as_a_number_is_predicted_as_one_from_a_category():
@@ -326,7 +368,8 @@ def test_the_vocabulary_cannot_be_closed_once_it_has_measurements():
     model = self_tuning().learn_one({"age": 30}, 1).set_params(open_vocabulary=False)
     with pytest.raises(ValueError, match=r"has\(age\).*needs open_vocabulary=True"):
         model.learn_one({"age": 40}, 0)
-    counts = self_tuning().learn_one({"go": 1}, 1).set_params(open_vocabulary=False)
+    counts = Perceptron(open_vocabulary=True).learn_one({"go": 1}, 1)
+    counts.set_params(open_vocabulary=False)
     assert names(counts.learn_one({"go": 2}, 0)) == ["go"]
 
 
@@ -371,13 +414,13 @@ def test_so_does_a_refusal_of_one_record_or_of_a_list(cell):
 
 def test_an_array_for_a_model_with_measurements_is_sent_back_to_names():
     model = Perceptron(activation="sigmoid", open_vocabulary=True).learn_one({"a": 5, "b": 7}, 1)
-    with pytest.raises(ValueError, match=r"has\(age\).*data frame.*2 features.*expecting 4"):
+    with pytest.raises(ValueError, match=r"has\(age\).*2 features.*expecting 4.*data frame"):
         model.predict(np.ones((1, 2)))
 
 
 def test_a_frame_with_no_known_column_is_refused_in_prediction():
     frame = pd.DataFrame({"sex": ["f", "m"], "age": [30, None]})
-    model = Perceptron(open_vocabulary=True).fit(frame, [1, 0])
+    model = Perceptron(open_vocabulary=True).fit(frame.to_dict("records"), [1, 0])
     with pytest.raises(ValueError, match=r"none of the columns \['Sex', 'Age'\].*'age'"):
         model.predict(frame.rename(columns=str.title))
     assert model.predict(pd.DataFrame({"sex": ["x"]})).shape == (1,)

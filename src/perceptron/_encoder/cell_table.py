@@ -1,0 +1,113 @@
+"""Many records, with each distinct cell listed once, so that it is read only once."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from .._inputs.features import BLOCK_CELLS
+from .._inputs.numbers import BadCellError
+from .._inputs.sparse import Sparse
+from .._types import Array, Data, Floats, Indices
+from .cells import Values
+from .reader import Reader
+
+
+@dataclass
+class CellTable:
+    """A stored cell is an id, which is an index into `distinct`, and a factor for its features.
+
+    All of a key's plain numbers share one id, and each is its own factor. NaN is a gap.
+    Ids rise with the keys, and a row's cells go by their ids. So equal records give equal sums.
+    """
+
+    distinct: list[tuple[Data, Data]]  # each a key and a cell
+    sparse: Sparse  # the factors, with the ids for columns
+    zero_ids: Indices = field(default_factory=lambda: np.empty(0, np.intp))  # it omits their zeros
+    # A frame's other columns. Each has one id and an array of factors, or an array of ids.
+    dense: list[tuple[int | Array, Floats | float]] = field(default_factory=list)
+
+    @property
+    def n_rows(self) -> int:
+        return self.sparse.shape[0]
+
+    def read(self, reader: Reader) -> list[Values]:
+        """Give each distinct cell's features. A refusal names every key that is at fault."""
+        features = []
+        faults: dict[Data, tuple[int, BadCellError]] = {}
+        for cell_id, (key, cell) in enumerate(self.distinct):
+            try:
+                features.append(reader.features(key, cell))
+            except BadCellError as fault:
+                faults.setdefault(key, (cell_id, fault))
+        if faults:
+            raise ValueError(self._refusal(faults))
+        return features
+
+    def blocks(self, omitted_ids: Indices) -> Iterator[tuple[range, Sparse]]:
+        """Give some rows at a time, with every cell but for gaps and the zeros of `omitted_ids`."""
+        restored_ids = np.setdiff1d(self.zero_ids, omitted_ids)
+        n_stored = len(self.sparse.data) // max(self.n_rows, 1)
+        size = max(BLOCK_CELLS // (n_stored + len(restored_ids) + len(self.dense) + 1), 1)
+        for start in range(0, self.n_rows, size):
+            rows = range(start, min(start + size, self.n_rows))
+            block = self.sparse.take(rows).with_columns(restored_ids)
+            if self.dense and not len(block.data):
+                block = self._dense_block(rows)
+            elif self.dense or len(restored_ids):
+                block = _merged(block, self._dense_block(rows))
+            yield rows, block.where(~np.isnan(block.data))
+
+    def _dense_block(self, rows: range) -> Sparse:
+        some = slice(rows.start, rows.stop)
+        ids = np.empty((len(rows), len(self.dense)), np.intp)
+        factors = np.empty(ids.shape)
+        for j, (own_ids, own_factors) in enumerate(self.dense):
+            ids[:, j] = own_ids if isinstance(own_ids, int) else own_ids[some]
+            factors[:, j] = own_factors if isinstance(own_factors, float) else own_factors[some]
+        starts = np.arange(len(rows) + 1) * len(self.dense)
+        return Sparse(factors.ravel(), ids.ravel(), starts, (len(rows), len(self.distinct)))
+
+    def _refusal(self, faults: dict[Data, tuple[int, BadCellError]]) -> str:
+        first_rows = np.full(len(self.distinct), self.n_rows)
+        for rows, block in self.blocks(self.zero_ids):
+            np.minimum.at(first_rows, block.indices, rows.start + block.row_indices())
+        cells_of_remedy: dict[str, list[str]] = {}
+        for key, (cell_id, fault) in faults.items():
+            row = f"row {first_rows[cell_id]}, " if self.n_rows > 1 else ""
+            cell = f"{fault.what} at {row}column {key!r}"
+            cells_of_remedy.setdefault(fault.remedy, []).append(cell)
+        return " ".join(
+            f"X has {', and '.join(cells)}. {remedy}" for remedy, cells in cells_of_remedy.items()
+        )
+
+
+def in_order(rows: Indices, ids: Array, factors: Floats, shape: tuple[int, int]) -> Sparse:
+    """Make a table of some cells, in which each row's go by their ids."""
+    order = np.argsort(rows * shape[1] + ids, kind="stable")
+    starts = np.append(0, np.cumsum(np.bincount(rows, minlength=shape[0])))
+    return Sparse(factors[order], ids[order], starts, shape)
+
+
+def expanded(block: Sparse, features: Sparse) -> Sparse:
+    """Put each cell's features in its place. `features` has a row for each id."""
+    n_features = np.diff(features.indptr)[block.indices]
+    shape = block.shape[0], features.shape[1]
+    if n_features.max(initial=0) <= 1:  # as for numbers and plain categories, which is far sooner
+        block = block.where(n_features > 0)
+        cells = features.indptr[block.indices]
+        return Sparse(
+            block.data * features.data[cells], features.indices[cells], block.indptr, shape
+        )
+    found = features.take(block.indices)
+    values = found.data * np.repeat(block.data, n_features)
+    return Sparse(values, found.indices, found.indptr[block.indptr], shape)
+
+
+def _merged(first: Sparse, second: Sparse) -> Sparse:
+    return in_order(
+        rows=np.append(first.row_indices(), second.row_indices()),
+        ids=np.append(first.indices, second.indices),
+        factors=np.append(first.data, second.data),
+        shape=first.shape,
+    )

@@ -1,0 +1,140 @@
+"""The encoder of an open model. A table comes in here, and a single dict in `one_record`."""
+
+import reprlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from .._core.scaler import Scaler
+from .._core.standardize import INDICATOR
+from .._inputs.dicts import is_list_of_dicts
+from .._inputs.features import Features
+from .._inputs.matrices import is_matrix
+from .._inputs.named import fields_of_record, labels_of_table, unwrapped
+from .._inputs.sparse import Sparse
+from .._types import Data
+from .dates import date_warnings
+from .dicts import Dicts
+from .frames import Frame
+from .kinds import are_zeros_idle, name_is_derived, with_derived
+from .learning import Additions, Lesson, encoded
+from .names import Names
+from .reader import Reader
+from .table_features import TableFeatures
+
+Records: TypeAlias = Frame | Dicts
+
+
+class Encoded(NamedTuple):
+    """A table to learn from, without its derived features."""
+
+    features: Features
+    encoder: "Encoder"  # the model's from now on. Its names still lack the additions
+    additions: Additions
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """A stream changes only `names` in place, and `names.cut_to` takes that back."""
+
+    names: Names = field(default_factory=Names)
+    categories: frozenset[str] = frozenset()  # keys whose every cell is one, as a frame marked them
+    frame_columns: tuple[str, ...] = ()  # that every frame in training had, if one came first
+
+    def records(self, X: Data, is_one: bool) -> Records | None:
+        """Give records that have names, or None for an array and its like."""
+        X = unwrapped(X)
+        if is_matrix(X):  # one sparse format is a dict too
+            return None
+        labels = labels_of_table(X)
+        if labels is not None:
+            frame = Frame(X, labels)
+            if is_one and frame.shape[0] != 1:
+                raise ValueError(
+                    f"x must be one record; got {len(X)}. For many, use partial_fit or predict."
+                )
+            return frame
+        rows = [X] if is_one else X
+        if isinstance(rows, list | tuple) and (not rows or fields_of_record(rows[0])):
+            return Dicts(rows, self.names) if rows or self.names else None
+        return Dicts(rows, self.names) if is_list_of_dicts(rows) else None
+
+    def reader(self, standardizes: bool, learns: bool) -> Reader:
+        return Reader(self.names, self.categories, self.names.is_numbered, standardizes, learns)
+
+    def to_predict(
+        self, records: Records, scaler: Scaler | None, is_whole: bool = False
+    ) -> Iterator[Features]:
+        """Give some rows at a time. `is_whole` keeps the zeros that add nothing to z."""
+        self._require_columns(records)
+        reader = self.reader(scaler is not None, learns=False)
+        table = TableFeatures(records.cell_table(reader), reader)
+        scaler = None if self.names.is_numbered else scaler
+        idle_ids = table.cells.zero_ids[: 0 if is_whole else None]
+        if scaler:
+            (known,) = np.nonzero(table.columns >= 0)
+            for i in known[scaler.statistics.kind[table.columns[known]] >= INDICATOR].tolist():
+                raise name_is_derived(table.names[i])
+            indices = table.index_of_numbers(idle_ids)
+            is_idle = indices < 0
+            is_idle[~is_idle] = are_zeros_idle(scaler, table.columns[indices[~is_idle]])
+            idle_ids = idle_ids[is_idle]
+
+        if not records.shape[0]:
+            yield Features(Sparse.stacked([], len(self.names)))
+        for rows, block in table.blocks(idle_ids):
+            shape = len(rows), len(self.names)
+            block = Sparse(block.data, table.columns[block.indices], block.indptr, shape)
+            yield Features(with_derived(block, scaler, not is_whole) if scaler else block)
+
+    def shares(self, x: Data, standardizes: bool) -> dict[int, Data]:
+        """Give the columns of one record's features, each with the name of its share."""
+        reader = self.reader(standardizes, learns=False)
+        record = self.records(x, is_one=True)
+        shares: dict[Data, Data] = {}
+        for key, cell in record.cell_table(reader).distinct if record else ():
+            shares |= reader.shares(key, cell)
+        return {self.names[name]: share for name, share in shares.items() if name in self.names}
+
+    def to_learn(self, records: Records, lesson: Lesson) -> Encoded:
+        """Read a table, and change nothing."""
+        categories = self.categories | records.categories
+        is_numbered = self.names.is_numbered
+        if not (self.names or categories):
+            is_numbered = records.is_numbered(allows_gaps=not lesson.standardizes)
+        reader = Reader(self.names, categories, is_numbered, lesson.standardizes, learns=True)
+        table = TableFeatures(records.cell_table(reader), reader)
+        frame_keys: list[Data] = list(map(reader.key_type, records.columns))
+        tells_kinds = lesson.standardizes and not is_numbered
+        values, additions = encoded(table, lesson, tells_kinds, frame_keys)
+
+        frame_columns = self.frame_columns
+        if frame_keys and not is_numbered:
+            given = set(frame_keys) if self.names else set(table.keys)
+            expected = frame_columns if self.names else frame_keys
+            frame_columns = tuple(key for key in expected if key in given)
+        features = Features(values)
+        features.row_names = records.row_names
+        encoder = replace(self, categories=categories, frame_columns=frame_columns)
+        return Encoded(features, encoder, additions, date_warnings(additions.names, reader))
+
+    def _require_columns(self, records: Records) -> None:
+        """A dict may lack any key. A frame that lacks a column is seldom what the user meant."""
+        given = set(map(str, records.columns))
+        if not (given and self.names):
+            return
+        if missing := [key for key in self.frame_columns if key not in given]:
+            raise ValueError(
+                f"X lacks the columns {missing}, which the model was trained on. Rename them; or "
+                f"if one is unknown, pass it empty, as in X[{missing[0]!r}] = None."
+            )
+        keys = records.columns if self.names.is_numbered else given
+        if not (self.frame_columns or any(map(self.names.may_have_key, keys))):
+            raise ValueError(
+                f"The model has met none of the columns {reprlib.repr(list(records.columns))}, so "
+                "every row would get the same answer. Its features are such as "
+                f"{next(iter(self.names))!r}. Rename them."
+            )

@@ -1,0 +1,100 @@
+"""A data frame's cells, column by column. Its numbers go as arrays."""
+
+import numpy as np
+
+from .._inputs.frames import names_of, read_columns
+from .._inputs.numbers import LARGEST_SAFE_INTEGER
+from .._inputs.tables import row_names_of
+from .._types import Array, Data, Floats, Indices
+from .cell_table import CellTable, in_order
+from .frame_columns import column_at, distinct_cells, kinds_of_columns, non_zeros_of, numbers_of
+from .names import renamed
+from .reader import NUMBER, Reader
+
+
+class Frame:
+    def __init__(self, frame: Data, labels: list[Data]) -> None:
+        self._frame = frame
+        self._labels = labels
+        self.columns = read_columns(labels)
+        self._kinds = kinds_of_columns(frame, labels)
+        self.shape = len(frame), len(labels)
+        self.row_names = row_names_of(frame)
+        marked = [key for key, kind in zip(self.columns, self._kinds) if kind == "category"]
+        self.categories = frozenset(map(str, marked))
+
+    def is_numbered(self, allows_gaps: bool) -> bool:
+        """Whole numbers are columns of a sparse table, unless their cells show them to be names."""
+        if names_of(self.columns) or not all(kind.endswith("number") for kind in self._kinds):
+            return False
+        dense = [j for j, kind in enumerate(self._kinds) if kind == "number"]
+        return allows_gaps or not np.isnan(numbers_of(self._frame, dense, self._labels)).any()
+
+    def cell_table(self, reader: Reader) -> CellTable:
+        keys = list(renamed(dict.fromkeys(self.columns), reader.key_type))
+        numbers, non_zeros = self._plain_numbers(keys, reader)
+        distinct: list[tuple[Data, Data]] = []
+        dense: list[tuple[int | Array, Floats | float]] = []
+        zero_ids = {}
+        for j in sorted(range(len(keys)), key=keys.__getitem__):
+            cells = [NUMBER]
+            if j in non_zeros:
+                zero_ids[j] = len(distinct)
+            elif j in numbers:
+                dense.append((len(distinct), numbers[j]))
+            else:
+                codes, cells = distinct_cells(self._column(j))
+                dense.append((np.add(codes, len(distinct), dtype=np.int32), 1.0))
+            distinct += [(keys[j], cell) for cell in cells]
+
+        ids = np.array(list(zero_ids.values()), np.intp)
+        rows = [np.empty(0, np.intp), *(non_zeros[j][0] for j in zero_ids)]
+        values = [np.empty(0), *(non_zeros[j][1] for j in zero_ids)]
+        sparse = in_order(
+            rows=np.concatenate(rows),
+            ids=np.repeat(ids, list(map(len, rows[1:]))),
+            factors=np.concatenate(values),
+            shape=(self.shape[0], len(distinct)),
+        )
+        return CellTable(distinct, sparse, ids, dense)
+
+    def _plain_numbers(
+        self, keys: list[Data], reader: Reader
+    ) -> tuple[dict[int, Floats], dict[int, tuple[Indices, Floats]]]:
+        """Give the columns whose cells need no look of their own, by their positions.
+
+        Those of a table that is mostly zero come as the rows and values of their other cells.
+        """
+        keys_of_codes = reader.keys_of_codes()
+        kinds = {j: kind for j, kind in enumerate(self._kinds) if keys[j] not in keys_of_codes}
+        positions = [j for j, kind in kinds.items() if kind == "number"]
+        table = numbers_of(self._frame, positions, self._labels)
+        is_non_zero = table != 0
+        numbers = {}
+        non_zeros = {j: non_zeros_of(self._column(j)) for j in kinds if kinds[j] == "sparse number"}
+        if 2 * np.count_nonzero(is_non_zero) < table.size:
+            for j, column, is_stored in zip(positions, table.T, is_non_zero.T):
+                (rows,) = is_stored.nonzero()
+                non_zeros[j] = rows, column[rows]
+        else:
+            numbers = dict(zip(positions, table.T))
+
+        # One look at them all spares a wide frame a look at each.
+        stored = np.concatenate([np.empty(0), *(values for _, values in non_zeros.values())])
+        if not _are_plain(stored, reader):
+            non_zeros = {j: each for j, each in non_zeros.items() if _are_plain(each[1], reader)}
+        if numbers and not _are_plain(table, reader):
+            numbers = {j: each for j, each in numbers.items() if _are_plain(each, reader)}
+        return numbers, non_zeros
+
+    def _column(self, position: int) -> Data:
+        return column_at(self._frame, position, self._labels[position])
+
+
+def _are_plain(values: Floats, reader: Reader) -> bool:
+    """Tell that none is infinite, too large to be exact, or a gap that the reader would refuse."""
+    lowest = np.fmin.reduce(values, axis=None, initial=0)
+    highest = np.fmax.reduce(values, axis=None, initial=0)
+    if not (lowest > -LARGEST_SAFE_INTEGER and highest < LARGEST_SAFE_INTEGER):
+        return False
+    return reader.allows_gaps or not np.isnan(values).any()

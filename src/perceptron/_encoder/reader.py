@@ -1,0 +1,175 @@
+"""A cell's features as one model reads them. Its look-ups never make a new name."""
+
+import reprlib
+from collections.abc import Mapping, Set
+
+from .._inputs.cells import plain_values
+from .._inputs.numbers import LARGEST_SAFE_INTEGER, BadCellError, is_missing
+from .._types import Data
+from .cells import (
+    LISTS,
+    Values,
+    category_of,
+    features_of,
+    flattened,
+    repeated,
+    require_few,
+    words_of,
+)
+from .names import Names, renamed
+
+NUMBER = object()  # stands in a table for any plain number under its key
+
+
+class Reader:
+    """`categories` are the keys whose every cell is a category, as a frame marked them."""
+
+    def __init__(
+        self,
+        names: Names,
+        categories: Set[str],
+        is_numbered: bool,
+        standardizes: bool,
+        learns: bool,
+    ) -> None:
+        self.names = names
+        self.learns = learns
+        self.key_type = int if is_numbered else str
+        self.allows_gaps = not (is_numbered and standardizes)  # which would take a gap for a 0
+        self.categories = categories
+        self._known_categories: dict[tuple[str, str], Values] = {}
+
+    def keys_of_codes(self) -> Set[str]:
+        """Give the keys under which a number may be more than its own feature."""
+        if self.learns:
+            return self.categories
+        coded_keys = self.names.coded_keys()
+        return coded_keys | self.categories if self.categories else coded_keys
+
+    def record(self, x: Mapping[Data, Data], sorts_keys: bool) -> tuple[list[Data], list[float]]:
+        """Give one record's features and their values, or raise a `BadCellError`."""
+        if self.key_type is str:
+            require_few(len(x))
+        if [*map(type, x)].count(self.key_type) < len(x):
+            x = renamed(x, self.key_type)
+        keys = sorted(x) if sorts_keys else list(x)
+        keys_of_codes = self.keys_of_codes()
+        if not keys_of_codes or keys_of_codes.isdisjoint(keys):
+            values = plain_values([*map(x.get, keys)] if sorts_keys else x.values())
+            if values is not None:
+                return keys, values
+        features = self._of_cells(x, keys_of_codes)
+        return list(features), list(features.values())
+
+    def features(self, key: Data, cell: Data) -> Values:
+        """Give the features of any cell, or raise a `BadCellError`."""
+        if cell is NUMBER:
+            return {key: 1.0}
+        if self.key_type is int:
+            return self._under_numbered_key(key, cell)
+        if not isinstance(cell, str) and isinstance(cell, Mapping):
+            return self._of_cells(flattened({key: cell}), self.keys_of_codes())
+        if key in self.categories and not isinstance(cell, LISTS):
+            return self._marked_category(key, cell)
+        if isinstance(cell, str):
+            return self._text(key, cell.strip())
+        features = self._unless_ignored(key, cell)
+        if not self.learns and key in features and not isinstance(cell, bool):
+            code = category_of(key, features[key])
+            if features[key] and code in self.names and key in self.names.coded_keys():
+                features[code] = 1.0
+        return features
+
+    def shares(self, key: Data, cell: Data) -> dict[Data, Data]:
+        """Give each of a cell's features, with the name of the share that it belongs to."""
+        if isinstance(cell, Mapping):
+            inner_cells = flattened({key: cell}).items()
+            return dict(pair for inner in inner_cells for pair in self.shares(*inner).items())
+        features = self.features(key, cell)
+        if key in features:
+            return dict.fromkeys(features, key)
+        if isinstance(cell, str) and (category := f"{key}={cell.strip()}") in features:
+            return dict.fromkeys(features, category)
+        return {name: name for name in features}
+
+    def _of_cells(self, x: Mapping[Data, Data], keys_of_codes: Set[str]) -> Values:
+        found: Values = {}
+        n_features = 0
+        for key in sorted(x):
+            cell = x[key]
+            kind = type(cell)
+            if kind is str:
+                features = self._known_categories.get((key, cell)) or self._remembered(key, cell)
+            elif (
+                (kind is float or kind is int)
+                and -LARGEST_SAFE_INTEGER < cell < LARGEST_SAFE_INTEGER
+                and key not in keys_of_codes
+            ):
+                found[key] = float(cell)
+                n_features += 1
+                continue
+            elif self.key_type is str and isinstance(cell, Mapping):
+                return self._of_cells(flattened(x), keys_of_codes)
+            else:
+                features = self.features(key, cell)
+            found.update(features)
+            n_features += len(features)
+        require_few(n_features)
+        if self.learns and n_features > len(found):
+            names = [name for key, cell in x.items() for name in self.features(key, cell)]
+            raise repeated(next(name for name in found if names.count(name) > 1))
+        return found
+
+    def _remembered(self, key: str, text: str) -> Values:
+        """Read text, and keep the result if it is a category that the model has."""
+        features = self.features(key, text)
+        has_capacity = len(self._known_categories) < len(self.names)
+        if has_capacity and f"{key}={text.strip()}" in self.names:
+            self._known_categories[key, text] = features
+        return features
+
+    def _text(self, key: str, text: str) -> Values:
+        category = f"{key}={text}"
+        if category in self.names and text != "0":  # as an older model may have any text
+            try:
+                return features_of(key, text) | {category: 1.0}
+            except BadCellError:
+                return {category: 1.0}
+        features = self._unless_ignored(key, text)
+        is_one_word = category in features and len(text.split()) == 1
+        if is_one_word and not self.learns:
+            del features[category]
+            features |= words_of(key, text)
+        return features
+
+    def _marked_category(self, key: str, cell: Data) -> Values:
+        text = str(cell).strip()
+        if is_missing(cell) or not text:
+            return {}
+        as_spelt = f"{key}={text}"  # as an older model has an interval
+        is_known = not isinstance(cell, float) and as_spelt in self.names
+        return {as_spelt if is_known else category_of(key, cell): 1.0}
+
+    def _unless_ignored(self, key: Data, cell: Data) -> Values:
+        """Prediction refuses a cell only under a key that it knows as a number."""
+        try:
+            return features_of(key, cell)
+        except BadCellError:
+            if self.learns or key in self.names:
+                raise
+            return {}
+
+    def _under_numbered_key(self, key: Data, cell: Data) -> Values:
+        if not (self.learns or key in self.names):
+            return {}
+        is_gap = not cell.strip() if isinstance(cell, str) else is_missing(cell)
+        if is_gap and self.allows_gaps:
+            return {}
+        if not (is_gap or isinstance(cell, (str, *LISTS))) and hasattr(cell, "__float__"):
+            return features_of(key, cell)
+        raise BadCellError(
+            reprlib.repr(cell),
+            "open_vocabulary=True takes text and gaps only under named keys, and this model's are "
+            "whole numbers. Use text for all the keys from the first record on, as "
+            "X.rename(columns=str) does.",
+        )
