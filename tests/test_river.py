@@ -6,7 +6,16 @@ import sys
 
 import numpy as np
 import pytest
-from river import checks, datasets, ensemble, evaluate, feature_extraction, metrics
+from river import (
+    checks,
+    datasets,
+    ensemble,
+    evaluate,
+    feature_extraction,
+    imblearn,
+    metrics,
+    multioutput,
+)
 
 from perceptron import KernelPerceptron, MultiClass, OneVsRest, Perceptron, as_river
 
@@ -72,7 +81,7 @@ def test_progressive_scores_are_those_of_a_plain_loop(source, delay):
     accuracy = score(records, as_river(sigmoid()), delay=delay)
     loss = score(records, as_river(sigmoid()), metrics.LogLoss, delay=delay)
     assert accuracy == pytest.approx(np.mean(np.array(chances) > 0.5))
-    assert loss == pytest.approx(-np.log(chances).mean())
+    assert loss == pytest.approx(-np.log([0.5] * lag + chances).mean())
     assert accuracy > 0.9
 
 
@@ -158,10 +167,7 @@ def test_river_is_imported_only_by_the_call():
 @pytest.mark.slow
 @pytest.mark.parametrize("make", [sigmoid, softmax, lambda: Perceptron(open_vocabulary=True)])
 def test_rivers_checks(make):
-    """One check does not apply: it wants False and True before any learning, where we give {}."""
-    classifier = as_river(make())
-    assert classifier._unit_test_skips() == {"check_predict_proba_one_binary"}
-    checks.check_estimator(classifier)
+    checks.check_estimator(as_river(make()))
 
 
 def test_the_rest_of_the_check_that_does_not_apply():
@@ -169,3 +175,24 @@ def test_the_rest_of_the_check_that_does_not_apply():
     for x, y in datasets.Phishing().take(20):
         classifier.learn_one(x, y)
         assert classifier.predict_proba_one(x).keys() == {False, True}
+
+
+def test_a_wrappers_clone_is_untrained():
+    sampler = imblearn.RandomOverSampler(as_river(sigmoid()), {False: 0.5, True: 0.5}, seed=0)
+    for x, y in is_billing(measurements()[:20]):
+        sampler.learn_one(x, y)
+    assert sampler.predict_one(x) is not None
+    assert sampler.clone().predict_one(x) is None
+
+
+def test_two_classes_are_equally_likely_before_any_learning():
+    assert as_river(sigmoid()).predict_proba_one({}) == {False: 0.5, True: 0.5}
+    assert as_river(Perceptron(), ["a", "b"]).predict_proba_one({}) == {"a": 0.5, "b": 0.5}
+    assert as_river(softmax()).predict_proba_one({}) == {}
+    chain = multioutput.ClassifierChain(as_river(sigmoid()))
+    hard = imblearn.HardSamplingClassifier(as_river(sigmoid()), size=5, p=0.2, seed=0)
+    for x, y in is_billing(measurements()):
+        chain.learn_one(x, {"billing": y, "other": not y})
+        hard.learn_one(x, y)
+    assert chain.predict_one({"a": 900, "b": 0.01}) == {"billing": True, "other": False}
+    assert hard.predict_one({"a": 900, "b": 0.01})

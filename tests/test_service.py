@@ -3,8 +3,10 @@
 import contextlib
 import http.client
 import json
+import socket
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -39,7 +41,15 @@ class Client:
 @contextlib.contextmanager
 def running(checkpoint):
     """Start the service on a free port. At the end it is killed, with no time to save."""
-    command = [sys.executable, EXAMPLES / "service.py", checkpoint, "--port", "0"]
+    command = [
+        sys.executable,
+        EXAMPLES / "service.py",
+        checkpoint,
+        "--port",
+        "0",
+        "--engine",
+        "numpy",
+    ]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(command, text=True, **pipes) as process:
         try:
@@ -85,10 +95,41 @@ def test_it_saves_when_it_is_stopped(tmp_path):
     assert load(tmp_path / "model.json").feature_names_in_.tolist() == ["free"]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="there, a process is ended without notice")
+def test_a_second_stop_signal_and_an_idle_connection_lose_nothing(tmp_path):
+    with running(tmp_path / "model.json") as client:
+        with socket.create_connection(("127.0.0.1", client.port)):
+            client.post("/feedback", event={"free": 1}, label="spam")
+            client.process.terminate()
+            deadline = time.monotonic() + 60
+            while not (tmp_path / "model.json").exists() and time.monotonic() < deadline:
+                time.sleep(0.01)
+            client.process.terminate()
+        assert client.process.wait(60) == 0
+    assert load(tmp_path / "model.json").feature_names_in_.tolist() == ["free"]
+
+
+def test_it_refuses_to_start_without_a_folder_for_its_checkpoint(tmp_path):
+    command = [sys.executable, EXAMPLES / "service.py", tmp_path / "missing" / "model.json"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
+    assert (result.returncode, "missing" in result.stderr, result.stdout) == (1, True, "")
+
+
+def test_it_prunes_at_its_stated_size(tmp_path):
+    with running(tmp_path / "model.json") as client:
+        for n in range(11):
+            text = " ".join(f"{10_000 * n + i:x}" for i in range(10_000))
+            client.post("/feedback", event={"text": text}, label="spam")
+        client.post("/checkpoint")
+    assert load(tmp_path / "model.json").n_features_in_ == 50_000
+
+
 @pytest.fixture(scope="module")
 def taught(tmp_path_factory):
-    """A service that has had two events, and whose checkpoint's folder does not exist."""
-    with running(tmp_path_factory.mktemp("service") / "missing" / "model.json") as client:
+    """A service that has had two events, and whose checkpoint's folder has since been removed."""
+    folder = tmp_path_factory.mktemp("service")
+    with running(folder / "model.json") as client:
+        folder.rmdir()
         client.post("/feedback", event=SPAM, label="spam")
         client.post("/feedback", event=HAM, label="ham")
         yield client

@@ -55,9 +55,6 @@ def _river_class() -> type:
         def _unit_test_params(cls) -> Iterator[dict[str, Data]]:
             yield {"model": Perceptron(activation="sigmoid", open_vocabulary=True)}
 
-        def _unit_test_skips(self) -> set[str]:
-            return {"check_predict_proba_one_binary"}  # it wants both labels before any learning
-
         def learn_one(self, x: Data, y: Label, w: float = 1.0) -> None:
             self.model.learn_one(x, y, classes=self.classes, sample_weight=w)
 
@@ -65,17 +62,19 @@ def _river_class() -> type:
             return self.model.predict_one(x)
 
         def predict_proba_one(self, x: Data, **kwargs: Data) -> dict[Label, float]:
+            if not self.model.__sklearn_is_fitted__():  # river's wrappers want both labels
+                labels = self.classes or ([] if self._multiclass else [False, True])
+                return dict.fromkeys(labels, 0.5) if len(labels) == 2 else {}
             if hasattr(self.model, "predict_proba_one"):
                 return self.model.predict_proba_one(x)
             predicted = self.model.predict_one(x)
-            if predicted is None:
-                return {}
             return dict.fromkeys(map(plain, self.model.classes_), 0.0) | {predicted: 1.0}
 
         def clone(self, new_params: Data = None, include_attributes: bool = False) -> Self:
-            """river would copy the model with all that it has learnt."""
+            """river would copy the model with all that it has learnt, or pass it as a parameter."""
             if not include_attributes:
-                new_params = {"model": _untrained(self.model), **(new_params or {})}
+                new_params = {"model": self.model, **(new_params or {})}
+                new_params["model"] = _untrained(new_params["model"])
             return super().clone(new_params, include_attributes)
 
         def __reduce__(self) -> tuple[object, ...]:

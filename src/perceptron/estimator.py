@@ -89,7 +89,7 @@ class Perceptron(Streaming, Explaining, TraceAttribute):
     progress : bool
         Running: show a progress bar in `fit`. Needs the `progress` extra.
     engine : {"auto", "numpy", "numba"}
-        Running: all give the same weights. `"auto"` uses Numba (the `fast` extra) when it pays.
+        Running: all give the same weights. `"auto"` turns to Numba (the `fast` extra) once it pays.
 
     Examples
     --------
@@ -154,13 +154,11 @@ class Perceptron(Streaming, Explaining, TraceAttribute):
         self.open_vocabulary = open_vocabulary
 
     @property
-    @locked
     def weights_(self) -> Floats:
         """The weights, shape (d,). Read-only."""
         return self.neuron_.weights
 
     @property
-    @locked
     def bias_(self) -> float:
         """The bias."""
         return self.neuron_.bias
@@ -175,7 +173,9 @@ class Perceptron(Streaming, Explaining, TraceAttribute):
     @locked
     def boundary_(self) -> DecisionBoundary:
         """The decision boundary, with the columns' names."""
-        return DecisionBoundary(self.weights_, self.bias_, self._fitted().names())
+        model = self._fitted()
+        neuron = model.neuron()
+        return DecisionBoundary(neuron.weights, neuron.bias, model.names())
 
     def _neuron_params(self) -> dict[str, Data]:
         return vars(self)

@@ -161,8 +161,8 @@ def test_the_lock_stays_with_its_model(make, data, tmp_path):
     model.save(tmp_path / "model.json")
     assert repr(model.get_params()) == repr(make().get_params())
     assert b"_lock" not in pickle.dumps(model)
+    copies = [copy.copy(model), copy.deepcopy(model), pickle.loads(pickle.dumps(model))]
     with model._lock:
-        copies = [copy.copy(model), copy.deepcopy(model), pickle.loads(pickle.dumps(model))]
         for other in [make(), *copies]:
             assert ends_in_another_thread(lambda other=other: other.fit(X, y).predict(X))
 

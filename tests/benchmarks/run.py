@@ -23,7 +23,7 @@ BENCHMARKS = {
     for function in (
         *(jobs.many_classes, jobs.sigmoid_speed, jobs.corners, jobs.whole_script, speed.fits),
         *(streams.single_records, streams.replayed_log, streams.tagger, streams.width),
-        raw_frames.raw_frames,
+        *(raw_frames.raw_frames, streams.bounded_memory, streams.pruning),
         *(scale.memory, scale.growth, scale.proofs),
         *(
             quality.accuracy,

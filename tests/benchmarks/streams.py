@@ -3,15 +3,19 @@
 import functools
 import tempfile
 import time
+import tracemalloc
+import warnings
 from pathlib import Path
 
 import data
 import numpy as np
+import river.compose
 import river.linear_model
 import river.preprocessing
 import scipy.sparse
 from nltk.tag.perceptron import AveragedPerceptron
 from sklearn.metrics import accuracy_score, f1_score, log_loss
+from sklearn.model_selection import train_test_split
 from timing import gaussian, race, table
 
 from perceptron import MultiClass, OneVsRest, Perceptron, load
@@ -52,8 +56,10 @@ def single_records(folder):
             engine: functools.partial(
                 progressive, functools.partial(make, engine), records, labels, **first
             )
-            for engine in ("numpy", "numba")
+            for engine in ("numpy", "auto")
         }
+        for _ in range(60_000 // len(labels)):  # by when "auto" has turned to Numba
+            runs["auto"]()
         times = race(runs | {"peer": peer}, rounds)
         speeds = [f"{times['peer'] / times[engine]:.2f}x" for engine in runs]
         return [job, peer_name, f"{1e6 * times['peer'] / len(labels):.1f} µs", *speeds]
@@ -66,6 +72,9 @@ def single_records(folder):
         sigmoid, words = {"activation": "sigmoid"}, {"open_vocabulary": True}
         yield by_river(
             "sigmoid, electricity", "river, scaled", sigmoid, scaled_logistic, *electricity(folder)
+        )
+        yield by_river(
+            "sigmoid, adult", "river, encoded", sigmoid | words, encoded_logistic, *adult(folder)
         )
         sms = sms_counts(folder)
         yield by_river(
@@ -88,7 +97,7 @@ def single_records(folder):
             3,
         )
 
-    table(["predict, then learn", "peer", "its time", "NumPy alone", "Numba"], rows())
+    table(["predict, then learn", "peer", "its time", "NumPy alone", "the default engine"], rows())
 
 
 def replayed_log(folder):
@@ -125,6 +134,51 @@ def replayed_log(folder):
 
 def scaled_logistic():
     return river.preprocessing.StandardScaler() | river.linear_model.LogisticRegression()
+
+
+def encoded_logistic():
+    numbers = river.compose.SelectType(int, float) | river.preprocessing.StandardScaler()
+    categories = river.compose.SelectType(str) | river.preprocessing.OneHotEncoder(drop_zeros=True)
+    return (numbers + categories) | river.linear_model.LogisticRegression()
+
+
+def adult(folder, n_records=10_000):
+    X, y = data.raw_table(folder, "adult", "pandas")
+    return X[:n_records].rename(columns=str).to_dict("records"), (y[:n_records] == max(y)).tolist()
+
+
+def bounded_memory(folder):
+    """A million events with a new id each, pruned as `examples/service.py` does."""
+    model = Perceptron(activation="sigmoid", open_vocabulary=True, engine="numba")
+    model.learn_one({"via": "a", "id": "first"}, True)
+    tracemalloc.start()
+    peaks = []
+    for n in range(1, 1_000_001):
+        model.learn_one({"via": "ab"[n % 2], "id": f"u{n}"}, n % 3 == 0)
+        if model.n_features_in_ > 100_000:
+            model.prune(50_000)
+        if n % 200_000 == 0:
+            peaks.append([f"{n:,}", f"{tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB"])
+            tracemalloc.reset_peak()
+    tracemalloc.stop()
+    table(["events", "peak of the last 200,000"], peaks)
+
+
+def pruning(folder):
+    """The log loss on a quarter of each table, before and after keeping a tenth of the features."""
+
+    def row(name, X, y):
+        train, test, labels, wanted = train_test_split(X, y, random_state=0, stratify=y)
+        model = Perceptron(activation="sigmoid", open_vocabulary=True)
+        with warnings.catch_warnings(action="ignore"):  # of unsure dates
+            model = (model if len(set(y)) == 2 else MultiClass(model)).fit(train, labels)
+        n_features = model.n_features_in_
+        whole = log_loss(wanted, model.predict_proba(test))
+        pruned = log_loss(wanted, model.prune(n_features // 10).predict_proba(test))
+        return [name, f"{n_features:,}", f"{whole:.3f}", f"{pruned:.3f}"]
+
+    tables = data.published_tables(folder)
+    table(["table", "features", "whole", "pruned"], (row(*each) for each in tables))
 
 
 def averaged_tagger(engine, open_classes=False):

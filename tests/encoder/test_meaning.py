@@ -136,3 +136,9 @@ def test_a_date_in_either_order_warns_once_for_its_key(tmp_path):
     with warnings.catch_warnings(action="error"), pytest.raises(UserWarning, match="'end'"):
         model.learn_one({"end": "31.12.2020"}, 0)
     assert "end=31.12.2020" not in by_name(model)
+
+
+def test_a_users_own_key_that_ends_in_a_date_gets_no_warning():
+    model = self_tuning().partial_fit([{"word=8/11/2014": 1, "a": 1, "b": 1}], [1])
+    model.learn_one({"c": 1}, 0).learn_one({"next=9/11/2014": 1}, 0)
+    assert model.n_features_in_ == 5

@@ -368,3 +368,27 @@ print(len({{(*model.weights_, model.bias_) for model in models}}))
     assert n_results == "1"
     assert "goes on with NumPy" in message
     assert "Numba cannot be loaded" in message or "Numba failed" in message
+
+
+@needs_numba
+@pytest.mark.slow
+@pytest.mark.parametrize("breaks", [False, True])
+def test_auto_turns_to_numba_for_single_records_and_keeps_the_weights(breaks):
+    code = f"""
+import logging, sys, numpy as np
+logging.basicConfig(stream=sys.stdout, format="%(message)r")
+if {breaks}:
+    sys.modules["numba.core.registry"] = None
+from perceptron import Perceptron
+X = np.random.default_rng(0).normal(size=(9000, 30))
+models = [Perceptron(activation="sigmoid", engine=name) for name in ("auto", "numpy")]
+for n, x in enumerate(X):
+    assert n > 5000 or "numba" not in sys.modules
+    for model in models:
+        model.learn_one(x, int(x[0] > 0))
+assert models[0].neuron_ == models[1].neuron_
+print("perceptron._engines.numba" in sys.modules)
+"""
+    *messages, is_loaded = run_python(code).splitlines()
+    assert is_loaded == str(not breaks)
+    assert ["goes on with NumPy" in message for message in messages] == [True] * breaks

@@ -97,6 +97,10 @@ class FittedAttributes(Locked):
         return self._model
 
     @locked
+    def _swap_in(self, model: Model) -> None:
+        """`_publish`, for a caller that does not hold the lock."""
+        self._publish(model)
+
     def _publish(self, model: Model | None, stream: Stream | None = None) -> None:
         """Take a model over, and put in vars() what Dask-ML copies from there."""
         copied = _for_dask(model) if model else {}
@@ -122,7 +126,6 @@ class RunAttributes(FittedAttributes):
         return self._fitted().logs[0].stop_reason
 
     @property
-    @locked
     def n_epochs_(self) -> int:
         """How many epochs were run, the clean one included. A stream counts as one."""
         return self.n_iter_

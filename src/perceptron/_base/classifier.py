@@ -90,7 +90,7 @@ class Classifier(FittedAttributes, ScikitLearnProtocol):
             )
         with np.errstate(all="ignore"):  # overflow is caught by looking at the weights
             model, warning = self._train(settings, data, labels.classes, encoded)
-        self._publish(model)
+        self._swap_in(model)
         if warning:
             warnings.warn(warning, ConvergenceWarning, stacklevel=2)
         return self
@@ -124,13 +124,15 @@ class Classifier(FittedAttributes, ScikitLearnProtocol):
     @locked
     def predict_proba(self, X: Data) -> Floats:
         """Give each class's probability, in an array of shape (n, classes). Sigmoid only."""
-        return probabilities(self.decision_function(X), self._fitted().is_softmax)
+        model = self._fitted()
+        return probabilities(self._answers(model.net_inputs, X), model.is_softmax)
 
     @available_unless(_lacks_sigmoid)
     @locked
     def predict_log_proba(self, X: Data) -> Floats:
         """Give the logarithms of `predict_proba`, also where that rounds to 0. Sigmoid only."""
-        return log_probabilities(self.decision_function(X), self._fitted().is_softmax)
+        model = self._fitted()
+        return log_probabilities(self._answers(model.net_inputs, X), model.is_softmax)
 
     @available_unless(_lacks_sigmoid)
     @locked

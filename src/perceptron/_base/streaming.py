@@ -1,4 +1,4 @@
-"""`partial_fit` and `learn_one`, for the estimators whose neurons are linear."""
+"""`partial_fit`, `learn_one` and `prune`, for the estimators whose neurons are linear."""
 
 import warnings
 from typing import Self
@@ -7,6 +7,7 @@ import numpy as np
 
 from .._inputs.labels import Labels, are_among, join_classes, read_classes, read_labels
 from .._model.model import Model
+from .._model.pruning import pruned
 from .._settings import Settings
 from .._stream.chunks import Chunk
 from .._stream.records import Stream, takes_single_records
@@ -43,6 +44,24 @@ class Streaming(Classifier):
                 return self
         weights = None if sample_weight is None else [sample_weight]
         self._learn(x, [y], classes, weights, is_one=True)
+        return self
+
+    @locked
+    def prune(self, n_features: int) -> Self:
+        """Keep at most so many of an open model's features, and forget the others' names.
+
+        It keeps those with the largest trained weight, times the square root of how often each was
+        met, where the model has counted that. A key stays or goes with its `has(k)` and `k=0`.
+        A forgotten name can be learnt anew. A trace is forgotten too.
+
+        Examples
+        --------
+        >>> from perceptron import Perceptron
+        >>> model = Perceptron(1, open_vocabulary=True).learn_one({"a": 1, "b": 3, "c": 2}, True)
+        >>> model.prune(2).feature_names_in_.tolist()
+        ['b', 'c']
+        """
+        self._publish(pruned(self._fitted(), n_features))
         return self
 
     def _why_no_stream(self) -> str | None:

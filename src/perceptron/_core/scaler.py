@@ -158,6 +158,15 @@ class Scaler:
             centred=columns[self.still_centred()],
         )
 
+    def with_only(self, columns: Indices) -> "Scaler":
+        """Give a copy with some rising columns, among which are all that those are linked to."""
+        table = np.asfortranarray(self.table[:, columns])
+        statistics = Statistics._make(table)
+        for links in (statistics.partner, statistics.zero_column):
+            links[:] = np.searchsorted(columns, links)  # which leaves 0 as it is
+        centred = np.flatnonzero(statistics.is_centred)
+        return Scaler(table, self.totals.copy(), centred, self.fit_bias, self.is_dense)
+
     def transform_dense(self, block: Floats) -> Floats:
         """Scale some records of a dense table, and learn nothing from them."""
         scaled = np.array(block, np.float64, order="C")

@@ -119,7 +119,9 @@ class Encoder:
         features = Features(values)
         features.row_names = records.row_names
         encoder = replace(self, categories=categories, frame_columns=frame_columns)
-        return Encoded(features, encoder, additions, date_warnings(additions.names, reader))
+        keys = set(table.keys)  # a key such as "word=8/11/2014" is the user's own feature
+        from_cells = [name for name in additions.names if name not in keys]
+        return Encoded(features, encoder, additions, date_warnings(from_cells, reader))
 
     def _require_columns(self, records: Records) -> None:
         """A dict may lack any key. A frame that lacks a column is seldom what the user meant."""

@@ -23,9 +23,9 @@ class Names(dict[Data, int]):
         self._n_unnamed = n_unnamed
         self._columns: Columns = ()  # these two are made when they are asked for
         self._ranks: Indices | None = None
-        self._stems: set[str] = set()  # and these two hold for the first `_n_indexed` names
+        self._stems: set[str] = set()  # so are these two, each of the first so many names
         self._coded_keys: set[str] = set()
-        self._n_indexed = 0
+        self._n_stemmed = self._n_coded = 0
         self.warned_keys: set[str] = set()  # whose dates were read as text
 
     @property
@@ -59,23 +59,23 @@ class Names(dict[Data, int]):
 
     def coded_keys(self) -> set[str]:
         """Give the keys that have a category of digits, such as `zip` for `zip=33027`."""
-        if self._n_indexed < len(self):
-            self._index()
+        n_names = len(self)
+        if self._n_coded < n_names:
+            for name in itertools.islice(reversed(self), n_names - self._n_coded):
+                may_be_code = type(name) is str and "=" in name and name[-1].isdigit()
+                if may_be_code and (code := _CODE.fullmatch(name)):
+                    self._coded_keys.add(code[1])
+            self._n_coded = n_names
         return self._coded_keys
 
     def may_have_key(self, key: Data) -> bool:
         """Tell whether some feature could have come from this key."""
-        self._index()
-        return key in self or _stem(str(key)) in self._stems
-
-    def _index(self) -> None:
         n_names = len(self)
-        for name in map(str, itertools.islice(reversed(self), n_names - self._n_indexed)):
+        for name in map(str, itertools.islice(reversed(self), n_names - self._n_stemmed)):
             if (stem := _stem(name)) != name:
                 self._stems.add(stem)
-                if code := _CODE.fullmatch(name):
-                    self._coded_keys.add(code[1])
-        self._n_indexed = n_names
+        self._n_stemmed = n_names
+        return key in self or _stem(str(key)) in self._stems
 
 
 def renamed(record: Mapping[Data, Data], key_type: type) -> dict[Data, Data]:

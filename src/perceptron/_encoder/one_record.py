@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from .._core.standardize import FLAG, INDICATOR, MEASUREMENT, Statistics
 from .._inputs.cells import Cells
@@ -12,14 +12,18 @@ from .dates import keys_of_unsure_dates
 from .kinds import Link, derived_name, kind_brought
 from .reader import Reader
 
+_UNKNOWN = itertools.repeat(-1)  # the column of each name that the model lacks
+_Derived = dict[str, tuple[float, str]]  # each derived feature's name, with its kind and its key
 
-class NewRecord(NamedTuple):
+
+@dataclass(slots=True)
+class NewRecord:
     """A single record to learn from, without its derived features."""
 
     cells: Cells
     new_names: Sequence[Data] = ()
     links: Sequence[Link] = ()
-    linked_columns: Sequence[int] = ()  # those of its derived features
+    linked_columns: Sequence[int] = ()  # those of its derived features that the model has
 
 
 def one_to_predict(x: Mapping[Data, Data], reader: Reader) -> Cells | None:
@@ -28,7 +32,7 @@ def one_to_predict(x: Mapping[Data, Data], reader: Reader) -> Cells | None:
         names, values = reader.record(x, sorts_keys=False)
     except BadCellError:
         return None
-    columns = [*map(reader.names.get, names, itertools.repeat(-1))]
+    columns = [*map(reader.names.get, names, _UNKNOWN)]
     i = 0
     for _ in range(columns.count(-1)):
         i = columns.index(-1, i)
@@ -37,10 +41,7 @@ def one_to_predict(x: Mapping[Data, Data], reader: Reader) -> Cells | None:
 
 
 def one_to_learn(
-    x: Mapping[Data, Data],
-    reader: Reader,
-    statistics: Statistics | None,
-    sorts_keys: bool,
+    x: Mapping[Data, Data], reader: Reader, statistics: Statistics | None, sorts_keys: bool
 ) -> NewRecord | None:
     """Read one dict and change nothing, or give None if it needs the way of a table.
 
@@ -51,38 +52,59 @@ def one_to_learn(
     except BadCellError:
         return None
     known = reader.names
-    columns = [*map(known.get, names, itertools.repeat(-1))]
-    derived = {}  # each new one's name, with its kind and its key
-    linked_columns = []
-    if statistics:
-        kinds, zero_columns = statistics.kind, statistics.zero_column
-        for name, j, value in zip(names, columns, values):
-            kind = kinds[j] if j >= 0 else FLAG
-            if kind == MEASUREMENT:
-                linked_columns.append(int(statistics.partner[j]))
-                if value:
-                    continue
-            elif kind >= INDICATOR:
-                return None
-            elif value == 1:
-                continue
-            zero_column = int(zero_columns[j]) if j >= 0 else 0
-            linked_columns.append(zero_column)
-            if new_kind := kind_brought(kind, zero_column > 0, value):
-                derived[derived_name(new_kind, name)] = new_kind, name
-    if not derived and -1 not in columns:
-        return NewRecord(Cells(columns, values), (), (), linked_columns)
-
-    unknown = [name for name, j in zip(names, columns) if j < 0]
-    new_names = sorted([*unknown, *derived])
-    new_columns = dict(zip(new_names, itertools.count(len(known))))
-    is_taken = len(new_columns) < len(new_names) or any(map(known.__contains__, derived))
-    if is_taken or keys_of_unsure_dates(unknown, reader):
+    columns = [*map(known.get, names, _UNKNOWN)]
+    record = NewRecord(Cells(columns, values))
+    derived = _derived_features(record, names, columns, statistics) if statistics else {}
+    if derived is None:
         return None
-    links = [
-        Link(kind, new_columns[name], new_columns[key] if key in new_columns else known[key])
-        for name, (kind, key) in derived.items()
-    ]
-    linked_columns += [each.column for each in links]
-    columns = [*map(new_columns.get, names, columns)]
-    return NewRecord(Cells(columns, values), new_names, links, linked_columns)
+
+    new_names: list[Data] = []
+    i = 0
+    for _ in range(columns.count(-1)):
+        i = columns.index(-1, i)
+        if names[i] not in x and keys_of_unsure_dates([names[i]], reader):
+            return None
+        columns[i] = len(known) + len(new_names)
+        new_names.append(names[i])
+    record.new_names = new_names
+    if not derived and (len(new_names) < 2 or new_names == sorted(new_names)):
+        return record
+
+    new_names += derived
+    new_names.sort()
+    new_columns = dict(zip(new_names, itertools.count(len(known))))
+    columns[:] = map(new_columns.get, names, columns)
+    record.links = links = []
+    for name, (kind, key) in derived.items():
+        if name in known or len(new_columns) < len(new_names):  # another feature has that name
+            return None
+        key_column = new_columns[key] if key in new_columns else known[key]
+        links.append(Link(kind, new_columns[name], key_column))
+    return record
+
+
+def _derived_features(
+    record: NewRecord, names: list[Data], columns: list[int], statistics: Statistics
+) -> _Derived | None:
+    """Note the columns of the record's derived features, and give those that the model lacks.
+
+    Give None if the record has a derived feature itself.
+    """
+    kinds, partners = statistics.kind, statistics.partner
+    derived = {}
+    record.linked_columns = linked_columns = []
+    for j, value, name in zip(columns, record.cells.values, names):
+        kind = kinds[j] if j >= 0 else FLAG
+        if kind == FLAG and value == 1:
+            continue
+        if kind == MEASUREMENT:
+            linked_columns.append(int(partners[j]))
+            if value:
+                continue
+        elif kind >= INDICATOR:
+            return None
+        zero_column = int(statistics.zero_column[j]) if j >= 0 else 0
+        linked_columns.append(zero_column)
+        if new_kind := kind_brought(kind, zero_column > 0, value):
+            derived[derived_name(new_kind, name)] = new_kind, name
+    return derived

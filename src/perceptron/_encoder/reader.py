@@ -8,6 +8,7 @@ from .._inputs.numbers import LARGEST_SAFE_INTEGER, BadCellError, is_missing
 from .._types import Data
 from .cells import (
     LISTS,
+    MOST_FEATURES,
     Values,
     category_of,
     features_of,
@@ -38,6 +39,7 @@ class Reader:
         self.allows_gaps = not (is_numbered and standardizes)  # which would take a gap for a 0
         self.categories = categories
         self._known_categories: dict[tuple[str, str], Values] = {}
+        self._had_only_numbers = True  # the last record, so that the next is likely to as well
 
     def keys_of_codes(self) -> Set[str]:
         """Give the keys under which a number may be more than its own feature."""
@@ -48,17 +50,18 @@ class Reader:
 
     def record(self, x: Mapping[Data, Data], sorts_keys: bool) -> tuple[list[Data], list[float]]:
         """Give one record's features and their values, or raise a `BadCellError`."""
-        if self.key_type is str:
+        if len(x) > MOST_FEATURES and self.key_type is str:
             require_few(len(x))
         if [*map(type, x)].count(self.key_type) < len(x):
             x = renamed(x, self.key_type)
-        keys = sorted(x) if sorts_keys else list(x)
         keys_of_codes = self.keys_of_codes()
-        if not keys_of_codes or keys_of_codes.isdisjoint(keys):
+        if self._had_only_numbers and (not keys_of_codes or keys_of_codes.isdisjoint(x)):
+            keys = sorted(x) if sorts_keys else list(x)
             values = plain_values([*map(x.get, keys)] if sorts_keys else x.values())
             if values is not None:
                 return keys, values
-        features = self._of_cells(x, keys_of_codes)
+        features = self._of_cells(x, keys_of_codes, sorts_keys)
+        self._had_only_numbers = features.keys() == x.keys()
         return list(features), list(features.values())
 
     def features(self, key: Data, cell: Data) -> Values:
@@ -68,7 +71,7 @@ class Reader:
         if self.key_type is int:
             return self._under_numbered_key(key, cell)
         if not isinstance(cell, str) and isinstance(cell, Mapping):
-            return self._of_cells(flattened({key: cell}), self.keys_of_codes())
+            return self._of_cells(flattened({key: cell}), self.keys_of_codes(), sorts_keys=True)
         if key in self.categories and not isinstance(cell, LISTS):
             return self._marked_category(key, cell)
         if isinstance(cell, str):
@@ -92,14 +95,17 @@ class Reader:
             return dict.fromkeys(features, category)
         return {name: name for name in features}
 
-    def _of_cells(self, x: Mapping[Data, Data], keys_of_codes: Set[str]) -> Values:
+    def _of_cells(
+        self, x: Mapping[Data, Data], keys_of_codes: Set[str], sorts_keys: bool
+    ) -> Values:
         found: Values = {}
         n_features = 0
-        for key in sorted(x):
+        known_categories = self._known_categories
+        for key in sorted(x) if sorts_keys else x:
             cell = x[key]
             kind = type(cell)
             if kind is str:
-                features = self._known_categories.get((key, cell)) or self._remembered(key, cell)
+                features = known_categories.get((key, cell)) or self._remembered(key, cell)
             elif (
                 (kind is float or kind is int)
                 and -LARGEST_SAFE_INTEGER < cell < LARGEST_SAFE_INTEGER
@@ -109,7 +115,7 @@ class Reader:
                 n_features += 1
                 continue
             elif self.key_type is str and isinstance(cell, Mapping):
-                return self._of_cells(flattened(x), keys_of_codes)
+                return self._of_cells(flattened(x), keys_of_codes, sorts_keys)
             else:
                 features = self.features(key, cell)
             found.update(features)

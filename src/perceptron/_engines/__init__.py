@@ -8,7 +8,7 @@ import logging
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Protocol, TypeAlias
+from typing import Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
@@ -45,9 +45,12 @@ def choose_engine(name: EngineName, certain_visits: int, threads: int) -> Engine
 
 
 class RecordVisitor(Protocol):
+    is_spent: bool  # ask for a new one, which will be faster
+
     def learn_one(self, cells: Cells, label: int, weight: float) -> None: ...
 
 
+@runtime_checkable
 class Estimating(Protocol):
     """A compiled visitor also predicts."""
 
@@ -60,11 +63,29 @@ class Estimating(Protocol):
 def record_visitor(
     name: EngineName, options: VisitOptions, layer: Layer, scaler: Scaler | None
 ) -> RecordVisitor:
-    """Give the engine for single records, which `"auto"` never keeps waiting for a compiler."""
-    if name != "numba":
-        return python.Visitor(options, layer, layer.weights, scaler)
-    visitor: RecordVisitor = load_numba().Visitor(options, layer, scaler)
-    return visitor
+    """Give the engine for single records."""
+    if name == "numba":
+        visitor: RecordVisitor = load_numba().Visitor(options, layer, scaler)
+        return visitor
+    if name == "auto":
+        return automatic.record_visitor(options, layer, scaler)
+    return python.Visitor(options, layer, layer.weights, scaler)
+
+
+class _CountingVisitor(python.Visitor):
+    """Python's engine, until the work that it has done would have paid for Numba."""
+
+    def __init__(
+        self, options: VisitOptions, layer: Layer, scaler: Scaler | None, work: list[float]
+    ) -> None:
+        super().__init__(options, layer, layer.weights, scaler)
+        self._work = work
+        self._work_per_cell = 2 if scaler else 0.1
+
+    def learn_one(self, cells: Cells, label: int, weight: float, t: int = 0) -> None:
+        self._work[0] += 15 + self._work_per_cell * len(cells.values)
+        self.is_spent = self._work[0] > NUMBA_START_UP
+        super().learn_one(cells, label, weight, t)
 
 
 class Automatic:
@@ -75,6 +96,22 @@ class Automatic:
         self.numba_error: ImportError | None = None
         self.has_advised = False
         self.worth_it: set[object] = set()  # kinds of work: Numba compiles once for each
+        self.record_work: dict[object, list[float]] = {}  # on single records, for each kind
+
+    def record_visitor(
+        self, options: VisitOptions, layer: Layer, scaler: Scaler | None
+    ) -> RecordVisitor:
+        kind = options.exact, options.sigmoid, layer.multiclass, layer.n_neurons > 1, not scaler
+        work = self.record_work.setdefault(kind, [0.0])
+        if work[0] <= NUMBA_START_UP:
+            return _CountingVisitor(options, layer, scaler, work)
+        if not self.numba_error:
+            try:
+                return record_visitor("numba", options, layer, scaler)
+            except ImportError as error:
+                self.numba_error = error
+        self._advise()
+        return record_visitor("numpy", options, layer, scaler)
 
     def run(
         self,
@@ -100,11 +137,12 @@ class Automatic:
             self.work += work
             if work * certain_visits / n_rows > 2 * NUMBA_START_UP:
                 self.worth_it.add(kind)
-        self._advise()
+        if self.work > 2 * NUMBA_START_UP:
+            self._advise()
 
     def _advise(self) -> None:
         """Say once why Numba is not in use, when it would have saved much time."""
-        if not self.numba_error or self.has_advised or self.work <= 2 * NUMBA_START_UP:
+        if not self.numba_error or self.has_advised:
             return
         self.has_advised = True
         logging.getLogger("perceptron").warning(

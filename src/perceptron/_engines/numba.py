@@ -97,6 +97,8 @@ class _Row:
 class Visitor:
     """Passes single records to the same loop as a table's."""
 
+    is_spent = False
+
     def __init__(self, options: VisitOptions, layer: Layer, scaler: Scaler | None) -> None:
         self._state = State.of(options, layer, layer.weights, scaler)
         self.z: Floats = self._state.scoring.z

@@ -107,6 +107,8 @@ def views_of(layer: Layer, scoring: Weights) -> tuple[Layer, Weights]:
 class Visitor:
     """Visits records one by one with a layer, in place."""
 
+    is_spent = False
+
     def __init__(
         self, options: VisitOptions, layer: Layer, scoring: Weights, scaler: Scaler | None
     ) -> None:

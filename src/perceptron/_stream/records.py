@@ -1,7 +1,6 @@
 """`learn_one`, by the fast path."""
 
 from collections.abc import Mapping
-from typing import cast
 
 import numpy as np
 
@@ -52,8 +51,8 @@ class Stream:
         layer, scaler = model.layer, model.scaler
         self._visitor = record_visitor(settings.engine, self._options, layer, scaler)
         self._backup = Backup(model)
-        is_compiled = settings.engine == "numba"
-        self.predictor = Predictor(model, cast(Estimating, self._visitor) if is_compiled else None)
+        compiled = self._visitor if isinstance(self._visitor, Estimating) else None
+        self.predictor = Predictor(model, compiled)
         self._layer = layer.view()
         self._counts = view_of(scaler.counts) if scaler else None
         self._submodels = layer.submodels
@@ -87,6 +86,8 @@ class Stream:
         is_plain_weight = isinstance(sample_weight, (float, int)) and 0 < sample_weight < _HEAVIEST
         if label is None or not is_plain_weight or not self._class_weights[label]:
             return False
+        if self._visitor.is_spent:  # the way of a chunk ends by making a new `Stream`
+            return False
         record = self._read(x)
         if record is None or not self._fits_arrays(record):
             return False
@@ -118,7 +119,7 @@ class Stream:
 
     def _fits_arrays(self, record: NewRecord) -> bool:
         """Tell whether the model's arrays can take the record as they are."""
-        if record.new_names and self._model.n_features + len(record.new_names) > self._width:
+        if self._reader and len(self._reader.names) + len(record.new_names) > self._width:
             return False
         counts = self._counts
         if counts is None:
@@ -133,6 +134,8 @@ class Stream:
         if self._options.l2 and may_change_every_weight(self._options, self._model.layer, 1):
             return ALL
         columns = [*record.cells.columns, *record.linked_columns, *self._centred]
+        if record.links:
+            columns += [each.column for each in record.links]
         return np.fromiter(columns, np.intp, len(columns))
 
     def _add_names(self, record: NewRecord) -> None:

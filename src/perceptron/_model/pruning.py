@@ -1,0 +1,78 @@
+"""`prune`: forget the features that matter least.
+
+The size of a weight alone would keep rare ids, whose one update was large, and drop common words.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .._core.standardize import INDICATOR, ZERO
+from .._encoder.encoder import Encoder
+from .._encoder.names import Names
+from .._inputs.options import is_whole
+from .._types import Data, Floats, Indices
+from .model import Model
+from .shares import importances
+
+
+def pruned(model: Model, n_features: Data) -> Model:
+    """Give a model with at most so many features. The old one is left as it was."""
+    if not is_whole(n_features, 1):
+        raise ValueError(f"n_features must be a whole number, 1 or more; got {n_features!r}.")
+    encoder = model.encoder
+    if encoder is None:
+        raise ValueError(
+            "Only a model that was trained with open_vocabulary=True can forget features. "
+            "Drop columns from the table instead, and fit again."
+        )
+    if model.n_features <= n_features:
+        return model
+    model = model.without_spare_columns()
+    columns = _best_columns(*_merits_and_keys(model), int(n_features))
+
+    layer = model.layer.copy(columns)
+    layer.weights.update_norm_bound()
+    if layer.weights.squared_length.any():
+        layer.weights.measure_length()
+    return replace(
+        model,
+        layer=layer,
+        scaler=model.scaler.with_only(columns) if model.scaler else None,
+        encoder=_with_only(encoder, columns),
+        logs=tuple(log._replace(steps=None, stop_reason="max_epochs") for log in model.logs),
+        batch_buffer=None,
+    )
+
+
+def _merits_and_keys(model: Model) -> tuple[Floats, Indices]:
+    """Give each feature's merit, and the column of the key that it stays or goes with."""
+    merits = importances(model)
+    keys = np.arange(model.n_features)
+    if model.scaler:
+        statistics = model.scaler.statistics
+        is_derived = statistics.kind >= INDICATOR
+        keys[is_derived] = statistics.partner[is_derived]
+        times_met = np.where(statistics.kind == ZERO, 0, statistics.non_zeros[keys])
+        times_met[is_derived] += statistics.zeros[keys[is_derived]]
+        merits *= np.sqrt(times_met)
+    return merits, keys
+
+
+def _best_columns(merits: Floats, keys: Indices, n_features: int) -> Indices:
+    """Take the keys by their best feature's merit, and pass over one whose features do not fit."""
+    sizes = np.bincount(keys, minlength=len(keys)).tolist()
+    is_kept = [False] * len(keys)
+    n_left = n_features
+    for key in keys[np.argsort(-merits, kind="stable")].tolist():
+        if not is_kept[key] and sizes[key] <= n_left:
+            is_kept[key] = True
+            n_left -= sizes[key]
+    return np.flatnonzero(np.array(is_kept)[keys])
+
+
+def _with_only(encoder: Encoder, columns: Indices) -> Encoder:
+    old_names = list(encoder.names)
+    names = Names([old_names[j] for j in columns.tolist()])
+    frame_columns = tuple(filter(names.may_have_key, encoder.frame_columns))
+    return replace(encoder, names=names, frame_columns=frame_columns)
