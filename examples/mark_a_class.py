@@ -2,13 +2,13 @@
 
 Run `python mark_a_class.py FOLDER` once for the handouts, and again when the answers are in.
 
-    you give   FOLDER/students.txt   an id on each line; without it, student001 to student120
+    you give   FOLDER/students.txt   an id on each line
                FOLDER/answers/       files with the id in their name, or in that of their folder
     it writes  FOLDER/handouts/      an .xlsx worksheet for each student
                FOLDER/feedback/      a text for each student
                FOLDER/grades.csv     for a learning platform to import
 
-With no folder, it marks the made-up answers of four students.
+With no folder, it marks the made-up answers of five students.
 """
 
 import csv
@@ -33,9 +33,14 @@ SPREADSHEETS = (".xlsx", ".ods", ".csv")
 
 
 class Result(NamedTuple):
-    comment: str  # for the grade book
+    summary: str  # for the student, and for the grade book unless there is a doubt
     details: str = ""  # for the student
     grade: float | None = None
+    doubt: str | None = None  # for the teacher
+
+    @property
+    def comment(self) -> str:
+        return self.doubt or self.summary
 
 
 def exercise_for(student: str) -> Trace:
@@ -61,7 +66,7 @@ def exercise_for(student: str) -> Trace:
 
 def read_students(path: Path) -> list[str]:
     if not path.exists():
-        return [f"student{number:03}" for number in range(1, 121)]
+        sys.exit(f"There is no {path}. List the students' ids in it, one on each line.")
     lines = path.read_text(encoding="utf-8-sig").splitlines()
     return [line.strip() for line in lines if line.strip()]
 
@@ -112,13 +117,15 @@ def marked(exercise: Trace, files: list[Path]) -> Result:
     except (OSError, ValueError) as error:
         return Result("Not marked: the feedback says what is wrong with the file.", str(error))
     details, _, score_in_words = str(mark).rpartition("\n")
+    if mark.doubt:
+        return Result(score_in_words, details, doubt=mark.doubt)
     return Result(score_in_words, details, round(FULL_MARKS * mark.score, 1))
 
 
 def write_feedback(results: dict[str, Result], folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     for student, result in results.items():
-        text = f"{result.comment}\n\n{result.details}".strip()
+        text = f"{result.summary}\n\n{result.details}".strip()
         (folder / f"{student}.txt").write_text(f"{text}\n", encoding="utf-8")
 
 
@@ -141,16 +148,19 @@ def run_class(folder: Path) -> None:
     write_grades(results, folder / "grades.csv")
     for student, result in results.items():
         print(f"{student}  {result.comment}")
+    if doubted := [student for student, result in results.items() if result.doubt]:
+        print(f"Look at the answers of: {', '.join(doubted)}")
 
 
 def make_up_a_class(folder: Path) -> None:
-    """One answer is right, one stops half way, one is no table, and one is missing."""
-    (folder / "students.txt").write_text("s1\ns2\ns3\ns4\n", encoding="utf-8")
+    """One answer is right, one stops half way, one is no table, one is missing, and one is odd."""
+    (folder / "students.txt").write_text("s1\ns2\ns3\ns4\ns5\n", encoding="utf-8")
     answers = folder / "answers"
     answers.mkdir()
     exercise_for("s1").to_excel(answers / "s1.xlsx")
     exercise_for("s2")[:6].to_csv(answers / "Week 1_S2 (final).csv")
     (answers / "s3.xlsx").write_text("I will send it tomorrow.", encoding="utf-8")
+    exercise_for("s5").styled(first_row=1, weights="before").to_excel(answers / "s5.xlsx")
 
 
 if __name__ == "__main__":

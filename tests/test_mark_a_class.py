@@ -121,3 +121,21 @@ def test_whatever_comes_back_is_marked_or_reported(tmp_path, capsys):
     printed = capsys.readouterr().out
     assert "Whose is 'Book1.csv'?" in printed
     assert "Whose is 's1 and s8.csv'?" in printed
+
+
+def test_a_doubted_answer_gets_no_grade_and_is_listed(tmp_path, capsys):
+    hand_out(tmp_path, ["ann", "bob"])
+    hand_in(tmp_path / "answers" / "ann.xlsx", worked(tmp_path, "ann"))
+    odd = [step | {"output": 2 * step["output"] - 1} for step in worked(tmp_path, "bob")]
+    hand_in(tmp_path / "answers" / "bob.xlsx", odd)
+    run_class(tmp_path)
+    assert grades_in(tmp_path) == {"ann": "100.0", "bob": ""}
+    assert "grade it by hand" in (tmp_path / "grades.csv").read_text(encoding="utf-8")
+    assert "by hand" not in feedback_for(tmp_path, "bob")
+    assert capsys.readouterr().out.endswith("Look at the answers of: bob\n")
+
+
+def test_without_a_list_of_students_it_stops(tmp_path):
+    with pytest.raises(SystemExit, match="There is no .*students.txt"):
+        run_class(tmp_path)
+    assert not list(tmp_path.iterdir())

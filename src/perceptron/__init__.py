@@ -6,7 +6,7 @@ To see what runs, read `rule.py`, then `visit` in `_core/visit.py`, then `fit` i
 from . import plot
 from ._activations import sigmoid, sign, step
 from ._boundary import DecisionBoundary
-from ._errors import ConvergenceWarning, NotFittedError
+from ._errors import ConvergenceWarning, DivergenceError, NotFittedError
 from ._load import load
 from ._marking.marking import Mark
 from ._marking.sheet import Slip
@@ -24,6 +24,7 @@ __version__ = "0.4.0"
 __all__ = [
     "ConvergenceWarning",
     "DecisionBoundary",
+    "DivergenceError",
     "Epoch",
     "KernelPerceptron",
     "Mark",

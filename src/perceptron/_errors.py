@@ -3,7 +3,7 @@
 import functools
 import importlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import ModuleType
 
 import numpy as np
@@ -13,6 +13,18 @@ from ._types import Floats
 
 class ConvergenceWarning(UserWarning):
     """`fit` did not converge, or its model is poor. The message says why, and what to try."""
+
+
+class DivergenceError(ValueError):
+    """Training diverged. The message says how, and what to try.
+
+    Attributes
+    ----------
+    losses : sequence of float
+        In `fit`, the loss of each epoch so far.
+    """
+
+    losses: Sequence[float] = ()
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -45,9 +57,9 @@ def _joined_with(other: type) -> type[NotFittedError]:
     return type("NotFittedError", (NotFittedError, other), {"__module__": "perceptron"})
 
 
-def diverged(symptom: str, could_tune: bool = False) -> ValueError:
+def diverged(symptom: str, could_tune: bool = False) -> DivergenceError:
     other = ', or with learning_rate="auto", which sets its own' if could_tune else ""
-    return ValueError(
+    return DivergenceError(
         f"Training diverged: {symptom}. Start afresh with a smaller learning_rate{other}."
     )
 

@@ -191,7 +191,8 @@ class Trace(Table[Step]):
         Mark
             Its `slips` are the cells that are wrong or unreadable, but for those that follow from
             the student's own earlier cells. Its `score` is from 0 to 1. Print it for feedback,
-            whose last line says how the score came about.
+            whose last line says how the score came about. If the answer needs a teacher's look,
+            `doubt` says why, and the score is NaN.
         """
         return mark(self._rows, self._layout, table, places)
 

@@ -10,6 +10,7 @@ from cases import STUDENTS
 from fuzzing import only_our_refusals
 from hypothesis import given
 from hypothesis import strategies as st
+from students import is_right
 
 from perceptron import Perceptron
 
@@ -92,7 +93,7 @@ def test_the_round_trip(check):
 
 
 def test_a_signed_table_from_windows(check):
-    assert check("z;y·z\n0;0\n8,6;-8,6\n0,7;0,7\n".encode("cp1252"), TRACE.signed()).ok
+    assert is_right(check("z;y·z\n0;0\n8,6;-8,6\n0,7;0,7\n".encode("cp1252"), TRACE.signed()))
 
 
 @pytest.mark.parametrize("name", ["a;=2+3;b", 'a; "@b"', "a;-1;+c", "=1;=2"])
@@ -108,14 +109,14 @@ def test_no_formula_follows_a_semicolon(name, check):
 
 def test_pandas_reads_a_worksheet():
     frame = pd.read_csv(io.StringIO(TRACE.worksheet().to_csv()), header=None)
-    assert frame.shape == (10, 13)
+    assert frame.shape == (12, 13)
     assert frame.iloc[-1, :6].tolist() == ["1", "2", "4", "3", "7", "1"]
 
 
 def test_three_decimal_places_are_not_taken_for_thousands(check):
     trace = Perceptron(1, trace=True).fit([[1.125]], [1]).trace_[:1]
     for text in ("z,w1\n0,1.125", "z;w1\n0;1,125", 'z,w1\n"0,0","1,125"'):
-        assert check(text, trace).ok
+        assert is_right(check(text, trace))
 
 
 @pytest.mark.parametrize(
@@ -154,7 +155,7 @@ def test_refusals(content, message, check):
 @pytest.mark.parametrize("cell", ["?", "???", "#REF!", "#DIV/0!", "#N/A"])
 def test_a_line_with_only_an_unreadable_answer_is_no_remark(cell, check):
     assert check(lines("z", "0", cell, "0.7")).slips == ((1, "z", 8.6, cell),)
-    assert check(lines("z", "0", "Why?", "8.6", "0.7", cell)).ok
+    assert is_right(check(lines("z", "0", "Why?", "8.6", "0.7", cell)))
 
 
 def test_a_missing_file_is_an_os_error(tmp_path):

@@ -16,6 +16,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from paths import FIXTURES
+from students import is_right
 from traces import FAMILY, cells_of
 
 from perceptron import DecisionBoundary, MultiClass, Neuron, Perceptron
@@ -107,9 +108,10 @@ def test_every_export_of_a_worksheet_opens_with_its_rules():
         "e = d - output.",
         "Update: w = w + rate*e*x, and bias = bias + rate*e.",
         "A tie, z = 0, counts as negative.",
+        "A line shows the weights after its step.",
     ]
-    assert sheet.to_text().splitlines()[:5] == str(sheet).splitlines()[:5] == lines
-    assert list(csv.reader(io.StringIO(sheet.to_csv())))[:5] == [
+    assert sheet.to_text().splitlines()[:6] == str(sheet).splitlines()[:6] == lines
+    assert list(csv.reader(io.StringIO(sheet.to_csv())))[:6] == [
         [line, *[""] * 12] for line in lines
     ]
     markdown = MarkdownIt().enable("table").render(sheet.to_markdown())
@@ -245,7 +247,7 @@ def test_a_sigmoid_carried_at_three_places_is_right(seed, left_out):
         return Decimal(value).quantize(Decimal("0.001"), ROUND_HALF_UP)
 
     rows = by_hand(X, y, 3, Decimal("0.1"), sigmoid, write)
-    assert trace.check(without(rows, *left_out.split())).ok
+    assert is_right(trace.check(without(rows, *left_out.split())))
 
 
 def test_a_sigmoid_slip_is_carried_with_every_digit_and_written_short():
@@ -259,26 +261,26 @@ def test_a_sigmoid_slip_is_carried_with_every_digit_and_written_short():
 
 def test_an_unfinished_sheet_has_no_slip_but_is_not_ok():
     mark = TRACE.check({"z": [0]})
-    assert (mark.ok, mark.slips, mark.score) == (False, (), 0)
-    assert str(mark).splitlines()[0] == "Unfinished: no slip, but 5 answers left out."
+    assert (mark.ok, mark.slips, mark.score) == (False, (), 1 / 42)
+    assert str(mark).splitlines()[0] == "Unfinished: no slip, but 41 answers left out."
     mark = TRACE.check({"z": [0, 8.6, 0.7, 2.2, -0.8, 0.7]})
-    assert (mark.ok, mark.score) == (True, 6 / 42)
+    assert (mark.ok, mark.score) == (False, 6 / 42)
 
 
 def test_dashes_and_blanks_under_a_weight():
     errors, trace = [1, -1, 0], TRACE[:3]
-    assert trace.check({"error": errors, "w1": [0.7, 0.5, "-"], "b": [0.1, 0, None]}).ok
+    assert is_right(trace.check({"error": errors, "w1": [0.7, 0.5, "-"], "b": [0.1, 0, None]}))
     assert trace.check({"error": errors, "w1": [0.7, "-", "-"]}).slips == ((1, "w1", 0.5, 0.7),)
     assert trace.check({"error": errors, "w1": [0.7, None, 0.5]}).score == 5 / 21
-    assert not trace.check({"error": [1, -1, None], "w1": [0.7, 0.5, None]}).ok
-    assert trace.styled(weights="change").check({"w1": [0.7, -0.2, "-"]}).ok
+    assert not is_right(trace.check({"error": [1, -1, None], "w1": [0.7, 0.5, None]}))
+    assert is_right(trace.styled(weights="change").check({"w1": [0.7, -0.2, "-"]}))
 
 
 @pytest.mark.parametrize("numbers", [[0, 1, 2] * 2, [1, 2, 3] * 2, [1, 2, 3, 4, 5, 6]])
 def test_rows_may_be_numbered_from_1(numbers):
     table = {"row": numbers, "error": [1, -1, 0, 0, 0, 0]}
-    assert TRACE.check(table).ok
-    assert TRACE.styled(first_row=1).check(table).ok
+    assert is_right(TRACE.check(table))
+    assert is_right(TRACE.styled(first_row=1).check(table))
     assert TRACE.check(table | {"row": [*numbers[:5], 9]}).step == 5
 
 
@@ -286,9 +288,9 @@ def test_rows_may_be_numbered_from_1(numbers):
 def test_weights_before_each_step_are_told_so(z):
     table = z | {"w1": [0, 0.7, 0.5], "bias": [0, 0.1, 0]}
     mark = TRACE[:3].check(table)
-    assert not mark.ok
-    assert "right, but gives the weights before each step" in str(mark)
-    assert TRACE[:3].styled(weights="before").check(table).ok
+    assert not is_right(mark)
+    assert "gives the weights before each step" in mark.doubt
+    assert is_right(TRACE[:3].styled(weights="before").check(table))
 
 
 @pytest.mark.parametrize("left_out", [(), ("z",), ("z", "output", "error")])
@@ -304,12 +306,12 @@ def test_a_float_loop_is_told_of_rounding(left_out, places):
 
 def test_the_pickles_of_version_2_open_and_work():
     old = pickle.loads((FIXTURES / "version-2-values.pickle").read_bytes())
-    assert old["trace"].styled({"z": "net"}).check({"net": [0, 8.6, 0.7, 2.2, -0.8, 0.7]}).ok
+    assert is_right(old["trace"].styled({"z": "net"}).check({"net": [0, 8.6, 0.7, 2.2, -0.8, 0.7]}))
     assert "Update on a mistake: w = w + rate*y*x" in old["worksheet"].to_text()
     assert old["epochs"].to_csv().splitlines()[2] == '1,2,0.5,-0.2,-0.1,0,"pass, fail, pass"'
     assert "w[study] = 0.7 + 0.1*(-1)*2 = 0.5" in old["step"].explain()
-    assert old["hebb"].check({"update": ["yes", "yes"], "w1": [1, 3]}).ok
-    assert (old["right_mark"].ok, old["right_mark"].slips) == (True, ())
+    assert is_right(old["hebb"].check({"update": ["yes", "yes"], "w1": [1, 3]}))
+    assert (is_right(old["right_mark"]), old["right_mark"].slips) == (True, ())
     assert old["wrong_mark"].slips == ((1, "z", 8.6, 8.7),)
     assert str(old["wrong_mark"]).startswith("Epoch 1, row Bo: z should be 8.6, not 8.7.")
     names = ["study", "play", "sleep"]

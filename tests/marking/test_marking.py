@@ -15,6 +15,7 @@ from cases import CORNERS, STUDENTS, for_epochs, tie_heavy
 from fuzzing import anything, only_our_refusals
 from hypothesis import assume, given
 from hypothesis import strategies as st
+from students import is_right, score_unless_doubted
 
 from perceptron import MultiClass, Perceptron
 
@@ -100,7 +101,7 @@ TABLES = [
 )
 def marked_or_refused(scores, trace, table, places):
     with only_our_refusals():
-        scores.append(trace.check(table, places).score)
+        scores.append(score_unless_doubted(trace.check(table, places)))
 
 
 def test_anything_is_marked_or_refused():
@@ -122,7 +123,7 @@ def test_anything_is_marked_or_refused():
     ],
 )
 def test_tables_as_students_type_them(text):
-    assert TRACE[:2].check(pd.read_csv(io.StringIO(text))).ok
+    assert is_right(TRACE[:2].check(pd.read_csv(io.StringIO(text))))
     mark = TRACE.check(pd.read_csv(io.StringIO(text.replace("8.6", "8.7"))))
     assert (mark.step, mark.column, mark.expected, mark.got) == (1, "z", 8.6, 8.7)
 
@@ -158,11 +159,11 @@ def test_rounding():
     trace = for_epochs(1, learning_rate=1, rule="passive_aggressive", trace=True)
     trace = trace.fit([[1, 2]], [1]).trace_
     sixths = ["1/6", Fraction(1, 6), Decimal("0.167"), 0.1667, 0.166, 0.17]
-    assert [trace.check({"w1": [each]}).ok for each in sixths] == [True] * 4 + [False] * 2
-    assert trace.check({"w1": [0.17]}, places=2).ok
-    assert not trace.check({"z": [0.0001]}).ok
+    assert [is_right(trace.check({"w1": [each]})) for each in sixths] == [True] * 4 + [False] * 2
+    assert is_right(trace.check({"w1": [0.17]}, places=2))
+    assert not is_right(trace.check({"z": [0.0001]}))
     small = Perceptron(0.0001, trace=True).fit(*STUDENTS).trace_
-    assert [small[:1].check({"w1": [w]}).ok for w in (0.0001 * 7, 0.001, 0.00071)] == [
+    assert [is_right(small[:1].check({"w1": [w]})) for w in (0.0001 * 7, 0.001, 0.00071)] == [
         True,
         False,
         False,
@@ -202,7 +203,7 @@ def test_a_whole_run_under_the_other_tie_rule_is_recognised():
 
 def test_an_empty_row_is_a_step_left_out_unless_a_gap_fits_better():
     assert TRACE.check({"z": [0, None, 0.9]}).slips == ((2, "z", 0.7, 0.9),)
-    assert TRACE[:2].check({"z": [0, None, 8.6]}).ok
+    assert is_right(TRACE[:2].check({"z": [0, None, 8.6]}))
 
 
 def test_a_gap_does_not_push_a_slip_past_the_end():
@@ -212,8 +213,8 @@ def test_a_gap_does_not_push_a_slip_past_the_end():
 def test_names_and_labels():
     frame = pd.DataFrame([[1, 2], [3, 1]], ["Ann", "start"], ["a", "A"])
     trace = Perceptron(1, trace=True).fit(frame, ["yes", "no"]).trace_
-    assert trace[:2].check({"row": ["ann", 1], "label": ["YES", "no"], "w[A]": [2, 1]}).ok
-    assert trace[1:2].check({"row": ["start"], "w[a]": [-2]}).ok
+    assert is_right(trace[:2].check({"row": ["ann", 1], "label": ["YES", "no"], "w[A]": [2, 1]}))
+    assert is_right(trace[1:2].check({"row": ["start"], "w[a]": [-2]}))
     assert trace.check({"row": ["Bo"], "z": [0]}).expected == "Ann"
     with pytest.raises(ValueError, match=r"Cannot place the column 'W\[a\]'"):
         trace.check({"W[a]": [1]})
@@ -238,8 +239,8 @@ W = [[1, 0.5], [0.5, -1], [0.5, -1]]
 )
 def test_a_column_of_lists_holds_the_weights(lists):
     table = {"w": lists, "bias": [0.5, 0, 0]}
-    assert SHORT.check(table).ok
-    assert SHORT.check(pd.DataFrame(table | {"w": list(lists)})).ok
+    assert is_right(SHORT.check(table))
+    assert is_right(SHORT.check(pd.DataFrame(table | {"w": list(lists)})))
 
 
 def test_wrong_lists_are_wrong_weights():
@@ -259,7 +260,7 @@ def test_lists_for_several_classes():
     """The first record ties, so class a wins and loses x, which class b gains."""
     trace = MultiClass(Perceptron(1, trace=True)).fit([[1, 2], [3, 0], [0, -1]], list("bac")).trace_
     row = {"z": [0, 0, 0], "w": [[-1, -2], [1, 2], [0, 0]], "bias": [-1, 1, 0]}
-    assert trace[:1].check([row]).ok
+    assert is_right(trace[:1].check([row]))
     assert trace[:1].check([row | {"bias": [-1, 1, 5]}]).slips == ((0, "bias[c]", 0, 5),)
 
 
@@ -314,7 +315,7 @@ def test_a_list_of_another_length_is_one_slip():
 
 def test_a_file_may_have_nothing_but_lists(tmp_path):
     pd.DataFrame({"w": W}).to_csv(tmp_path / "answer.csv", index=False)
-    assert SHORT.check(tmp_path / "answer.csv").ok
+    assert is_right(SHORT.check(tmp_path / "answer.csv"))
 
 
 NUMBERINGS = {
@@ -358,7 +359,7 @@ def test_an_extra_row_does_not_stand_in_for_a_missing_one(n):
 
 
 def test_extra_rows_need_no_numbers():
-    assert SHORT.check({"z": [0, 3, 1, 0, -2.5]}).ok
+    assert is_right(SHORT.check({"z": [0, 3, 1, 0, -2.5]}))
     assert SHORT.check({"z": [0, 3, 2, 0, -2.5]}).slips == ((2, "z", 1, 2),)
 
 
@@ -384,7 +385,7 @@ def under_a_start_row(start, *rows):
 def test_a_mistyped_start_costs_a_slip_only_if_the_work_goes_by_it():
     right = [[0, 0, 1, 1, 0.5, 0.5], [3, 1, -1, 0.5, -1, 0], [1, 1, 0, 0.5, -1, 0]]
     mark = SHORT.check(under_a_start_row([0, -1, 0], *right))
-    assert (mark.ok, mark.slips, mark.score) == (False, ((0, "w2", 0, -1),), 1)
+    assert (is_right(mark), mark.slips, mark.score) == (False, ((0, "w2", 0, -1),), 1)
     assert str(mark).startswith("Start row: w2 should be 0, not -1.\n")
 
     carried = [[-1, 0, 1, 1, -0.5, 0.5], [0, 0, 0, 1, -0.5, 0.5], [4, 1, 0, 1, -0.5, 0.5]]

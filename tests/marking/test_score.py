@@ -92,7 +92,6 @@ WANTED = {
     "half": (0.45, 0.55),
     "half, zeros": (0.45, 0.55),
     "zeros": (0, 0.1),
-    "error = 0": (0, 0.1),
     "neighbour": (0, 0.1),
     "neighbour, with x": (0, 0.1),
 }
@@ -100,7 +99,7 @@ WANTED = {
 
 def test_simulated_students_get_what_they_deserve():
     shapes = [{"rule": rule} for rule in RULES]
-    shapes += [{"asked": "weights"}, {"asked": "z"}, {"n_features": 1}, {"n_features": 4}]
+    shapes += [{"asked": "weights"}, {"n_features": 1}, {"n_features": 4}]
     scores = defaultdict(list)
     for seed, shape in enumerate(shapes):
         task = exercise(seed, **shape)
@@ -108,7 +107,9 @@ def test_simulated_students_get_what_they_deserve():
         one_wrong_rule = WRONG_RULES[seed % len(WRONG_RULES)]
         for name, rows in sheets(task, seed).items():
             if name in WANTED or name == one_wrong_rule:
-                scores[name if name in WANTED else "wrong rule"].append(trace.check(rows).score)
+                mark = trace.check(rows)
+                assert mark.doubt is None, (shape, name)
+                scores[name if name in WANTED else "wrong rule"].append(mark.score)
 
     means = {name: mean(each) for name, each in scores.items()}
     missed = {

@@ -2,15 +2,19 @@
 
 import datetime
 import random
+import re
 import sys
 import tracemalloc
 import zipfile
 from html import escape
 
+import odfdo
 import openpyxl
 import pandas as pd
 import pytest
+from cases import peak_bytes
 from fuzzing import only_our_refusals
+from students import is_right, score_unless_doubted
 
 from perceptron import Perceptron
 
@@ -147,7 +151,7 @@ def test_cells_take_the_way_of_a_csv_file(saved):
 
 def test_a_number_is_never_ambiguous_but_text_may_be(saved):
     trace = Perceptron(1, trace=True).fit([[1.125]], [1]).trace_[:1]
-    assert trace.check(saved([["z", "w1"], ["0,0", 1.125]])).ok
+    assert is_right(trace.check(saved([["z", "w1"], ["0,0", 1.125]])))
     with pytest.raises(ValueError, match="1,125 is ambiguous"):
         trace.check(saved([["z", "w1"], [0, "1,125"]]))
 
@@ -166,14 +170,14 @@ def test_a_formula_counts_by_its_value(tmp_path):
     path = xlsx(tmp_path / "a.xlsx", [["z"], [0], [333], [1], [444]])
     edit(path, 't="n"><v>444</v>', 't="str"><f>""</f><v></v>')
     edit(path, "<v>333</v>", "<f>1+2</f><v>3</v>")
-    assert TRACE.check(path).ok
+    assert is_right(TRACE.check(path))
     edit(path, "<v>3</v>", "")
     with pytest.raises(ValueError, match="formula in A3 was saved without its value"):
         TRACE.check(path)
 
     path = ods(tmp_path / "a.ods", [["z"], [0], [3], [1]])
     edit(path, 'office:value="3"', 'office:value="3" table:formula="of:=1+2"')
-    assert TRACE.check(path).ok
+    assert is_right(TRACE.check(path))
 
 
 def test_a_date_or_an_error_is_a_slip(tmp_path):
@@ -280,7 +284,7 @@ def test_any_cells_are_marked_or_refused(saved):
             row[draw.randrange(len(row))] = draw.choice(odd_cells)
         path = saved(rows)
         with only_our_refusals():
-            scores.append(TRACE.check(path).score)
+            scores.append(score_unless_doubted(TRACE.check(path)))
     assert len(scores) >= 10
     assert all(0 <= score <= 1 for score in scores)
 
@@ -309,3 +313,63 @@ def test_the_missing_extra_is_named(saved, tmp_path, monkeypatch):
         TRACE.check(path)
     with pytest.raises(ImportError, match=r"single-neuron\[sheets\]"):
         TRACE.to_excel(tmp_path / "key.xlsx")
+
+
+def test_two_filled_sheets_are_a_doubt_unless_one_is_hidden(tmp_path):
+    path = xlsx(tmp_path / "a.xlsx", [HEADER, [9] * 6], [HEADER, *WORK])
+    assert "two filled attempts" in TRACE.check(path).doubt
+    book = openpyxl.load_workbook(path)
+    book.worksheets[1].sheet_state = "hidden"
+    book.save(path)
+    assert TRACE.check(path).ok
+
+
+def test_a_hidden_sheet_of_an_ods_file_is_passed_over(tmp_path):
+    document = odfdo.Document("spreadsheet")
+    document.body.tables[0].set_values([HEADER, [9] * 6])
+    document.body.append(odfdo.Table("second"))
+    document.body.tables[1].set_values([HEADER, *WORK])
+    document.save(tmp_path / "a.ods")
+    assert "two filled attempts" in TRACE.check(tmp_path / "a.ods").doubt
+    document.set_table_displayed(0, False)
+    document.save(tmp_path / "a.ods")
+    assert TRACE.check(tmp_path / "a.ods").ok
+
+
+def test_formulas_that_no_spreadsheet_has_worked_out_are_refused(tmp_path):
+    path = xlsx(tmp_path / "a.xlsx", [HEADER, [0, 0, "=1-B2", 1, 0.5, 0.5]])
+    with zipfile.ZipFile(path) as archive:
+        (empty,) = re.findall(r"</f>(<v.*?)</c>", archive.read("xl/worksheets/sheet2.xml").decode())
+    edit(path, f"</f>{empty}", "</f><v>0</v>")  # as XlsxWriter stores it
+    formula = ods_row('<table:table-cell table:formula="of:=1-[.B2]"/>')
+    for file in (path, ods(tmp_path / "a.ods", [HEADER], below=formula)):
+        with pytest.raises(ValueError, match="saved without its value"):
+            TRACE.check(file)
+    edit(path, ' fullCalcOnLoad="1"', "")  # a spreadsheet's own 0
+    assert TRACE.check(path).got == 0
+
+
+def test_groups_of_rows_in_an_ods_file(tmp_path):
+    first, second, third = (ods_row("".join(map(ods_cell, row))) for row in WORK)
+    group = "<table:table-row-group>{}</table:table-row-group>".format
+    assert TRACE.check(ods(tmp_path / "a.ods", [HEADER], group(first + group(second)) + third)).ok
+
+
+def test_a_far_note_and_a_repeated_text_take_little_memory(tmp_path):
+    note = ods_row(ods_blanks(6), 90_000) + ods_row(ods_cell("a note"))
+    assert TRACE.check(ods(tmp_path / "a.ods", [HEADER, *WORK], note)).ok
+    path = ods(tmp_path / "b.ods", [HEADER, *WORK], ods_row(ods_cell("x" * 30_000), 50_000))
+
+    def check():
+        with pytest.raises(ValueError, match="characters, too many"):
+            TRACE.check(path)
+
+    assert peak_bytes(check) < 10_000_000
+
+
+def test_a_workbook_in_the_strict_format_is_refused_by_name(tmp_path):
+    path = xlsx(tmp_path / "a.xlsx", [HEADER, *WORK])
+    ordinary = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    edit(path, ordinary, "http://purl.oclc.org/ooxml/officeDocument/relationships")
+    with pytest.raises(ValueError, match="Strict Open XML.*ordinary .xlsx"):
+        TRACE.check(path)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 from cases import STUDENTS, for_epochs
+from students import is_right
 from traces import FAMILY, evaluated
 
 from perceptron import MultiClass, OneVsRest, Perceptron
@@ -127,6 +128,6 @@ def test_a_table_has_every_name_that_a_stream_met():
         [0, 3, 0, -2, 3, 1],
     ]
     assert model.trace_.by_epoch()[0].predictions == (1, 0, 1)
-    assert model.trace_.check({"w[k]": [0, 0, 3]}).ok
+    assert is_right(model.trace_.check({"w[k]": [0, 0, 3]}))
     model = Perceptron(1, open_vocabulary=True, trace=True).learn_one({7: 1}, 1, classes=[0, 1])
     assert [record["w[7]"] for record in model.learn_one({3: 2}, 0).trace_.to_records()] == [1, 1]

@@ -11,6 +11,7 @@ import pytest
 from cases import CORNERS, LINE, STUDENTS, orders, parameters, passengers
 from paths import FIXTURES
 from stream_oracle import TunedStream
+from students import is_right
 
 from perceptron import Neuron, OneVsRest, Perceptron, load
 
@@ -78,7 +79,7 @@ def test_a_pickled_trace_goes_on():
     assert "w1 = 0 + 1*1*(2 - 4)/2^2 = -0.5" in unpickled("standardized_trace").explain()
     assert str(unpickled("epochs")).split()[-3:] == ["pass,", "fail,", "pass"]
     assert "y*z = (-1)*8.6 = -8.6" in trace.signed().explain()
-    assert unpickled("standardized_trace").updates().check({"w1": [-0.5]}).ok
+    assert is_right(unpickled("standardized_trace").updates().check({"w1": [-0.5]}))
 
 
 def test_version_4_traces():

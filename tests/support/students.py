@@ -164,6 +164,15 @@ def sheets(task, seed):
         "neighbour": copied,
         "neighbour, with x": [x | row for x, row in zip(inputs, copied, strict=True)],
     }
-    if "error" in right[0]:
-        answers["error = 0"] = [dict.fromkeys(row) | {"error": 0} for row in right]
     return answers
+
+
+def is_right(mark):
+    """Tell whether the columns that were handed in are whole and right, even if others are not."""
+    return mark.ok or str(mark).startswith("Unfinished: these columns are right")
+
+
+def score_unless_doubted(mark):
+    """Give the score, or 0 for a doubt, which must be the only cause of a NaN."""
+    assert math.isnan(mark.score) == (mark.doubt is not None)
+    return 0 if mark.doubt else mark.score

@@ -64,8 +64,7 @@ class Classifier(FittedAttributes, ScikitLearnProtocol):
         Raises
         ------
         ValueError
-            If the data or a parameter is unusable, or training diverges. It then has the loss of
-            each epoch so far as `losses`.
+            If the data or a parameter is unusable. If training diverges, it is a `DivergenceError`.
 
         Warns
         -----

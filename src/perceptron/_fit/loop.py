@@ -13,7 +13,7 @@ from .._core.training_set import TrainingSet
 from .._core.weights import shrink
 from .._encoder.encoder import Encoded
 from .._engines import Engine, choose_engine
-from .._errors import require_finite_weights
+from .._errors import DivergenceError, require_finite_weights
 from .._exact import grid_of_table
 from .._inputs.features import Features, Rows
 from .._inputs.frames import names_of
@@ -70,9 +70,9 @@ def fit(settings: Settings, data: TrainingSet, classes: Array, encoded: Encoded 
     runs = [Convergence(evaluator, layer, n, budget, replay) for n in layer.submodels]
     try:
         _run_epochs(settings, layer, scaled, runs, tracer or engine)
-    except ValueError as error:  # the losses show how a run diverged
+    except DivergenceError as error:  # the losses show how a run diverged
         worst = max(runs, key=lambda run: run.losses[-1:])
-        vars(error)["losses"] = worst.losses
+        error.losses = worst.losses
         raise
     if settings.keeps_late_mean:
         n_averaged = layer.weights.visits

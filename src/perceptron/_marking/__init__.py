@@ -5,5 +5,6 @@ answers        read its cells
 matching       find the step that each row is about
 sheet          judge each cell; `student_work` carries the student's own numbers forward
 misreadings    the usual causes of a slip; `wrong_rules` has those of a whole table
+doubts         answers that need a teacher, and get no score
 score          the score; `evidence` tells whether any work was shown
 """

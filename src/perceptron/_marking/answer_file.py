@@ -6,7 +6,7 @@ import os
 import re
 import reprlib
 from collections.abc import Iterable, Iterator
-from itertools import islice, zip_longest
+from itertools import groupby, islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,25 +34,34 @@ class _Found(NamedTuple):
     lines: Lines
     sure_marks: str = ""  # these never mark thousands
     likely_marks: str = "."  # if no number tells
+    has_second_sheet: bool = False
 
 
-def read_file(path: str | os.PathLike[str], layout: Layout, n_steps: int) -> HandedIn:
+class AnswerFile(NamedTuple):
+    columns: HandedIn
+    has_second_sheet: bool = False  # with a filled table of its own
+    repeats_header: bool = False
+
+
+def read_file(path: str | os.PathLike[str], layout: Layout, n_steps: int) -> AnswerFile:
     path = Path(path)
     titles = Titles(layout)
     n_cells = n_steps * len(layout.titles)
     most_characters = 1_000_000 + 30 * n_cells
     if is_workbook(path):
-        found = _read_workbook(path, titles, most_characters, most_cells=100_000 + 10 * n_cells)
+        found = _read_workbook(path, layout, most_characters, most_cells=100_000 + 10 * n_cells)
     else:
         found = _read_csv(path, titles, most_characters)
 
     header, *lines = found.lines
+    lines = list(_without_long_gaps(lines, n_steps))
     if len(header) * len(lines) > most_characters:  # as short lines are padded below
         raise TooLargeError(f"{most_characters:,} cells")
     kinds = {}  # of the columns that are known, by their positions
     for i, name in enumerate(header):
         if column := titles.find(name):
             kinds[i] = column.kind
+    repeats_header = any(all(line[i : i + 1] == [header[i]] for i in kinds) for line in lines)
     _clear_remarks(lines, kinds, layout, n_steps)
     if any(_is_number(cell) for line in lines for cell in line[len(header) :]):
         raise ValueError(
@@ -65,26 +74,48 @@ def read_file(path: str | os.PathLike[str], layout: Layout, n_steps: int) -> Han
     columns = [(name, [line[i] for line in padded]) for i, name in enumerate(header)]
     _require_decoded(columns, titles)
     index = ("", [str(n) for n in range(len(lines))])  # as pandas writes it
-    return [column for column in columns if column != index]
+    columns = [column for column in columns if column != index]
+    return AnswerFile(columns, found.has_second_sheet, repeats_header)
 
 
-def _read_workbook(path: Path, titles: Titles, most_characters: int, most_cells: int) -> _Found:
+def _without_long_gaps(lines: Lines, n_steps: int) -> Iterator[list[str]]:
+    """An empty line may stand for a step left out, but there are only so many steps."""
+    for is_filled, some in groupby(lines, any):
+        yield from islice(some, None if is_filled else n_steps)
+
+
+def _read_workbook(path: Path, layout: Layout, most_characters: int, most_cells: int) -> _Found:
     grids = read_sheets(path, most_cells)
     texts = (cell for grid in grids for row in grid for cell in row if isinstance(cell, str))
     if sum(map(len, texts)) > most_characters:
         raise TooLargeError(f"{most_characters:,} characters")
     sheets = [[list(map(text_of, row)) for row in grid] for grid in grids]
-    sheets.sort(key=_n_filled, reverse=True)  # a copy that was worked in goes before the handout
+    titles = Titles(layout)
+    n_titles = [_n_titles_if_filled(sheet, titles, layout) for sheet in sheets]
+    attempts = [sheet for sheet, n in zip(sheets, n_titles) if n and 2 * n > max(n_titles)]
+    sheets = attempts or sheets
     best, top = _find_header(sheets, titles)
     header, *lines = sheets[best][top:]
     # Unlike a line of text, a row cannot run over, so the header is as wide as any.
     width = max(map(len, [header, *lines]))
     header += [""] * (width - len(header))
-    return _Found([header, *lines], sure_marks=".")
+    return _Found([header, *lines], sure_marks=".", has_second_sheet=len(attempts) > 1)
 
 
-def _n_filled(lines: Lines) -> int:
-    return sum(text != "" for line in lines for text in line)
+def _n_titles_if_filled(sheet: Lines, titles: Titles, layout: Layout) -> int:
+    """Count the titles of a sheet's table, or give 0 if it has none or is only the handout."""
+    try:
+        _, top = _find_header([sheet], titles)
+    except ValueError:
+        return 0
+    header, *lines = sheet[top:]
+    columns = [titles.find(name) for name in header]
+    for line in lines:
+        answers = [text for column, text in zip(columns, line) if column in layout.answers]
+        is_start = any(text.casefold() in START for text in line)
+        if not is_start and any(_ATTEMPT.match(text) or text in YES_OR_NO for text in answers):
+            return len(set(columns) - {None})
+    return 0
 
 
 def _read_csv(path: Path, titles: Titles, most_characters: int) -> _Found:

@@ -129,7 +129,8 @@ def is_list_of_numbers(text: str) -> bool:
 def _are_mostly_numbers(cells: list[str]) -> bool:
     filled = [text for text in cells if text]
     numbers = [text for text in filled if read_number(text) is not None or is_list_of_numbers(text)]
-    return len(numbers) > 0 and len(numbers) >= len(filled) / 2
+    is_note = len(numbers) == 1 and len(cells) > 1  # such as a student's number
+    return bool(numbers) and not is_note and len(numbers) >= len(filled) / 2
 
 
 class Titles:
@@ -223,6 +224,10 @@ def _read_cell(kind: str, text: str, step: Step) -> Cell:
         return matches[0] if matches else None
     if kind in WEIGHTS and text in DASHES:
         return UNCHANGED
+    if kind == "output" and not step._context.smooth and text.casefold() in ("true", "false"):
+        return (
+            1.0 if text.casefold() == "true" else float(step._context.activation_facts.low_target)
+        )
     return read_number(text)
 
 

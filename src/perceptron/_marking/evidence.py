@@ -7,8 +7,6 @@ from .answers import is_bias, is_one_of
 from .sheet import Sheet
 from .wrong_rules import FirstWeights
 
-NOTHING = (None, 0, "no", "none")  # what one may write without working anything out
-
 
 class Evidence:
     """Counts the answers that show learning: a weight that has changed, or its effect on z.
@@ -26,13 +24,15 @@ class Evidence:
             self._idle.append(dict(work.due))
 
         true_run = [sheet.layout.cells(step) for step in sheet.steps]
-        moving = set().union(*self._moved(true_run))
-        self._run_has_any = bool(moving)
-        self._columns = self._most_telling(moving & sheet.handed_in)
+        moving = set().union(*self._moved(true_run)) & sheet.handed_in
+        biases = {  # which move alike whatever x is
+            each for each in moving if each.kind in WEIGHTS and is_bias(each.position, sheet.layout)
+        }
+        self._columns = (moving - biases) or moving
         self._shown = list(self._moved([row.got for row in sheet.rows]))
 
     def is_enough(self, n_for: int, n_against: int, is_all_rows: bool) -> bool:
-        if not self._run_has_any:
+        if not self._columns:  # as in a run with no update
             return True
         if is_all_rows and n_for == n_against:  # as where a run's only update has a slip
             return n_for > 0
@@ -51,16 +51,8 @@ class Evidence:
         row = self._sheet.rows[n]
         return row.slips - row.answered
 
-    def _most_telling(self, columns: set[Column]) -> set[Column]:
-        """Keep the weights and z, if there are any. A bias moves alike whatever x is."""
-        layout = self._sheet.layout
-        parameters = {column for column in columns if column.kind in WEIGHTS}
-        weights = {column for column in parameters if not is_bias(column.position, layout)}
-        net_inputs = {column for column in columns if column.kind == "z"}
-        return (weights | net_inputs) or columns
-
     def _moved(self, table: list[RowCells]) -> Iterator[set[Column]]:
-        """Give the answers of each row that are neither 0 nor what unchanged weights would give."""
+        """Give each row's weights and z that are neither 0 nor what no update would give."""
         sheet = self._sheet
         start = self._idle[0]
         latest: RowCells = {}  # the weights as last written
@@ -69,7 +61,7 @@ class Evidence:
             moved = set()
             for column in cells.keys() & sheet.layout.answers.keys():
                 value = cells[column]
-                if value is None:
+                if value is None or column.kind not in ("z", *WEIGHTS):
                     continue
                 unchanged: Cell
                 if column.kind == "change":
@@ -80,6 +72,6 @@ class Evidence:
                 else:
                     unchanged = idle[column]
                 is_unchanged = is_one_of(column, value, [unchanged], step, sheet.places)
-                if not is_unchanged and value not in NOTHING:
+                if not is_unchanged and value != 0:
                     moved.add(column)
             yield moved

@@ -10,15 +10,17 @@ from typing import NamedTuple
 from .._inputs.options import is_whole
 from .._steps.old_steps import State
 from .._steps.step import Step
-from .._tables.layout import Cell, Layout
+from .._tables.layout import WEIGHTS, Cell, Layout
 from .._types import Data
-from .answer_file import read_file
+from . import doubts
+from .answer_file import AnswerFile, read_file
 from .answers import DASHES, START, WORDS, HandedIn, Row, columns_of, is_near, read_number, rows_of
+from .doubts import Doubt
 from .matching import Reading, matched
 from .score import in_words, score_of
 from .sheet import Sheet, Slip
 
-_SHOWS = {"before": "before each step", "change": "as changes", "after": "after each step"}
+_NO_SCORE = "No score yet: your teacher will look at this answer."
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,16 +30,16 @@ class Mark:
     Attributes
     ----------
     ok : bool
-        There is no slip, and no gap in the columns that were handed in.
+        Every answer that the worksheet asks for is there, with no slip and no doubt.
     slips : tuple of Slip
         The cells that are wrong, and do not follow from the student's own earlier cells.
     step, column, expected, got
         Those of the first slip, or None.
     score : float
         From 0 to 1: the share of the table's answers that were given, less 10% for each slip, or
-        at most 40% for all those of one usual wrong rule. Only as many of the first rows count as
-        give the best score. They earn nothing unless they show the weights changing: most of
-        their changed weights and z must be right, or follow.
+        at most 40% for all those of one usual wrong rule. It is NaN if there is a doubt.
+    doubt : str or None
+        For the teacher: why the answer needs a look, and what to do.
     """
 
     ok: bool
@@ -46,8 +48,9 @@ class Mark:
     expected: Cell = None
     got: Cell = None
     slips: tuple[Slip, ...] = ()
-    score: float = math.nan  # release 0.2.0 gave none
-    _sentence: str = field(default="", compare=False)
+    score: float = field(default=math.nan, compare=False)  # release 0.2.0 gave none
+    _sentence: str = ""  # which has the score in words
+    doubt: str | None = None
 
     def __setstate__(self, state: State) -> None:
         vars(self).update(state)
@@ -73,24 +76,42 @@ def mark(steps: Sequence[Step], layout: Layout, table: Data, places: int) -> Mar
     if not steps:
         raise ValueError("This trace has no steps to mark against. Use one that has some.")
     is_file = isinstance(table, str | os.PathLike)
-    columns = read_file(table, layout, len(steps)) if is_file else columns_of(table)
+    answer = read_file(table, layout, len(steps)) if is_file else AnswerFile(columns_of(table))
+    columns = answer.columns
     sheet = _best_reading(steps, layout, columns, int(places))
     if not sheet.n_answers:
         got = reprlib.repr(list(dict(columns)))
         wanted = reprlib.repr(list(layout.answers.values()))
         raise ValueError(f"The table has nothing to mark under {got}. Fill in some of {wanted}.")
-    is_ok = not sheet.slips and not sheet.n_missing
-    report = sheet.report()
-    if not is_ok:
-        report = _other_weights(sheet, columns) or report
-    score = score_of(sheet)
     first = sheet.slips[0]._asdict() if sheet.slips else {}
-    return Mark(
-        is_ok,
-        **first,
-        slips=tuple(sheet.slips),
+    found = Mark(False, **first, slips=tuple(sheet.slips))
+    if doubt := _doubt_of_reading(sheet, answer):  # under which the slips would mislead
+        return replace(
+            found, doubt=doubt.for_teacher, _sentence=f"{doubt.for_student}\n{_NO_SCORE}"
+        )
+    if doubt := doubts.of_unreadable_cells(sheet) or doubts.of_hidden_weights(sheet):
+        feedback = f"{sheet.report()}\n{doubt.for_student}\n{_NO_SCORE}"
+        return replace(found, doubt=doubt.for_teacher, _sentence=feedback)
+    score = score_of(sheet)
+    return replace(
+        found,
+        ok=not sheet.slips and sheet.n_answers == sheet.n_cells,
         score=score.value,
-        _sentence=f"{report}\n{in_words(score, sheet)}",
+        _sentence=f"{sheet.report()}\n{in_words(score, sheet)}",
+    )
+
+
+def _doubt_of_reading(sheet: Sheet, answer: AnswerFile) -> Doubt | None:
+    """Notice a table that may be meant otherwise than the worksheet reads it."""
+    _, rows = rows_of(answer.columns, sheet.layout)
+    if answer.has_second_sheet or doubts.has_two_attempts(sheet, rows, answer.repeats_header):
+        return doubts.TWO_ATTEMPTS
+    if not (sheet.slips or sheet.n_missing):
+        return None
+    return (
+        doubts.of_other_outputs(sheet)
+        or _other_weights(sheet, answer.columns)
+        or _fewer_places(sheet, answer.columns)
     )
 
 
@@ -189,22 +210,39 @@ def _says_start(row: Row, steps: Sequence[Step]) -> bool:
     return False
 
 
-def _other_weights(sheet: Sheet, columns: HandedIn) -> str:
-    """Say so if the table is right, but for what it shows of the weights."""
+def _other_weights(sheet: Sheet, columns: HandedIn) -> Doubt | None:
+    """Notice a table that is right, or nearly, but for what it shows of the weights."""
     context = sheet.layout.context
     if len(context.weights) > 1:
-        return ""
+        return None
     [wanted] = context.weights
     is_habit = len({slip.step for slip in sheet.slips}) > 1
     *earlier, last = sheet.layout.steps  # a layout goes by the last step's context
-    for kind in _SHOWS:
+    for kind in WEIGHTS:
         if kind == wanted:
             continue
         restyled = replace(last, _context=replace(context, weights=(kind,)))
         other = _best_reading(sheet.steps, Layout([*earlier, restyled]), columns, sheet.places)
-        if not (other.slips or other.n_extra > sheet.n_extra) and (is_habit or not other.n_missing):
-            return (
-                f"The table is right, but gives the weights {_SHOWS[kind]}, and not "
-                f"{_SHOWS[wanted]}. To accept that, mark it with styled(weights={kind!r})."
-            )
-    return ""
+        if _fits_far_better(other, sheet) and (is_habit or not other.n_missing):
+            return doubts.of_other_weights(kind, wanted)
+    return None
+
+
+def _fewer_places(sheet: Sheet, columns: HandedIn) -> Doubt | None:
+    """Notice a table that is right, or nearly, but was rounded too much."""
+    if len(sheet.slips) <= doubts.MOST_UNREADABLE or all(step._is_exact for step in sheet.steps):
+        return None
+    answers = [row.got.get(column) for row in sheet.rows for column in row.answered]
+    numbers = [answer for answer in answers if isinstance(answer, float)]
+    enough = (n for n in range(sheet.places) if all(round(each, n) == each for each in numbers))
+    places = next(enough, 0)
+    if places and _fits_far_better(
+        _best_reading(sheet.steps, sheet.layout, columns, places), sheet
+    ):
+        return doubts.of_rounding(places, sheet.places)
+    return None
+
+
+def _fits_far_better(other: Sheet, sheet: Sheet) -> bool:
+    has_few_slips = 3 * len(other.slips) <= len(sheet.slips) and other.n_extra <= sheet.n_extra
+    return has_few_slips and score_of(other).value > score_of(sheet).value

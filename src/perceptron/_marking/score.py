@@ -3,7 +3,7 @@
 1. A slip costs 10%. Slips that one wrong rule explains cost 40% together, at the most.
 2. The first k rows earn their share of all the table's answers, less their cost. The score is the
    best over k, so later rows that go wrong are left out.
-3. Rows earn nothing unless they show learning, as `Evidence` has it.
+3. In an answer with a slip, rows earn nothing unless they show learning, as `Evidence` has it.
 """
 
 from collections.abc import Iterable, Iterator
@@ -11,13 +11,14 @@ from typing import NamedTuple
 
 from .._tables.layout import Column
 from .._text import counted
-from .evidence import NOTHING, Evidence
+from .evidence import Evidence
 from .sheet import MarkedRow, Sheet
 from .student_work import Ways
 from .wrong_rules import WRONG_RULES, WrongRule
 
 SLIP_COST = 10  # per cent
 WRONG_RULE_COST = 40
+_NOTHING = (None, 0, "no", "none")  # what one may write without working anything out
 
 
 class Score(NamedTuple):
@@ -39,7 +40,7 @@ class Score(NamedTuple):
 
 
 def score_of(sheet: Sheet) -> Score:
-    if sheet.n_answers == sheet.n_cells and not sheet.n_lost:  # which needs no more evidence
+    if not sheet.n_lost:  # which needs no more evidence
         return Score(sheet.n_cells, len(sheet.rows), sheet.n_answers)
 
     evidence = Evidence(sheet)
@@ -100,7 +101,7 @@ def _scores(
 
 
 def _is_all_zeros(row: MarkedRow) -> bool:
-    return all(row.got.get(column) in NOTHING for column in row.answered)
+    return all(row.got.get(column) in _NOTHING for column in row.answered)
 
 
 def _unexplained(sheet: Sheet, rule: type[WrongRule]) -> Iterator[set[Column]]:

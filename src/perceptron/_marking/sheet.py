@@ -89,10 +89,11 @@ class Sheet:
         self._start: RowCells = {}  # the miscopied weights, which the first row may go on from
         for column, text in start.items():
             self._add_start_slip(column, text)
+        self.typed_rows = rows
         self.rows = [self._mark_row(n, row) for n, row in enumerate(rows)]
         self.n_answers = sum(len(row.answered) for row in self.rows)  # that were given
         self.n_lost = sum(len(row.slips) for row in self.rows)
-        self.n_missing = len(steps) * len(self._answers) - self.n_answers
+        self.n_missing = len(steps) * len(self._answers) - self.n_answers  # in its columns
 
     def report(self) -> str:
         return "\n".join([*self._verdict(), *self._missing_rows(), *self._extra_rows()])
@@ -102,8 +103,11 @@ class Sheet:
             more = len(self.slips) - _SLIPS_PRINTED
             rest = [f"And {counted(more, 'more slip')}."] if more > 0 else []
             return self._lines[:_SLIPS_PRINTED] + rest
+        left_out = f"{counted(self.n_cells - self.n_answers, 'answer')} left out"
         if self.n_missing:
-            return [f"Unfinished: no slip, but {counted(self.n_missing, 'answer')} left out."]
+            return [f"Unfinished: no slip, but {left_out}."]
+        if self.n_answers < self.n_cells:
+            return [f"Unfinished: these columns are right, but {left_out} in the others."]
         return [f"Right: {self.n_answers:,} of the table's {counted(self.n_cells, 'answer')}."]
 
     def _missing_rows(self) -> list[str]:

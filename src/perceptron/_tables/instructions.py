@@ -12,7 +12,12 @@ from .layout import Column, Layout, spread
 from .sentence import Sentence
 
 _OUTPUTS = {"sigmoid": "1/(1 + exp(-z))", "linear": "z"}
-_WEIGHTS = {"before": "before its step", "change": "as their changes in its step"}
+_WEIGHTS = {
+    "before": "before its step",
+    "change": "as their changes in its step",
+    "after": "after its step",
+}
+FRACTIONS = "Type a fraction as =1/2, since a spreadsheet takes 1/2 for a date."
 
 
 def instructions(steps: Sequence[Step], layout: Layout) -> list[Sentence]:
@@ -21,11 +26,16 @@ def instructions(steps: Sequence[Step], layout: Layout) -> list[Sentence]:
     templates = [*_rate(steps, layout), *_decision(first), *_update(steps, layout)]
     if first._context.standardized:
         templates += _standardizing(steps, layout)
-    templates += [*_starts(steps, layout), *_tie(first), *_what_to_write(steps, layout)]
+    templates += [
+        *_dropped(steps, layout),
+        *_starts(steps, layout),
+        *_tie(first),
+        *_what_to_write(steps, layout),
+    ]
     sentences = [Sentence.parse(template, layout.context.title) for template in templates]
 
     # These hold a user's names, and so no formula.
-    plain = [*_waits(steps), *_zeros(steps), *_labels(layout), *_legend(sentences, layout)]
+    plain = [*_waits(steps), *_zeros(steps), *_labels(steps, layout), *_legend(sentences, layout)]
     return sentences + [Sentence([line]) for line in plain]
 
 
@@ -193,6 +203,23 @@ def _is_steady(steps: Sequence[Step]) -> bool:
     return len({(step._context.standardized, step._context.zeros) for step in steps}) == 1
 
 
+def _dropped(steps: Sequence[Step], layout: Layout) -> Iterator[str]:
+    """Give what the student needs of the columns that the course has dropped."""
+    context, first, last = layout.context, steps[0], layout.steps[-1]
+    shown_start = layout.start(first).keys() & layout.titles.keys()
+    if len(shown_start) < len(last._after):
+        start = _parameters(first, first._shown()._before, layout)
+        yield f"Line 1 starts from {_all_weights(context)} ${start}$."
+    if any(Column("x", j) not in layout.titles for j in range(len(last.x))):
+        records = ", ".join(listed(spread(step, step.x, last)) for step in steps)
+        yield f"The lines have $x = {records}$."
+    has_target = any(Column(kind) in layout.titles for kind in ("label", "target", "y"))
+    if not (has_target or context.multiclass):
+        name = "y" if context.is_signed else "target"
+        targets = listed(step._y if context.is_signed else step.target for step in steps)
+        yield f"The lines have ${name} = {targets}$."
+
+
 def _starts(steps: Sequence[Step], layout: Layout) -> Iterator[str]:
     """Give the weights of each line that does not go on from the line above, as in `trace[::2]`."""
     if not _is_steady(steps):  # then all of them have been listed
@@ -231,13 +258,13 @@ def _tie(step: Step) -> Iterator[str]:
 
 
 def _what_to_write(steps: Sequence[Step], layout: Layout) -> Iterator[str]:
-    context = layout.context
     if Column("update") in layout.titles:
         yield "Under $update$, write yes if the rule makes an update, and no if not."
     if Column("changed") in layout.titles:
         yield "Under $changed$, write the true class and its best rival, or none with no update."
-    if len(context.weights) == 1 and context.weights != ("after",):
-        yield f"A line shows the weights {_WEIGHTS[context.weights[0]]}."
+    kinds = dict.fromkeys(column.kind for column in layout.titles if column.kind in _WEIGHTS)
+    if kinds:
+        yield f"A line shows the weights {', then '.join(_WEIGHTS[kind] for kind in kinds)}."
     if not all(step._is_exact for step in steps):
         yield "Write short decimals in full, and other numbers to three decimal places or more."
 
@@ -251,10 +278,12 @@ def _waits(steps: Sequence[Step]) -> Iterator[str]:
         yield f"A standardised key is 0 too while it has had under {WARM_UP} values: {waits}."
 
 
-def _labels(layout: Layout) -> Iterator[str]:
+def _labels(steps: Sequence[Step], layout: Layout) -> Iterator[str]:
     """Say what the labels stand for, if the course has dropped the column that shows it."""
     context = layout.context
     name = "y" if context.is_signed else "target"
+    if context.multiclass and Column("label") not in layout.titles:
+        yield f"The lines' true classes are {', '.join(str(step.label) for step in steps)}."
     if context.multiclass or Column(name) in layout.titles or Column("label") not in layout.titles:
         return
     low = -1 if context.is_signed else context.activation_facts.low_target

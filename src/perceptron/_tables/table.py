@@ -18,6 +18,7 @@ from .._text import (
     one_line,
 )
 from . import latex
+from .instructions import FRACTIONS
 from .layout import Cell
 from .sentence import Sentence
 from .workbook import write_xlsx
@@ -96,7 +97,7 @@ class Table(Sequence[Row]):
         """Write the whole table to a CSV file for a spreadsheet. With no path, give the text."""
         grid = self._grid()
         padding = [""] * (len(grid[0]) - 1)  # pandas wants as many cells in every line
-        lines = [[one_line(line), *padding] for line in self._instructions()] + grid
+        lines = [[one_line(line), *padding] for line in self._sheet_instructions()] + grid
         text = "".join(csv_line(cells) + "\n" for cells in lines)
         if path is None:
             return Text(text)
@@ -105,7 +106,7 @@ class Table(Sequence[Row]):
 
     def to_excel(self, path: str | os.PathLike[str]) -> None:
         """Write the whole table to an .xlsx file. Needs the `sheets` extra."""
-        write_xlsx(Path(path), self._instructions(), self._values(), self._grid())
+        write_xlsx(Path(path), self._sheet_instructions(), self._values(), self._grid())
 
     def to_records(self) -> list[dict[str, Cell]]:
         """Give a dict for each row, keyed by the header, for `pandas.DataFrame`."""
@@ -134,6 +135,10 @@ class Table(Sequence[Row]):
 
     def _instructions(self) -> list[str]:
         return [sentence.text() for sentence in self._sentences()]
+
+    def _sheet_instructions(self) -> list[str]:
+        instructions = self._instructions()
+        return [*instructions, FRACTIONS] if instructions else []
 
     def _as_text(self, on_screen: bool = False) -> str:
         lines = ["  ".join(cells).rstrip() for cells in _padded(self._grid(on_screen))]

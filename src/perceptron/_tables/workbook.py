@@ -38,8 +38,16 @@ class TooLargeError(ValueError):
         )
 
 
-class _UncalculatedError(ValueError):
+class _SaveAgainError(ValueError):
+    """A file that a spreadsheet can mend."""
+
+
+def _uncalculated(formula: str) -> _SaveAgainError:
     """A program wrote a formula, and no spreadsheet has worked it out."""
+    return _SaveAgainError(
+        f"The formula {formula} was saved without its value. Open the file in a spreadsheet, and "
+        "save it again."
+    )
 
 
 def write_xlsx(path: Path, instructions: Sequence[str], grid: Grid, texts: Grid) -> None:
@@ -114,7 +122,7 @@ def is_workbook(path: Path) -> bool:
 
 
 def read_sheets(path: Path, most_cells: int) -> list[Grid]:
-    """Give the values of each sheet. A formula gives the value that was saved with it."""
+    """Give the values of each sheet that is not hidden. A formula gives its saved value."""
     package, read = _READERS[path.suffix.lower()]
     library = import_extra(package, "sheets")
     if path.stat().st_size > _MOST_BYTES:
@@ -125,7 +133,7 @@ def read_sheets(path: Path, most_cells: int) -> list[Grid]:
             with zipfile.ZipFile(file) as archive:
                 _require_small(archive, most_cells * _XML_BYTES_PER_CELL)
             return read(library, path, _Allowance(most_cells))
-        except (TooLargeError, _UncalculatedError):
+        except (TooLargeError, _SaveAgainError):
             raise
         except Exception as error:  # a damaged file can make a reader raise anything
             raise ValueError(
@@ -159,11 +167,23 @@ def _read_xlsx(openpyxl: ModuleType, path: Path, allowance: _Allowance) -> list[
         # openpyxl gives a cell's value or its formula, and never both.
         values = openpyxl.load_workbook(file, read_only=True, keep_links=False, data_only=True)
         formulas = openpyxl.load_workbook(file, read_only=True, keep_links=False)
+        if not values.worksheets:
+            raise _SaveAgainError(
+                "The workbook has no sheet that can be read, as in the format Strict Open XML. "
+                "Save it as an ordinary .xlsx file."
+            )
+        # A program that works out no formula stores 0, and asks for that to be done on loading.
+        # openpyxl reports that request of any file that does not deny it.
+        settings = zipfile.ZipFile(file).read("xl/workbook.xml")
+        unsaved = (None, 0) if b'fullCalcOnLoad="1"' in settings else (None,)
         pairs = zip(values.worksheets, formulas.worksheets, strict=True)
-        return [list(_xlsx_rows(*pair, allowance)) for pair in pairs]
+        shown = [pair for pair in pairs if pair[0].sheet_state == "visible"]
+        return [list(_xlsx_rows(*pair, unsaved, allowance)) for pair in shown]
 
 
-def _xlsx_rows(values: Any, formulas: Any, allowance: _Allowance) -> Iterator[list[Cell]]:
+def _xlsx_rows(
+    values: Any, formulas: Any, unsaved: tuple[Cell, ...], allowance: _Allowance
+) -> Iterator[list[Cell]]:
     """Give the rows as far as they are filled. Formatting alone may reach to the sheet's end."""
     values.reset_dimensions()  # the size that a sheet states is often wrong
     formulas.reset_dimensions()
@@ -174,7 +194,7 @@ def _xlsx_rows(values: Any, formulas: Any, allowance: _Allowance) -> Iterator[li
         if not cells:
             continue
         allowance.spend(len(cells))
-        row = list(map(_xlsx_value, cells, sources))
+        row = [_xlsx_value(cell, source, unsaved) for cell, source in zip(cells, sources)]
         if any(value is not None for value in row):
             allowance.spend(n - n_given)
             yield from ([] for _ in range(n_given, n))
@@ -182,33 +202,46 @@ def _xlsx_rows(values: Any, formulas: Any, allowance: _Allowance) -> Iterator[li
             n_given = n + 1
 
 
-def _xlsx_value(cell: Any, source: Any) -> Cell:
-    has_no_value = cell.value is None and cell.data_type == "n"  # an empty text is a value
+def _xlsx_value(cell: Any, source: Any, unsaved: tuple[Cell, ...]) -> Cell:
+    has_no_value = cell.value in unsaved and cell.data_type == "n"  # an empty text is a value
     if has_no_value and source.data_type == "f":
-        raise _UncalculatedError(
-            f"The formula in {source.coordinate} was saved without its value. Open the file in a "
-            "spreadsheet, and save it again."
-        )
+        raise _uncalculated(f"in {source.coordinate}")
     return cell.value
 
 
 def _read_ods(odfdo: ModuleType, path: Path, allowance: _Allowance) -> list[Grid]:
-    return [list(_ods_rows(table, allowance)) for table in odfdo.Document(path).body.tables]
+    document = odfdo.Document(path)
+    tables = enumerate(document.body.tables)
+    shown = [table for n, table in tables if not table.style or document.get_table_displayed(n)]
+    return [_ods_rows(table, allowance) for table in shown]
 
 
-def _ods_rows(table: Any, allowance: _Allowance) -> Iterator[list[Cell]]:
-    table.rstrip(aggressive=True)  # formatting alone may reach to the sheet's end
-    allowance.spend(table.height)
-    for row in table.traverse():
-        allowance.spend(row.width)
-    for row in table.traverse():
-        yield [_ods_value(cell) for cell in row.traverse()]
+def _ods_rows(table: Any, allowance: _Allowance) -> Grid:
+    """Read each stored row and cell once, as `traverse` would copy it for each of its repeats."""
+    rows = []
+    for row in table.get_elements("descendant::table:table-row"):  # in groups too
+        cells = row.get_elements("table:table-cell | table:covered-table-cell")
+        values = [(_ods_value(cell), cell.repeated or 1) for cell in cells]
+        rows.append((_repeated(values, None, allowance), row.repeated or 1))
+        allowance.spend(len(rows[-1][0]) * (rows[-1][1] - 1))
+    return _repeated(rows, [], allowance)
+
+
+def _repeated(runs: list[tuple[Any, int]], empty: object, allowance: _Allowance) -> list[Any]:
+    """Lay out items with their counts. Formatting alone may reach to the sheet's end."""
+    while runs and runs[-1][0] == empty:
+        runs.pop()
+    allowance.spend(sum(count for _, count in runs))
+    return [item for item, count in runs for _ in range(count)]
 
 
 def _ods_value(cell: Any) -> Cell:
-    if cell.value == "":  # an error such as #REF! has only the text that is shown
+    value = cell.value
+    if value is None and cell.formula and not cell.get_elements("text:p"):
+        raise _uncalculated(repr(cell.formula.removeprefix("of:")[:40]))
+    if value == "":  # an error such as #REF! has only the text that is shown
         return "".join(paragraph.inner_text for paragraph in cell.get_elements("text:p"))
-    return cell.value
+    return value
 
 
 _READERS = {".xlsx": ("openpyxl", _read_xlsx), ".ods": ("odfdo", _read_ods)}
