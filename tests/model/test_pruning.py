@@ -93,3 +93,13 @@ def test_refusals():
     for n_features in (0, 1.5, True, "3"):
         with pytest.raises(ValueError, match="n_features must be a whole number"):
             self_tuning().learn_one({"a": 1}, 1).prune(n_features)
+
+
+def test_the_bias_takes_over_the_level_of_common_categories(rng):
+    """Six columns that tell nothing share the low odds of a rare class with the bias."""
+    frame = pd.DataFrame(rng.choice(["a", "b"], (600, 6))).add_prefix("c")
+    frame["age"] = rng.normal(size=600)
+    y = 2 * frame.age + rng.logistic(size=600) > 4
+    model = self_tuning().fit(frame, y).prune(2)
+    assert list(by_name(model)) == ["age", "has(age)"]
+    assert model.predict_proba(frame)[:, 1].sum() == pytest.approx(y.sum(), rel=0.15)

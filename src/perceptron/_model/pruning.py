@@ -7,13 +7,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._core.standardize import INDICATOR, ZERO
+from .._core.scaler import Scaler
+from .._core.standardize import FLAG, INDICATOR, PLAIN, ZERO
 from .._encoder.encoder import Encoder
 from .._encoder.names import Names
 from .._inputs.options import is_whole
 from .._types import Data, Floats, Indices
 from .model import Model
 from .shares import importances
+
+_NOTICEABLE = 0.5  # in z
 
 
 def pruned(model: Model, n_features: Data) -> Model:
@@ -32,6 +35,8 @@ def pruned(model: Model, n_features: Data) -> Model:
     columns = _best_columns(*_merits_and_keys(model), int(n_features))
 
     layer = model.layer.copy(columns)
+    if model.scaler and model.scaler.fit_bias:
+        layer.weights.bias[:] += _level_lost(model, model.scaler, columns)
     layer.weights.update_norm_bound()
     if layer.weights.squared_length.any():
         layer.weights.measure_length()
@@ -69,6 +74,24 @@ def _best_columns(merits: Floats, keys: Indices, n_features: int) -> Indices:
             is_kept[key] = True
             n_left -= sizes[key]
     return np.flatnonzero(np.array(is_kept)[keys])
+
+
+def _level_lost(model: Model, scaler: Scaler, kept_columns: Indices) -> Floats:
+    """Give what the other features added to each z on average, if the probabilities would miss it.
+
+    The categories of one column can together stand in for much of the bias.
+    """
+    statistics = scaler.statistics
+    totals = np.where(statistics.kind == FLAG, statistics.non_zeros, 0.0)  # of each one's inputs
+    is_scaled_only = (statistics.kind == PLAIN) & (statistics.is_centred == 0)
+    totals += is_scaled_only * statistics.non_zeros * statistics.mean / scaler.scales()
+    (derived,) = np.nonzero(statistics.kind >= INDICATOR)
+    keys = statistics.partner[derived].astype(np.intp)
+    totals[derived] = scaler.strengths(keys) * statistics.zeros[keys]
+    totals[derived] += (statistics.kind[derived] == INDICATOR) * statistics.non_zeros[keys]
+    totals[kept_columns] = 0
+    level: Floats = model.layer.weights.kept().weights @ totals / scaler.total_weight
+    return level if np.abs(level).max() > _NOTICEABLE else np.zeros_like(level)
 
 
 def _with_only(encoder: Encoder, columns: Indices) -> Encoder:
