@@ -212,6 +212,9 @@ def test_a_long_stream_predicts_as_it_did_and_goes_on_at_its_rate(name, is_saved
     X = [{"temp": 36.4}, {"temp": 37.9}] if name == "version-3-fevers" else [[36.4], [37.9]]
     z, change = map(np.array, LONG_STREAMS[name])
     assert model.decision_function(X) == pytest.approx(z, rel=1e-13)  # BLAS differs by machine
+    odds = np.exp(np.c_[np.zeros(2), z] if z.ndim == 1 else z)
+    chances = [list(model.predict_proba_one(x).values()) for x in X]
+    assert chances == pytest.approx(odds / odds.sum(axis=1, keepdims=True), rel=1e-11)
     model.learn_one(X[1], 0, sample_weight=0.001)
     assert 1000 * (model.decision_function(X) - z) == pytest.approx(change, abs=1e-4)
 

@@ -1,5 +1,6 @@
 """What 0.2.0 stored with NumPy scalars in its keys, or with very many columns."""
 
+import json
 import pickle
 
 import numpy as np
@@ -99,3 +100,30 @@ def test_a_sigmoid_of_many_hashed_columns_opens_and_is_saved_again(tmp_path):
     assert model.decision_function(X).tolist() == z
     model.save(tmp_path / "model.json")
     assert load(tmp_path / "model.json").decision_function(X).tolist() == z
+
+
+@pytest.mark.parametrize("is_saved_again", [False, True])
+def test_narrow_floats_and_text_that_spells_a_tuple_find_their_weights(is_saved_again, tmp_path):
+    """One update at rate 1 gave these the weights 1, 2, 4 and so on, and left a bias of 1."""
+    keys = [np.float32(0.1), np.float32(2.5), np.float16(0.3), "('w', np.int64(3))", "a"]
+    model = load(FIXTURES / "version-2-float-keys.json")
+    if is_saved_again:
+        model.save(tmp_path / "model.json")
+        model = load(tmp_path / "model.json")
+    assert model.decision_function([{key: 1} for key in keys]).tolist() == [2, 3, 5, 9, 17]
+    assert model.decision_function(pd.DataFrame({keys[3]: [1]})).tolist() == [9]
+    assert [model.predict_one({key: -2}) for key in keys] == [0] * 5
+    assert model.learn_one(dict.fromkeys(keys, 1), 0).n_features_in_ == 5
+
+
+@pytest.mark.slow
+def test_a_sigmoid_of_the_most_columns_opens_and_goes_on(tmp_path):
+    """The weight of column 7 was stored in units of its peak, which is made 4 here."""
+    document = json.loads((FIXTURES / "version-2-hashed.json").read_text())
+    document["n_features"] = 2**28
+    document["scaler"]["stats_0"][0] = 4.0
+    (tmp_path / "model.json").write_text(json.dumps(document))
+    model = load(tmp_path / "model.json")
+    X = scipy.sparse.csr_matrix(([4], [7], [0, 1]), shape=(1, 2**28))
+    assert model.decision_function(X).tolist() == [-0.5743375505141066]  # as 0.2.0 gave it
+    assert model.set_params(engine="numpy").partial_fit(X, [1]).decision_function(X) > -0.57

@@ -61,8 +61,9 @@ class Dicts:
         records = self._records
         if reader.key_type is str:
             require_few(max(map(len, records), default=0))
-        if set(map(type, itertools.chain.from_iterable(records))) != {reader.key_type}:
-            records = [renamed(record, reader.key_type) for record in records]
+        aliases = reader.names.aliases
+        if aliases or set(map(type, itertools.chain.from_iterable(records))) != {reader.key_type}:
+            records = [renamed(record, reader.key_type, aliases) for record in records]
         kinds = set(map(type, itertools.chain.from_iterable(each.values() for each in records)))
         if reader.key_type is str and any(issubclass(kind, (Mapping, *LISTS)) for kind in kinds):
             records = list(map(flattened, records))

@@ -31,7 +31,7 @@ class Frame:
         return allows_gaps or not np.isnan(numbers_of(self._frame, dense, self._labels)).any()
 
     def cell_table(self, reader: Reader) -> CellTable:
-        keys = list(renamed(dict.fromkeys(self.columns), reader.key_type))
+        keys = list(renamed(dict.fromkeys(self.columns), reader.key_type, reader.names.aliases))
         numbers, non_zeros = self._plain_numbers(keys, reader)
         distinct: list[tuple[Data, Data]] = []
         dense: list[tuple[int | Array, Floats | float]] = []

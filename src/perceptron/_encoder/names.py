@@ -26,6 +26,7 @@ class Names(dict[Data, int]):
         self._stems: set[str] = set()  # so are these two, each of the first so many names
         self._coded_keys: set[str] = set()
         self._n_stemmed = self._n_coded = 0
+        self.aliases: dict[Data, Data] = {}  # other spellings of a key, in a model of 0.2.0
         self.warned_keys: set[str] = set()  # whose dates were read as text
 
     @property
@@ -75,10 +76,12 @@ class Names(dict[Data, int]):
             if (stem := _stem(name)) != name:
                 self._stems.add(stem)
         self._n_stemmed = n_names
-        return key in self or _stem(str(key)) in self._stems
+        return key in self or key in self.aliases or _stem(str(key)) in self._stems
 
 
-def renamed(record: Mapping[Data, Data], key_type: type) -> dict[Data, Data]:
+def renamed(
+    record: Mapping[Data, Data], key_type: type, aliases: Mapping[Data, Data]
+) -> dict[Data, Data]:
     """Give each key the name that it has in every record: text, or a whole number."""
     result = {}
     for key, cell in record.items():
@@ -89,6 +92,7 @@ def renamed(record: Mapping[Data, Data], key_type: type) -> dict[Data, Data]:
                 "Use text for all the keys, from the first record on."
             )
         name = key_type(_plain(key))
+        name = aliases.get(name, name)
         if name in result:
             raise repeated(name)
         result[name] = cell

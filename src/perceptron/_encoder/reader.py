@@ -52,8 +52,8 @@ class Reader:
         """Give one record's features and their values, or raise a `BadCellError`."""
         if len(x) > MOST_FEATURES and self.key_type is str:
             require_few(len(x))
-        if [*map(type, x)].count(self.key_type) < len(x):
-            x = renamed(x, self.key_type)
+        if [*map(type, x)].count(self.key_type) < len(x) or self.names.aliases:
+            x = renamed(x, self.key_type, self.names.aliases)
         keys_of_codes = self.keys_of_codes()
         if self._had_only_numbers and (not keys_of_codes or keys_of_codes.isdisjoint(x)):
             keys = sorted(x) if sorts_keys else list(x)

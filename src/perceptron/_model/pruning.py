@@ -97,5 +97,6 @@ def _level_lost(model: Model, scaler: Scaler, kept_columns: Indices) -> Floats:
 def _with_only(encoder: Encoder, columns: Indices) -> Encoder:
     old_names = list(encoder.names)
     names = Names([old_names[j] for j in columns.tolist()])
+    names.aliases = {alias: name for alias, name in encoder.names.aliases.items() if name in names}
     frame_columns = tuple(filter(names.may_have_key, encoder.frame_columns))
     return replace(encoder, names=names, frame_columns=frame_columns)

@@ -1,27 +1,66 @@
 """Version 3 has one kind of scaler for dense and sparse records, and other names for tuple keys."""
 
 import math
+import re
 import sys
+from collections.abc import Sequence
 
 import numpy as np
 
 from ..._inputs.options import flag, number, one_of
-from ..._types import Data, Floats
+from ..._types import Floats, Selection
 from ..fields import Document, count, decode_columns, decode_rows, require
 from . import tuple_keys
 
 _CONSTANT = 4 * sys.float_info.epsilon  # a deviation under this share of the mean is only rounding
+_FLOAT = re.compile(r"-?\d+\.\d+|-?\d(\.\d+)?e[-+]\d+")
+_WIDEST_SCALER = 2**26  # columns; later versions keep far more figures for each
 
 
 def migrated(document: Document) -> Document:
-    return document | {"columns": _columns(document), "scaler": _scaler(document)}
+    document = document | _names(document) | {"scaler": _scaler(document)}
+    scaler = document["scaler"]
+    is_of_peaks = scaler is not None and scaler["measurements"] is not None
+    if is_of_peaks and document["n_features"] > _WIDEST_SCALER:
+        return _in_users_units(document)
+    return document
 
 
-def _columns(document: Document) -> Data:
-    if not flag("open", document["open"]):
-        return document["columns"]
-    columns = decode_columns(document["columns"], count("n_features", document["n_features"]))
-    return columns and list(tuple_keys.migrated(columns))
+def _names(document: Document) -> Document:
+    """Let each key of an open model find its weight, under the name that it has now."""
+    if not (flag("open", document["open"]) and document["columns"]):
+        return {}
+    width = count("n_features", document["n_features"])
+    old_names = decode_columns(document["columns"], width) or ()
+    names = tuple_keys.migrated(old_names)
+    aliases = {old: new for old, new in zip(old_names, names) if old != new}  # for a text key
+    for name in map(str, names):
+        if _FLOAT.fullmatch(name):  # a narrow float is now named by all its digits
+            with np.errstate(all="ignore"):
+                keys = [kind(name) for kind in (np.float16, np.float32)]
+            aliases |= {repr(key.item()): name for key in keys if str(key) == name}
+    taken = set(names)
+    pairs = [[alias, name] for alias, name in aliases.items() if alias not in taken]
+    return {"columns": list(names), "aliases": pairs}
+
+
+def _in_users_units(document: Document) -> Document:
+    """Divide each weight by its column's peak, so that a huge hashed model needs no scaler."""
+    width = document["n_features"]
+    at, rows = decode_rows(document["scaler"], ["scale"], width)
+    peak_of = dict(zip(_listed(at, width), rows["scale"].tolist()))
+    neurons = []
+    for neuron in document["neurons"]:
+        at, rows = decode_rows(
+            neuron, ["weights", "lag"] if document["averages"] else ["weights"], width
+        )
+        peaks = np.array([peak_of.get(j) or 1.0 for j in _listed(at, width)])
+        neurons.append(neuron | {name: row / peaks for name, row in rows.items()} | {"grid": 0})
+    return document | {"scaler": None, "neurons": neurons}
+
+
+def _listed(at: Selection, width: int) -> Sequence[int]:
+    return range(width) if isinstance(at, slice) else at.tolist()
 
 
 def _scaler(document: Document) -> Document | None:

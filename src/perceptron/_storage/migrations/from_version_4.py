@@ -23,7 +23,7 @@ _FARTHEST_ZERO = 2.0
 
 
 def migrated(document: Document) -> Document:
-    document = document | {"frame_columns": []}
+    document = {"aliases": []} | document | {"frame_columns": []}  # version 2 may have left some
     scaler = document["scaler"]
     if scaler is None:
         return document
