@@ -373,3 +373,11 @@ def test_a_workbook_in_the_strict_format_is_refused_by_name(tmp_path):
     edit(path, ordinary, "http://purl.oclc.org/ooxml/officeDocument/relationships")
     with pytest.raises(ValueError, match="Strict Open XML.*ordinary .xlsx"):
         TRACE.check(path)
+
+
+def test_a_second_try_without_titles_is_a_doubt_but_an_exact_copy_is_none(tmp_path):
+    first = [HEADER, *WORK[:2], [9, 1, 0, 0.5, -1, 0]]
+    whole = [[1, row, 0, 0, 0, *cells] for row, cells in enumerate(WORK)]
+    for sheets in ([first, whole], [[*first, ["Corrected:"], *WORK]]):
+        assert "two filled attempts" in TRACE.check(xlsx(tmp_path / "a.xlsx", *sheets)).doubt
+    assert TRACE.check(xlsx(tmp_path / "a.xlsx", [HEADER, *WORK], [HEADER, *WORK])).ok

@@ -49,7 +49,9 @@ def read_file(path: str | os.PathLike[str], layout: Layout, n_steps: int) -> Ans
     n_cells = n_steps * len(layout.titles)
     most_characters = 1_000_000 + 30 * n_cells
     if is_workbook(path):
-        found = _read_workbook(path, layout, most_characters, most_cells=100_000 + 10 * n_cells)
+        found = _read_workbook(
+            path, layout, n_steps, most_characters, most_cells=100_000 + 10 * n_cells
+        )
     else:
         found = _read_csv(path, titles, most_characters)
 
@@ -84,7 +86,9 @@ def _without_long_gaps(lines: Lines, n_steps: int) -> Iterator[list[str]]:
         yield from islice(some, None if is_filled else n_steps)
 
 
-def _read_workbook(path: Path, layout: Layout, most_characters: int, most_cells: int) -> _Found:
+def _read_workbook(
+    path: Path, layout: Layout, n_steps: int, most_characters: int, most_cells: int
+) -> _Found:
     grids = read_sheets(path, most_cells)
     texts = (cell for grid in grids for row in grid for cell in row if isinstance(cell, str))
     if sum(map(len, texts)) > most_characters:
@@ -93,13 +97,16 @@ def _read_workbook(path: Path, layout: Layout, most_characters: int, most_cells:
     titles = Titles(layout)
     n_titles = [_n_titles_if_filled(sheet, titles, layout) for sheet in sheets]
     attempts = [sheet for sheet, n in zip(sheets, n_titles) if n and 2 * n > max(n_titles)]
+    has_second_sheet = any(sheet != attempts[0] for sheet in attempts[1:]) or any(
+        not n and _n_full_rows(sheet, layout) >= n_steps for sheet, n in zip(sheets, n_titles)
+    )
     sheets = attempts or sheets
     best, top = _find_header(sheets, titles)
     header, *lines = sheets[best][top:]
     # Unlike a line of text, a row cannot run over, so the header is as wide as any.
     width = max(map(len, [header, *lines]))
     header += [""] * (width - len(header))
-    return _Found([header, *lines], sure_marks=".", has_second_sheet=len(attempts) > 1)
+    return _Found([header, *lines], sure_marks=".", has_second_sheet=has_second_sheet)
 
 
 def _n_titles_if_filled(sheet: Lines, titles: Titles, layout: Layout) -> int:
@@ -116,6 +123,12 @@ def _n_titles_if_filled(sheet: Lines, titles: Titles, layout: Layout) -> int:
         if not is_start and any(_ATTEMPT.match(text) or text in YES_OR_NO for text in answers):
             return len(set(columns) - {None})
     return 0
+
+
+def _n_full_rows(sheet: Lines, layout: Layout) -> int:
+    """Count the lines that could be steps, worked again without the titles."""
+    n_numbers = (sum(map(_is_number, filter(None, line))) for line in sheet)
+    return sum(n >= len(layout.titles) for n in n_numbers)
 
 
 def _read_csv(path: Path, titles: Titles, most_characters: int) -> _Found:

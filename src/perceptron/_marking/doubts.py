@@ -33,7 +33,8 @@ def has_two_attempts(sheet: Sheet, rows: list[Row], repeats_header: bool) -> boo
     if len(answered) - len(starts) <= sum(bool(row.answered) for row in sheet.rows):
         return False  # the extra rows are blank
     if sum(None in key for key in keys) > len(starts):
-        return repeats_header or len(starts) > 1
+        is_worked_again = bool(sheet.slips) and sheet.n_extra >= len(sheet.steps)
+        return repeats_header or len(starts) > 1 or is_worked_again
     return max(Counter(key for key in keys if None not in key).values(), default=0) > 1
 
 
@@ -73,8 +74,10 @@ def of_other_outputs(sheet: Sheet) -> Doubt | None:
 def of_other_weights(shown: str, wanted: str) -> Doubt:
     how = f"gives the weights {_SHOWS[shown]}, and not {_SHOWS[wanted]}"
     return Doubt(
-        f"The answer {how}; to accept that, mark it with styled(weights={shown!r}).",
-        f"Your table {how}, as the worksheet asks.",
+        f"The answer {how}; to accept that, mark it with styled(weights={shown!r}), "
+        "and any other style in the same call.",
+        f"Your table gives the weights {_SHOWS[shown]}, but the worksheet wants them "
+        f"{_SHOWS[wanted]}.",
     )
 
 
@@ -82,7 +85,7 @@ def of_rounding(places: int, wanted: int) -> Doubt:
     how = f"is rounded to {counted(places, 'decimal place')}, and not to {wanted}"
     return Doubt(
         f"The answer {how}; to accept that, mark it with check(..., places={places}).",
-        f"Your table {how}, as the worksheet asks.",
+        f"Your table is rounded too much: keep {counted(wanted, 'decimal place')}.",
     )
 
 

@@ -17,7 +17,7 @@ _WEIGHTS = {
     "change": "as their changes in its step",
     "after": "after its step",
 }
-FRACTIONS = "Type a fraction as =1/2, since a spreadsheet takes 1/2 for a date."
+FRACTIONS = "Type only results, and a fraction as =1/2, since a spreadsheet takes 1/2 for a date."
 
 
 def instructions(steps: Sequence[Step], layout: Layout) -> list[Sentence]:

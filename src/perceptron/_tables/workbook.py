@@ -172,17 +172,21 @@ def _read_xlsx(openpyxl: ModuleType, path: Path, allowance: _Allowance) -> list[
                 "The workbook has no sheet that can be read, as in the format Strict Open XML. "
                 "Save it as an ordinary .xlsx file."
             )
-        # A program that works out no formula stores 0, and asks for that to be done on loading.
-        # openpyxl reports that request of any file that does not deny it.
-        settings = zipfile.ZipFile(file).read("xl/workbook.xml")
-        unsaved = (None, 0) if b'fullCalcOnLoad="1"' in settings else (None,)
         pairs = zip(values.worksheets, formulas.worksheets, strict=True)
         shown = [pair for pair in pairs if pair[0].sheet_state == "visible"]
-        return [list(_xlsx_rows(*pair, unsaved, allowance)) for pair in shown]
+        results: dict[str, Cell] = {}
+        grids = [list(_xlsx_rows(*pair, results, allowance)) for pair in shown]
+
+        # A program that works out no formula stores 0 for each, and asks for a full calculation.
+        # openpyxl reports that request of any file that does not deny it.
+        settings = zipfile.ZipFile(file).read("xl/workbook.xml")
+        if b'fullCalcOnLoad="1"' in settings and set(results.values()) == {0}:
+            raise _uncalculated(f"in {next(iter(results))}")
+        return grids
 
 
 def _xlsx_rows(
-    values: Any, formulas: Any, unsaved: tuple[Cell, ...], allowance: _Allowance
+    values: Any, formulas: Any, results: dict[str, Cell], allowance: _Allowance
 ) -> Iterator[list[Cell]]:
     """Give the rows as far as they are filled. Formatting alone may reach to the sheet's end."""
     values.reset_dimensions()  # the size that a sheet states is often wrong
@@ -194,7 +198,7 @@ def _xlsx_rows(
         if not cells:
             continue
         allowance.spend(len(cells))
-        row = [_xlsx_value(cell, source, unsaved) for cell, source in zip(cells, sources)]
+        row = [_xlsx_value(cell, source, results) for cell, source in zip(cells, sources)]
         if any(value is not None for value in row):
             allowance.spend(n - n_given)
             yield from ([] for _ in range(n_given, n))
@@ -202,10 +206,12 @@ def _xlsx_rows(
             n_given = n + 1
 
 
-def _xlsx_value(cell: Any, source: Any, unsaved: tuple[Cell, ...]) -> Cell:
-    has_no_value = cell.value in unsaved and cell.data_type == "n"  # an empty text is a value
-    if has_no_value and source.data_type == "f":
-        raise _uncalculated(f"in {source.coordinate}")
+def _xlsx_value(cell: Any, source: Any, results: dict[str, Cell]) -> Cell:
+    """Give a cell's value, and note it in `results` if it is a formula's."""
+    if source.data_type == "f":
+        if cell.value is None and cell.data_type == "n":  # an empty text is a value
+            raise _uncalculated(f"in {source.coordinate}")
+        results[source.coordinate] = cell.value
     return cell.value
 
 
