@@ -163,3 +163,23 @@ def test_a_record_past_a_limit_is_refused(make, message):
         with pytest.raises(ValueError, match=f"{message}.*past the limit"):
             call(x)
     assert pickle.dumps(model) == before
+
+
+def test_arrow_categories_in_several_chunks_and_from_polars():
+    parts = [
+        pl.DataFrame({"k": cells}, {"k": pl.Categorical}) for cells in (["a", None], ["b", "a"])
+    ]
+    table = pa.concat_tables([pa.table(part) for part in parts])
+    rows, y = [{"k": cell} for cell in ("a", None, "b", "a")], [1, 0, 0, 1]
+    assert by_name(self_tuning().fit(table, y)) == by_name(self_tuning().fit(rows, y))
+
+
+def test_one_instant_in_two_time_zones_has_two_hours():
+    moments = map(datetime.datetime.fromisoformat, ["2020-01-01T12:00Z", "2020-01-01T13:00+01:00"])
+    model = self_tuning().fit(pd.DataFrame({"k": pd.Series(moments, dtype=object)}), [0, 1])
+    assert {"k.hour=12", "k.hour=13"} <= by_name(model).keys()
+
+
+def test_fit_names_a_value_whose_square_overflows():
+    with pytest.raises(ValueError, match="its square overflows"):
+        self_tuning().fit([{"k": 1e200}, {"k": 3}], [0, 1])

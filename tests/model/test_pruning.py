@@ -65,9 +65,9 @@ def test_a_key_stays_or_goes_with_its_derived_features(n_features):
 
 
 def test_a_frame_needs_no_column_that_was_forgotten():
-    frame = pd.DataFrame({"id": ["u", "v", "w", "x"], "via": ["a", "b"] * 2})
+    frame = pd.DataFrame({"user.id": ["u", "v", "w", "x"], "user.via": ["a", "b"] * 2})
     model = self_tuning().fit(frame, [0, 1] * 2).prune(2)
-    assert model.predict(frame[["via"]]).tolist() == [0, 1] * 2
+    assert model.predict(frame[["user.via"]]).tolist() == [0, 1] * 2
 
 
 def test_numbered_keys():
@@ -88,8 +88,9 @@ def test_it_takes_effect_whole_or_not_at_all():
 def test_refusals():
     with pytest.raises(NotFittedError):
         self_tuning().prune(1)
-    with pytest.raises(ValueError, match="open_vocabulary=True"):
-        Perceptron().fit(*STUDENTS).prune(1)
+    for is_open in (False, True):
+        with pytest.raises(ValueError, match="frames or dicts with open_vocabulary=True"):
+            Perceptron(open_vocabulary=is_open).fit(*STUDENTS).prune(1)
     for n_features in (0, 1.5, True, "3"):
         with pytest.raises(ValueError, match="n_features must be a whole number"):
             self_tuning().learn_one({"a": 1}, 1).prune(n_features)

@@ -141,6 +141,13 @@ class Scaler:
         statistics.running_mean[:] = mean
         statistics.running_squares[:] = non_zeros * variance
 
+    def require_finite(self, columns: Selection = ALL) -> None:
+        if not np.isfinite(self.table[:, columns]).all():
+            raise ValueError(
+                "X has a value so large that its square overflows float64, so its column cannot be "
+                "standardised. Mend that cell, or leave the record out."
+            )
+
     def without_ended(self) -> "Scaler":
         """Give the same scaler, listing only the columns that are still centred."""
         return replace(self, centred=self.still_centred())

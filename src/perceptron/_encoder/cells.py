@@ -151,8 +151,8 @@ def _of_figures(key: str, text: str) -> Values | None:
     if _AMBIGUOUS_AMOUNT.fullmatch(amount):
         raise BadCellError(
             f"the text {text!r}, whose comma may be a decimal mark,",
-            "Say which it is, as with read_csv(..., decimal=',') or read_csv(..., thousands=','), "
-            "or mark a column of codes with astype('category').",
+            "Pass it as a number, as read_csv(..., decimal=',') or read_csv(..., thousands=',') "
+            "does. If it is a code, use astype('category'), or in a dict put it in a list.",
         )
     if _ISO_DATE.match(text):
         try:

@@ -1,6 +1,7 @@
 """What the encoder asks of a frame of pandas, polars or Arrow, without importing them."""
 
 import functools
+import itertools
 import re
 import sys
 from typing import Literal
@@ -76,7 +77,10 @@ def _of_pandas(column: Data) -> tuple[Array, list[Data]]:
         codes, cells = column.factorize()
     except (TypeError, NotImplementedError):  # it holds lists or dicts
         return _one_by_one(column.tolist())
-    return _with_gap(codes, cells.tolist())
+    cells = cells.tolist()
+    if column.dtype == object and set(map(type, cells)) - {str}:
+        return _one_by_one(column.tolist())  # as equal cells may differ, such as in their time zone
+    return _with_gap(codes, cells)
 
 
 def _of_polars(column: Data) -> tuple[Array, list[Data]]:
@@ -91,14 +95,19 @@ def _of_polars(column: Data) -> tuple[Array, list[Data]]:
 
 
 def _of_arrow(column: Data) -> tuple[Array, list[Data]]:
-    if _kind(column.type) == "category":  # whose dictionary may have cells that no row uses
-        column = column.cast(column.type.value_type)
-    if str(column.type) not in ("string", "large_string"):
+    if str(column.type) in ("string", "large_string"):
+        column = column.dictionary_encode()
+    if _kind(column.type) != "category":
         return _one_by_one(column.to_pylist())
-    encoded = column.dictionary_encode()
-    if hasattr(encoded, "combine_chunks"):
-        encoded = encoded.combine_chunks()
-    return _with_gap(np.asarray(encoded.indices.fill_null(-1)), encoded.dictionary.to_pylist())
+    codes = [np.empty(0, np.intp)]
+    cells: list[Data] = []
+    for chunk in getattr(column, "chunks", [column]):  # each may have a dictionary of its own
+        own_codes = np.asarray(chunk.indices.cast("int64").fill_null(-1)) + 1
+        is_used = np.bincount(own_codes) > 0
+        dictionary = [None, *chunk.dictionary.to_pylist()]
+        codes.append(len(cells) + (np.cumsum(is_used) - 1)[own_codes])
+        cells += itertools.compress(dictionary, is_used.tolist())
+    return np.concatenate(codes), cells
 
 
 def _with_gap(codes: Array, cells: list[Data]) -> tuple[Array, list[Data]]:

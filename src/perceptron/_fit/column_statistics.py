@@ -11,7 +11,6 @@ from .._core.standardize import CONSTANT, FLAG, INDICATOR, MEASUREMENT, spread, 
 from .._core.training_set import TrainingSet
 from .._encoder.kinds import link, with_derived
 from .._encoder.learning import Additions
-from .._errors import require_finite_weights
 from .._inputs.features import Features, as_index
 from .._inputs.sparse import Sparse
 from .._settings import Settings
@@ -205,4 +204,4 @@ def _set_sparse_scales(scaler: Scaler, share: Floats) -> None:
         statistics.scale[j] = spread(whole_mean, whole_variance)
         if scaler.fit_bias:
             statistics.shift[j] = whole_mean
-    require_finite_weights(scaler.table)
+    scaler.require_finite()

@@ -246,6 +246,7 @@ def read_cell(cell: Data, name: str) -> float:
         if cell == whole and whole != int(value):
             raise BadCellError(
                 f"the integer {whole}, which float64 cannot hold,",
-                "Subtract an offset, or convert it to float yourself to accept the rounding.",
+                "Subtract an offset, or convert it to float yourself to accept the rounding. "
+                "Pass an id as text.",
             )
     return value

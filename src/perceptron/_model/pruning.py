@@ -3,6 +3,7 @@
 The size of a weight alone would keep rare ids, whose one update was large, and drop common words.
 """
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +18,7 @@ from .model import Model
 from .shares import importances
 
 _NOTICEABLE = 0.5  # in z
+_END_OF_KEY = re.compile(r"[=:.]|$")
 
 
 def pruned(model: Model, n_features: Data) -> Model:
@@ -24,9 +26,9 @@ def pruned(model: Model, n_features: Data) -> Model:
     if not is_whole(n_features, 1):
         raise ValueError(f"n_features must be a whole number, 1 or more; got {n_features!r}.")
     encoder = model.encoder
-    if encoder is None:
+    if encoder is None or (model.n_features and not model.columns):
         raise ValueError(
-            "Only a model that was trained with open_vocabulary=True can forget features. "
+            "Only a model that has learnt frames or dicts with open_vocabulary=True can prune. "
             "Drop columns from the table instead, and fit again."
         )
     if model.n_features <= n_features:
@@ -98,5 +100,7 @@ def _with_only(encoder: Encoder, columns: Indices) -> Encoder:
     old_names = list(encoder.names)
     names = Names([old_names[j] for j in columns.tolist()])
     names.aliases = {alias: name for alias, name in encoder.names.aliases.items() if name in names}
-    frame_columns = tuple(filter(names.may_have_key, encoder.frame_columns))
+    texts = map(str, names if encoder.frame_columns else ())
+    keys = {name[: end.start()] for name in texts for end in _END_OF_KEY.finditer(name)}
+    frame_columns = tuple(key for key in encoder.frame_columns if key in keys)
     return replace(encoder, names=names, frame_columns=frame_columns)

@@ -160,11 +160,8 @@ class Chunk:
 
     def _require_no_divergence(self, layer: Layer, data: TrainingSet, first_size: float) -> None:
         scaler, columns = data.scaler, self._columns
-        if scaler and not np.isfinite(scaler.table[:, columns]).all():
-            raise ValueError(
-                "X has a value so large that its square overflows float64, so its column cannot be "
-                "standardised. Mend that cell, or leave the record out."
-            )
+        if scaler:
+            scaler.require_finite(columns)
         check_not_exploded(self._options, self._size_of_z(layer, data), first_size)
         layer.check_finite(columns)
         if scaler:
