@@ -238,7 +238,7 @@ def list_inputs(scaler: ScalerView, j: int, value: float, size: int) -> int:
 
 def squared_strength(non_zeros: NumberOrArray, zeros: NumberOrArray, total: float) -> NumberOrArray:
     """Near 1 where a key's zeros are rare, and 0 where they are the rule and it has no gaps."""
-    excess = (non_zeros - zeros) * (non_zeros > zeros)
+    excess = (non_zeros - zeros) * (non_zeros > zeros)  # max(..., 0), for numbers and arrays alike
     return (gaps(non_zeros, zeros, total) + excess) / total
 
 

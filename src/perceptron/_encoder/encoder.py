@@ -14,7 +14,7 @@ from .._inputs.features import Features
 from .._inputs.matrices import is_matrix
 from .._inputs.named import fields_of_record, labels_of_table, unwrapped
 from .._inputs.sparse import Sparse
-from .._types import Data
+from .._types import Data, Indices
 from .dates import date_warnings
 from .dicts import Dicts
 from .frames import Frame
@@ -73,15 +73,12 @@ class Encoder:
         reader = self.reader(scaler is not None, learns=False)
         table = TableFeatures(records.cell_table(reader), reader)
         scaler = None if self.names.is_numbered else scaler
-        idle_ids = table.cells.zero_ids[: 0 if is_whole else None]
         if scaler:
-            (known,) = np.nonzero(table.columns >= 0)
-            for i in known[scaler.statistics.kind[table.columns[known]] >= INDICATOR].tolist():
-                raise name_is_derived(table.names[i])
-            indices = table.index_of_numbers(idle_ids)
-            is_idle = indices < 0
-            is_idle[~is_idle] = are_zeros_idle(scaler, table.columns[indices[~is_idle]])
-            idle_ids = idle_ids[is_idle]
+            known = np.flatnonzero(table.columns >= 0)
+            derived = known[scaler.statistics.kind[table.columns[known]] >= INDICATOR]
+            if len(derived):
+                raise name_is_derived(table.names[derived[0]])
+        idle_ids = np.empty(0, np.intp) if is_whole else _ids_of_idle_zeros(table, scaler)
 
         if not records.shape[0]:
             yield Features(Sparse.stacked([], len(self.names)))
@@ -140,3 +137,15 @@ class Encoder:
                 "every row would get the same answer. Its features are such as "
                 f"{next(iter(self.names))!r}. Rename them."
             )
+
+
+def _ids_of_idle_zeros(table: TableFeatures, scaler: Scaler | None) -> Indices:
+    """Find the columns of a wide frame whose zeros add nothing to z."""
+    ids = table.cells.zero_ids
+    if scaler is None:
+        return ids
+    indices = table.index_of_numbers(ids)
+    is_known = indices >= 0
+    is_idle = np.ones(len(ids), bool)
+    is_idle[is_known] = are_zeros_idle(scaler, table.columns[indices[is_known]])
+    return ids[is_idle]

@@ -20,6 +20,7 @@ from .kinds import (
 from .table_features import TableFeatures
 
 _NEVER = np.iinfo(np.intp).max
+_WITH_ZERO, _WITH_ONE, _WITH_OTHER = range(3)  # the three first rows of a name
 
 
 class Lesson(NamedTuple):
@@ -59,7 +60,7 @@ def encoded(
     idle = table.index_of_numbers(idle_ids)
     blocks, first_rows = _with_first_rows(table, lesson, idle_ids)
     if len(lesson.rows):
-        first_rows[idle, 0] = lesson.rows[0]
+        first_rows[idle, _WITH_ZERO] = lesson.rows[0]
 
     arrivals = _arrivals(table, first_rows, lesson.scaler, tells_kinds)
     if lesson.is_fit:
@@ -113,9 +114,10 @@ def _with_first_rows(
     first_rows = np.full(3 * len(table.names), _NEVER)
     blocks = []
     for rows, block in table.blocks(idle_ids):
-        slots = 3 * block.indices + 2
-        slots -= block.data == 1
-        slots[block.data == 0] -= 2
+        sorts = np.full(len(block.data), _WITH_OTHER, np.int8)
+        np.copyto(sorts, _WITH_ONE, where=block.data == 1)
+        np.copyto(sorts, _WITH_ZERO, where=block.data == 0)
+        slots = 3 * block.indices + sorts
         cell_rows = np.repeat(visit_rows[as_index(rows)], np.diff(block.indptr))
         np.minimum.at(first_rows, slots, cell_rows)
         blocks.append(block._replace(indices=block.indices.astype(np.int32)))  # to spare memory
@@ -138,11 +140,15 @@ def _arrivals(
         known_columns = table.columns[~is_new]
         kinds[~is_new] = scaler.statistics.kind[known_columns]
         lacks_zero[~is_new] = scaler.statistics.zero_column[known_columns] == 0
-    for i in np.flatnonzero(kinds >= INDICATOR).tolist():
-        raise name_is_derived(table.names[i])
+    is_derived = kinds >= INDICATOR
+    if is_derived.any():
+        raise name_is_derived(table.names[is_derived.argmax()])
 
     new_names = {each.name for each in arrivals}
-    needs = ((INDICATOR, kinds == FLAG, first_rows[:, 2]), (ZERO, lacks_zero, first_rows[:, 0]))
+    needs = (
+        (INDICATOR, kinds == FLAG, first_rows[:, _WITH_OTHER]),
+        (ZERO, lacks_zero, first_rows[:, _WITH_ZERO]),
+    )
     for kind, lacks_it, rows in needs:
         for i in np.flatnonzero(lacks_it & (rows < _NEVER)).tolist():
             name = derived_name(kind, table.names[i])

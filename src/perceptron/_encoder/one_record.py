@@ -33,10 +33,9 @@ def one_to_predict(x: Mapping[Data, Data], reader: Reader) -> Cells | None:
     except BadCellError:
         return None
     columns = [*map(reader.names.get, names, _UNKNOWN)]
-    i = 0
-    for _ in range(columns.count(-1)):
-        i = columns.index(-1, i)
-        del columns[i], values[i]
+    if -1 in columns:
+        values = [value for value, j in zip(values, columns) if j >= 0]
+        columns = [j for j in columns if j >= 0]
     return Cells(columns, values)
 
 

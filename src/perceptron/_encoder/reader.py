@@ -1,7 +1,10 @@
 """A cell's features as one model reads them. Its look-ups never make a new name."""
 
 import reprlib
+from collections import Counter
 from collections.abc import Mapping, Set
+
+import numpy as np
 
 from .._inputs.cells import plain_values
 from .._inputs.numbers import LARGEST_SAFE_INTEGER, BadCellError, is_missing
@@ -77,7 +80,7 @@ class Reader:
         if isinstance(cell, str):
             return self._text(key, cell.strip())
         features = self._unless_ignored(key, cell)
-        if not self.learns and key in features and not isinstance(cell, bool):
+        if not self.learns and key in features and not isinstance(cell, bool | np.bool_):
             code = category_of(key, features[key])
             if features[key] and code in self.names and key in self.names.coded_keys():
                 features[code] = 1.0
@@ -122,8 +125,9 @@ class Reader:
             n_features += len(features)
         require_few(n_features)
         if self.learns and n_features > len(found):
-            names = [name for key, cell in x.items() for name in self.features(key, cell)]
-            raise repeated(next(name for name in found if names.count(name) > 1))
+            names = Counter(name for key, cell in x.items() for name in self.features(key, cell))
+            [(name, _)] = names.most_common(1)
+            raise repeated(name)
         return found
 
     def _remembered(self, key: str, text: str) -> Values:
