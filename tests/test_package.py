@@ -204,7 +204,7 @@ print(opened)
 
 def test_the_public_names():
     names = """
-        ConvergenceWarning DecisionBoundary Epoch KernelPerceptron Mark MultiClass Neuron
+        ConvergenceWarning DecisionBoundary DivergenceError Epoch KernelPerceptron Mark MultiClass Neuron
         NotFittedError OneVsRest Perceptron Separability Slip Step Trace as_river load plot
         separability sigmoid sign step
     """

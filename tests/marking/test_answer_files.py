@@ -176,6 +176,7 @@ TEXTS = [content for content in SAVED.values() if isinstance(content, str)]
 EDITS = st.lists(st.tuples(st.integers(0, 200), st.integers(0, 4), PIECES), max_size=4)
 
 
+@pytest.mark.slow
 def test_a_damaged_file_is_marked_or_refused(check):
     marked = []
 

@@ -97,6 +97,7 @@ def test_a_column_with_one_number_is_a_note():
     assert TRACE.check(rows).ok
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", ["step", "adaline", "sigmoid", "multiclass"])
 def test_plain_work_raises_no_doubt_where_only_the_weights_are_asked_for(rule):
     task = exercise(12, rule, asked="weights")

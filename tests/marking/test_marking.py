@@ -50,6 +50,7 @@ def printed(trace):
     return pd.read_csv(io.StringIO("\n".join(lines[:1] + lines[2:])), sep="|")
 
 
+@pytest.mark.slow
 @given(traces(), st.randoms(use_true_random=True))
 def test_a_right_table_always_passes(trace, random):
     assert trace.check(printed(trace)).ok
@@ -67,6 +68,7 @@ def test_a_right_table_always_passes(trace, random):
     assert not trace.check(pd.DataFrame(rows)).slips
 
 
+@pytest.mark.slow
 @given(traces(), st.randoms(use_true_random=True), st.sampled_from([0.002, -0.01, 1, -10]))
 def test_one_wrong_cell_is_always_found(trace, random, change):
     records = trace.to_records()

@@ -97,6 +97,7 @@ WANTED = {
 }
 
 
+@pytest.mark.slow
 def test_simulated_students_get_what_they_deserve():
     shapes = [{"rule": rule} for rule in RULES]
     shapes += [{"asked": "weights"}, {"n_features": 1}, {"n_features": 4}]
