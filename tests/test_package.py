@@ -204,9 +204,9 @@ print(opened)
 
 def test_the_public_names():
     names = """
-        ConvergenceWarning DecisionBoundary DivergenceError Epoch KernelPerceptron Mark MultiClass Neuron
-        NotFittedError OneVsRest Perceptron Separability Slip Step Trace as_river load plot
-        separability sigmoid sign step
+        ConvergenceWarning DecisionBoundary DivergenceError Epoch KernelPerceptron Mark
+        MultiClass Neuron NotFittedError OneVsRest Perceptron Separability Slip Step Trace
+        as_river load plot separability sigmoid sign step
     """
     assert sorted(perceptron.__all__) == names.split()
     public = {name for name in vars(perceptron) if not name.startswith("_")}
