@@ -113,7 +113,8 @@ class Scaler:
 
     def scaled_zeros(self, columns: Indices) -> Floats:
         """Give the input of each of some measurements' zeros, before its strength."""
-        scaled = -self.statistics.shift[columns] / self.scales(columns)
+        with np.errstate(over="ignore"):  # an infinity is clipped like any far value
+            scaled = -self.statistics.shift[columns] / self.scales(columns)
         return np.clip(scaled, -FARTHEST_ZERO, FARTHEST_ZERO)
 
     def scales(self, columns: Selection = ALL) -> Floats:

@@ -38,7 +38,9 @@ def migrated(document: Document) -> Document:
     keys = np.flatnonzero(old["kind"] == _OLD_MEASUREMENT)
     require(np.isin(old["partner"], np.arange(width)).all(), "the scaler is impossible")
     indicators = old["partner"][keys].astype(np.intp)
-    scaled_zeros = -old["shift"][keys] / np.where(old["scale"][keys] > 0, old["scale"][keys], 1)
+    scales = np.where(old["scale"][keys] > 0, old["scale"][keys], 1)
+    with np.errstate(over="ignore"):
+        scaled_zeros = -old["shift"][keys] / scales
     scaled_zeros = np.clip(scaled_zeros, -_FARTHEST_ZERO, _FARTHEST_ZERO)
 
     def with_zeros(neuron: Document) -> Document:
