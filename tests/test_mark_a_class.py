@@ -76,7 +76,7 @@ def assert_different_and_as_hard(runs):
 
 @pytest.mark.slow
 def test_120_students_get_different_tables_that_are_as_hard(tmp_path):
-    run_class(tmp_path)
+    hand_out(tmp_path, [f"s{number:03}" for number in range(120)])
     runs = [worked(tmp_path, student) for student in grades_in(tmp_path)]
     assert len(runs) == 120
     assert_different_and_as_hard(runs)

@@ -79,8 +79,8 @@ def with_params(**params):
 def after_a_refusal(model):
     with pytest.raises(ValueError, match="overflow"):
         model.partial_fit([{"age": 3, "new": 2}, {"new": 1e200}], [0, 1])
-    with pytest.raises(ValueError, match="reads as a number"):
-        model.learn_one({"newer": 2, "age": "3"}, 1)
+    with pytest.raises(ValueError, match="'age'"):
+        model.learn_one({"newer": 2, "age": object()}, 1)
     return model
 
 
