@@ -1,10 +1,12 @@
 import os
+import sys
 
 import numpy as np
 import pytest
 from extras import needs_numba
 from hypothesis import HealthCheck, settings
 
+from perceptron import _engines
 from perceptron import _settings as checks
 
 os.environ["MPLBACKEND"] = "Agg"
@@ -48,6 +50,16 @@ def _auto_is_one_engine(request):
 @pytest.fixture(params=["numpy", NUMBA], scope="session")
 def engine(request):
     return request.param
+
+
+@pytest.fixture
+def numba_not_loaded(monkeypatch):
+    """Forget Numba's engine, which an earlier test may have loaded."""
+    for name in list(sys.modules):
+        if name.startswith("perceptron._engines.numba"):
+            monkeypatch.delitem(sys.modules, name)
+            monkeypatch.delattr(_engines, name.rpartition(".")[2], raising=False)
+    _engines.load_numba.cache_clear()
 
 
 @pytest.fixture

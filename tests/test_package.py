@@ -177,6 +177,7 @@ print(model.fit({STUDENTS[0]} * 50, {STUDENTS[1]} * 50).weights_.round(3))
         ("tqdm", "progress", lambda: Perceptron(progress=True).fit(*STUDENTS)),
     ],
 )
+@pytest.mark.usefixtures("numba_not_loaded")
 def test_a_missing_extra_is_named(module, extra, use, monkeypatch):
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(ImportError, match=rf"single-neuron\[{extra}\]"):

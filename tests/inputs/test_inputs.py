@@ -186,6 +186,7 @@ def test_exact_numbers_that_float64_holds_or_that_are_not_whole():
         ("import its_own_dependency", "No module named 'its_own_dependency'"),
     ],
 )
+@pytest.mark.usefixtures("numba_not_loaded")
 def test_a_broken_extra_gives_its_cause(source, cause, tmp_path, monkeypatch):
     (tmp_path / "numba.py").write_text(source)
     monkeypatch.syspath_prepend(tmp_path)
