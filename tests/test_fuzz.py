@@ -303,6 +303,7 @@ def test_any_raw_frame_is_read_as_its_rows(new_model, table, method):
 @fewer
 @given(open_models, raw_tables, st.sampled_from([object, "category", "string", "Float64"]))
 @example(self_tuning, ([{}, {}, {"age": Decimal("sNaN")}], False), object)
+@example(self_tuning, ([{}, {}, {"fare": None}], False), object)
 def test_any_raw_frame_with_any_kind_of_column(new_model, table, dtype):
     records, _ = table
     frame = pd.DataFrame(records, dtype=object)
@@ -313,6 +314,8 @@ def test_any_raw_frame_with_any_kind_of_column(new_model, table, dtype):
     model = new_model().fit(passengers()[0][:4], [0, 1, 0, 1])
     for learn in (model.partial_fit, model.fit):
         answer_of(model.predict, frame)
+        if "age" not in frame:  # `predict` refuses a frame with no column that the model knows
+            frame["age"] = None
         if answer_of(learn, frame, [0, 1, 1]):
             assert learnt_by(model)
             labels = model.predict(frame).tolist()
