@@ -8,6 +8,7 @@ import sys
 
 import pytest
 from cases import self_tuning
+from tracing import call_traced
 
 from perceptron import load
 
@@ -28,12 +29,7 @@ def call_with_handler(call, handler, at):
         if is_ours and frame.f_code.co_name != "call" and next(entries) == at:
             handler()
 
-    tracer = sys.gettrace()
-    sys.settrace(trace)
-    try:
-        call()
-    finally:
-        sys.settrace(tracer)
+    call_traced(call, trace)
 
 
 @pytest.mark.parametrize("name", HANDLERS)

@@ -1,9 +1,8 @@
 """A stream's first request, and labels that are new to it."""
 
-import sys
-
 import numpy as np
 import pytest
+from tracing import call_traced
 
 from perceptron import KernelPerceptron, MultiClass, NotFittedError, OneVsRest, Perceptron
 
@@ -45,12 +44,7 @@ def count_steps(call):
         steps += 1
         return count
 
-    tracer = sys.gettrace()
-    sys.settrace(count)
-    try:
-        call()
-    finally:
-        sys.settrace(tracer)
+    call_traced(call, count)
     return steps
 
 

@@ -1,12 +1,12 @@
 """Data and strategies that several test files use."""
 
 import itertools
-import sys
 import tracemalloc
 
 import numpy as np
 import pytest
 from hypothesis import strategies as st
+from tracing import call_traced
 
 from perceptron import ConvergenceWarning, Perceptron
 
@@ -71,14 +71,10 @@ def is_interrupted(call, at):
         if is_ours and not is_generator and next(calls) == at:
             raise KeyboardInterrupt
 
-    tracer = sys.gettrace()
-    sys.settrace(press)
     try:
-        call()
+        call_traced(call, press)
     except KeyboardInterrupt:
         return True
-    finally:
-        sys.settrace(tracer)
     return False
 
 
