@@ -62,6 +62,10 @@ def features_of(key: str, cell: Data) -> Values:
     )
 
 
+def is_gap(cell: Data) -> bool:
+    return not cell.strip() if isinstance(cell, str) else is_missing(cell)
+
+
 def category_of(key: str, cell: Data) -> str:
     """Name a frame's category. A gap in its column turns 3 into 3.0, in an interval too."""
     if isinstance(cell, float | np.floating):

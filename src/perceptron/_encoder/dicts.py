@@ -8,10 +8,10 @@ import numpy as np
 from .._inputs.dicts import plain_array
 from .._inputs.frames import Columns, read_columns
 from .._inputs.named import fields_of_record
-from .._inputs.numbers import LARGEST_SAFE_INTEGER, is_missing
+from .._inputs.numbers import LARGEST_SAFE_INTEGER
 from .._types import Data, Floats
 from .cell_table import CellTable, in_order
-from .cells import LISTS, flattened, require_few
+from .cells import LISTS, flattened, is_gap, require_few
 from .names import Names, is_whole_key, renamed
 from .reader import NUMBER, Reader
 
@@ -38,8 +38,8 @@ class Dicts:
         if plain_array(cells) is not None:
             return True
         for cell in cells:
-            is_gap = not cell.strip() if isinstance(cell, str) else is_missing(cell)
-            if not (allows_gaps if is_gap else hasattr(cell, "__float__")):
+            is_allowed = allows_gaps if is_gap(cell) else hasattr(cell, "__float__")
+            if not is_allowed:
                 return False
         return True
 

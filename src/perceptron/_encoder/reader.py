@@ -16,6 +16,7 @@ from .cells import (
     category_of,
     features_of,
     flattened,
+    is_gap,
     repeated,
     require_few,
     words_of,
@@ -172,10 +173,10 @@ class Reader:
     def _under_numbered_key(self, key: Data, cell: Data) -> Values:
         if not (self.learns or key in self.names):
             return {}
-        is_gap = not cell.strip() if isinstance(cell, str) else is_missing(cell)
-        if is_gap and self.allows_gaps:
-            return {}
-        if not (is_gap or isinstance(cell, (str, *LISTS))) and hasattr(cell, "__float__"):
+        if is_gap(cell):
+            if self.allows_gaps:
+                return {}
+        elif hasattr(cell, "__float__") and not isinstance(cell, (str, *LISTS)):
             return features_of(key, cell)
         raise BadCellError(
             reprlib.repr(cell),
