@@ -55,7 +55,7 @@ def with_derived(rows: Sparse, scaler: Scaler, omits_idle_zeros: bool = False) -
     is_measured = statistics.kind[rows.indices] == MEASUREMENT
     zeros = np.flatnonzero(rows.data == 0)
     zeros = zeros[statistics.zero_column[rows.indices[zeros]] > 0]
-    counts = 1 + is_measured
+    counts = np.where(is_measured, 2, 1)  # of the features that each cell gives
     counts[zeros] += 1
     if omits_idle_zeros:
         is_idle = scaler.strengths(rows.indices[zeros]) == 0

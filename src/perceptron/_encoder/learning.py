@@ -20,7 +20,8 @@ from .kinds import (
 from .table_features import TableFeatures
 
 _NEVER = np.iinfo(np.intp).max
-_WITH_ZERO, _WITH_ONE, _WITH_OTHER = range(3)  # the three first rows of a name
+_N_CASES = 3  # a name has a first row for each of these
+_WITH_ZERO, _WITH_ONE, _WITH_OTHER = range(_N_CASES)
 
 
 class Lesson(NamedTuple):
@@ -111,17 +112,17 @@ def _with_first_rows(
     """Give the blocks, and each name's first learnt rows with a 0, a 1 and any other value."""
     visit_rows = np.full(table.cells.n_rows, _NEVER)
     visit_rows[as_index(lesson.rows)] = np.arange(table.cells.n_rows)[as_index(lesson.rows)]
-    first_rows = np.full(3 * len(table.names), _NEVER)
+    first_rows = np.full(_N_CASES * len(table.names), _NEVER)
     blocks = []
     for rows, block in table.blocks(idle_ids):
-        sorts = np.full(len(block.data), _WITH_OTHER, np.int8)
-        np.copyto(sorts, _WITH_ONE, where=block.data == 1)
-        np.copyto(sorts, _WITH_ZERO, where=block.data == 0)
-        slots = 3 * block.indices + sorts
+        cases = np.full(len(block.data), _WITH_OTHER, np.int8)
+        np.copyto(cases, _WITH_ONE, where=block.data == 1)
+        np.copyto(cases, _WITH_ZERO, where=block.data == 0)
+        slots = _N_CASES * block.indices + cases
         cell_rows = np.repeat(visit_rows[as_index(rows)], np.diff(block.indptr))
         np.minimum.at(first_rows, slots, cell_rows)
         blocks.append(block._replace(indices=block.indices.astype(np.int32)))  # to spare memory
-    return blocks, first_rows.reshape(-1, 3)
+    return blocks, first_rows.reshape(-1, _N_CASES)
 
 
 def _arrivals(

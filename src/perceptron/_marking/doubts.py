@@ -60,7 +60,7 @@ def of_other_outputs(sheet: Sheet) -> Doubt | None:
     """Notice a student who always writes -1 for the output 0, or the reverse."""
     context = sheet.layout.context
     low = context.activation_facts.low_target
-    other_low = -1 - low
+    other_low = -1 if low == 0 else 0
     outputs = {row.got.get(Column("output")) for row in sheet.rows} - {None}
     if context.smooth or outputs != {other_low, 1}:
         return None

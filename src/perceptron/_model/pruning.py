@@ -86,11 +86,13 @@ def _level_lost(model: Model, scaler: Scaler, kept_columns: Indices) -> Floats:
     statistics = scaler.statistics
     totals = np.where(statistics.kind == FLAG, statistics.non_zeros, 0.0)  # of each one's inputs
     is_scaled_only = (statistics.kind == PLAIN) & (statistics.is_centred == 0)
-    totals += is_scaled_only * statistics.non_zeros * statistics.mean / scaler.scales()
+    scaled_totals = statistics.non_zeros * statistics.mean / scaler.scales()
+    totals[is_scaled_only] = scaled_totals[is_scaled_only]
     (derived,) = np.nonzero(statistics.kind >= INDICATOR)
     keys = statistics.partner[derived].astype(np.intp)
     totals[derived] = scaler.strengths(keys) * statistics.zeros[keys]
-    totals[derived] += (statistics.kind[derived] == INDICATOR) * statistics.non_zeros[keys]
+    is_indicator = statistics.kind[derived] == INDICATOR
+    totals[derived] += np.where(is_indicator, statistics.non_zeros[keys], 0)
     totals[kept_columns] = 0
     level: Floats = model.layer.weights.kept().weights @ totals / scaler.total_weight
     return level if np.abs(level).max() > _NOTICEABLE else np.zeros_like(level)
