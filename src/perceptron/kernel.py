@@ -6,8 +6,8 @@ import numpy as np
 
 from ._base.attributes import KernelAttributes, RunAttributes
 from ._base.classifier import Classifier
-from ._core.training_set import TrainingSet
 from ._encoder.encoder import Encoded
+from ._engines.training_set import TrainingSet
 from ._inputs.options import one_of
 from ._kernel import dual
 from ._kernel.functions import KernelName, read_kernel

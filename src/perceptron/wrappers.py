@@ -12,9 +12,9 @@ from ._base.explaining import Explaining
 from ._base.locking import locked
 from ._base.scikit_learn import available_unless
 from ._base.streaming import Streaming
-from ._core.training_set import TrainingSet
 from ._encoder.encoder import Encoded
 from ._engines import count_threads
+from ._engines.training_set import TrainingSet
 from ._kernel.model import KernelModel
 from ._model.model import Model
 from ._settings import PARAMETERS, Settings, read_settings

@@ -82,7 +82,7 @@ class FittedAttributes(Locked):
         """The features' names in the order of `coef_`, if the training data had any."""
         model = self._fitted()
         # Nothing else would tell the order of numbered keys that did not come in rising order.
-        are_numbers_mixed = model.encoder and model.encoder.names.ranks() is not None
+        are_numbers_mixed = model.encoder and model.encoder.vocabulary.ranks() is not None
         if names_of(model.columns) or are_numbers_mixed:
             return np.array(model.names(), dtype=object)
         raise AttributeError("There is no feature_names_in_, as the training data had no names.")

@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 
 from .._activations import ACTIVATIONS, log_probabilities, probabilities
-from .._core.training_set import TrainingSet, record_weights
 from .._diagnosis.verdict import judged
 from .._encoder.encoder import Encoded, Records
-from .._encoder.learning import Lesson
+from .._encoder.learning import EncodeOptions
+from .._engines.training_set import TrainingSet, record_weights
 from .._errors import ConvergenceWarning
 from .._fit import loop
 from .._inputs.features import Features
@@ -237,8 +237,8 @@ class Classifier(FittedAttributes, ScikitLearnProtocol):
         if not isinstance(records, Features):
             scaler = model.scaler if model else None
             standardizes = scaler is not None if model else settings.standardize
-            lesson = Lesson(rows, weights, scaler, standardizes, is_fit, settings.trace)
-            encoded = encoder_of(model).to_learn(records, lesson)
+            options = EncodeOptions(rows, weights, scaler, standardizes, is_fit, settings.trace)
+            encoded = encoder_of(model).transform_to_learn(records, options)
             records = encoded.features
         if weights is not None:
             records.check_finite()  # no engine will see the records of weight zero

@@ -29,7 +29,7 @@ def read_to_predict(
     records = model.encoder.records(X, is_one)
     if records is None:
         return [_read_nameless(model, X, owner, is_one)]
-    return model.encoder.to_predict(records, model.scaler, is_whole)
+    return model.encoder.transform(records, model.scaler, is_whole)
 
 
 def read_to_learn(
@@ -74,7 +74,7 @@ def _read_nameless(model: Model | None, X: Data, owner: str, is_one: bool) -> Fe
         elif fault == str(error):
             raise
         raise type(error)(f"{fault} {_NO_NAMES}") from None
-    ranks = encoder_of(model).names.ranks()
+    ranks = encoder_of(model).vocabulary.ranks()
     return table if ranks is None else _in_columns(table, ranks)
 
 

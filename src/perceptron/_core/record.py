@@ -1,4 +1,4 @@
-"""A record, and the arithmetic on its cells.
+"""A record, and the arithmetic on its entries.
 
 Numba has its own loops for that arithmetic, in `_engines/numba_loops.py`.
 """
@@ -59,7 +59,7 @@ def add_multiple_times(total: Floats, times: float, step: float, x: Record) -> N
     total[x.columns] += times * (step * x.values)
 
 
-def snap_cells(w: Floats, x: Record, grid: float) -> None:
+def snap_entries(w: Floats, x: Record, grid: float) -> None:
     """Put the weights that the record meets back on their decimal grid."""
     w[x.columns] = snap(w[x.columns], grid)
 

@@ -97,7 +97,7 @@ class Scaler:
     def still_centred(self) -> Indices:
         return self.centred[self.statistics.is_centred[self.centred] > 0]
 
-    def tells_kinds(self) -> bool:
+    def derives_features(self) -> bool:
         """Tell whether it has flags, measurements or zeros, which only an encoder can give it."""
         return bool(self.statistics.kind.any())
 

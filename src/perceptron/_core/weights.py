@@ -28,7 +28,7 @@ from .record import (
     add_multiple_times,
     dot,
     mix,
-    snap_cells,
+    snap_entries,
     take_columns,
 )
 
@@ -59,7 +59,7 @@ def add(weights: "Weights", n: int, step: float, x: Record, fit_bias: bool) -> N
     weights.norm_bound[n] += abs(step) * math.sqrt(x.squared_norm + 1)
     grid = weights.grid[n]
     if grid > 1:  # whole numbers add up without rounding
-        snap_cells(w, x, grid)
+        snap_entries(w, x, grid)
         weights.bias[n] = snap_number(weights.bias[n], grid)
     if weights.averages:
         _add_to_average(weights, n, step, bias_step, x)
@@ -177,7 +177,7 @@ def _add_to_average(weights: "Weights", n: int, step: float, bias_step: float, x
     weights.bias_offset[n] += earlier_visits * bias_step
     grid = weights.grid[n]
     if grid > 1:
-        snap_cells(offset, x, grid)
+        snap_entries(offset, x, grid)
         weights.bias_offset[n] = snap_number(weights.bias_offset[n], grid)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from .._activations import log_probabilities
 from .._core.options import VisitOptions
-from .._core.training_set import TrainingSet
+from .._engines.training_set import TrainingSet
 from .._exact import Scorer
 from .._inputs.features import Features
 from .._inputs.sparse import Block, Sparse
@@ -22,7 +22,7 @@ from .._types import Floats, Indices
 
 _STEPS = 40
 _SAMPLE = 2000  # records
-_MOST_CELLS = 2**22  # in a sample that has grown to suit many features
+_MOST_ENTRIES = 2**22  # in a sample that has grown to suit many features
 _WIDE_GAP = 0.09  # ten points of accuracy, less what the probe may fall short by
 _TINY = 1e-300  # keeps a divisor from being zero
 
@@ -108,7 +108,7 @@ class Assessment:
             return None
         features = self.data.features
         n_features = features.shape[1]
-        rows_for_width = min(20 * n_features, _MOST_CELLS // features.cells_per_row)
+        rows_for_width = min(20 * n_features, _MOST_ENTRIES // features.entries_per_row)
         rows = self._sample(max(2 * _SAMPLE, rows_for_width))
         scaler = self.model.scaler
         scales = scaler.scales() if scaler else np.ones(n_features)
@@ -163,7 +163,9 @@ class Assessment:
             return False
         scaler = self.model.scaler
         is_centred = (
-            scaler is not None and scaler.fit_bias and (scaler.is_dense or scaler.tells_kinds())
+            scaler is not None
+            and scaler.fit_bias
+            and (scaler.is_dense or scaler.derives_features())
         )
         n_rows, n_features = self.data.features.shape
         has_many_features = n_rows < 10 * n_features
@@ -173,8 +175,8 @@ class Assessment:
 
     def sample_of_errors(self) -> tuple[Indices, Floats]:
         """Give some records, and for each neuron how far its output falls short of their label."""
-        n_cells = len(self._loss_rows) * self.data.features.cells_per_row
-        some = slice(None, None, 1 + n_cells // 2**20)
+        n_entries = len(self._loss_rows) * self.data.features.entries_per_row
+        some = slice(None, None, 1 + n_entries // 2**20)
         y, z = self._loss_targets.y[some], self._loss_z[some]
         options = self.settings.visit_options
         if options.linear:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .._core.training_set import TrainingSet
+from .._engines.training_set import TrainingSet
 from .._fit.evaluation import Evaluator
 from .._fit.stopping import Convergence
 from .._inputs.sparse import Sparse

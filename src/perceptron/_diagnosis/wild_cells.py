@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core.scaler import Scaler
-from .._core.training_set import TrainingSet
+from .._engines.training_set import TrainingSet
 from .._inputs.sparse import Sparse
 from .._types import Floats
 from .probe import Assessment

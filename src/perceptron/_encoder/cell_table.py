@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from .._inputs.features import BLOCK_CELLS
+from .._inputs.features import BLOCK_ENTRIES
 from .._inputs.numbers import BadCellError
 from .._inputs.sparse import Sparse
 from .._types import Array, Data, Floats, Indices
@@ -48,7 +48,7 @@ class CellTable:
         """Give some rows at a time, with every cell but for gaps and the zeros of `omitted_ids`."""
         restored_ids = np.setdiff1d(self.zero_ids, omitted_ids)
         n_stored = len(self.sparse.data) // max(self.n_rows, 1)
-        size = max(BLOCK_CELLS // (n_stored + len(restored_ids) + len(self.dense) + 1), 1)
+        size = max(BLOCK_ENTRIES // (n_stored + len(restored_ids) + len(self.dense) + 1), 1)
         for start in range(0, self.n_rows, size):
             rows = range(start, min(start + size, self.n_rows))
             block = self.sparse.take(rows).with_columns(restored_ids)
@@ -95,9 +95,9 @@ def expanded(block: Sparse, features: Sparse) -> Sparse:
     shape = block.shape[0], features.shape[1]
     if n_features.max(initial=0) <= 1:  # as for numbers and plain categories, which is far sooner
         block = block.where(n_features > 0)
-        cells = features.indptr[block.indices]
+        entries = features.indptr[block.indices]
         return Sparse(
-            block.data * features.data[cells], features.indices[cells], block.indptr, shape
+            block.data * features.data[entries], features.indices[entries], block.indptr, shape
         )
     found = features.take(block.indices)
     values = found.data * np.repeat(block.data, n_features)

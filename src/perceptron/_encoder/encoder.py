@@ -16,13 +16,13 @@ from .._inputs.named import fields_of_record, labels_of_table, unwrapped
 from .._inputs.sparse import Sparse
 from .._types import Data, Indices
 from .dates import date_warnings
-from .dicts import Dicts
-from .frames import Frame
+from .from_dicts import Dicts
+from .from_frame import Frame
 from .kinds import are_zeros_idle, name_is_derived, with_derived
-from .learning import Additions, Lesson, encoded
-from .names import Names
+from .learning import Additions, EncodeOptions, encoded
+from .local_features import LocalFeatures
 from .reader import Reader
-from .table_features import TableFeatures
+from .vocabulary import Vocabulary
 
 Records: TypeAlias = Frame | Dicts
 
@@ -31,16 +31,16 @@ class Encoded(NamedTuple):
     """A table to learn from, without its derived features."""
 
     features: Features
-    encoder: "Encoder"  # the model's from now on. Its names still lack the additions
+    encoder: "Encoder"  # the model's from now on. Its vocabulary lacks the additions
     additions: Additions
     warnings: list[str]
 
 
 @dataclass(frozen=True)
 class Encoder:
-    """A stream changes only `names` in place, and `names.cut_to` takes that back."""
+    """A stream changes only `vocabulary` in place, and its `cut_to` takes that back."""
 
-    names: Names = field(default_factory=Names)
+    vocabulary: Vocabulary = field(default_factory=Vocabulary)
     categories: frozenset[str] = frozenset()  # keys whose every cell is one, as a frame marked them
     frame_columns: tuple[str, ...] = ()  # that every frame in training had, if one came first
 
@@ -59,20 +59,22 @@ class Encoder:
             return frame
         rows = [X] if is_one else X
         if isinstance(rows, list | tuple) and (not rows or fields_of_record(rows[0])):
-            return Dicts(rows, self.names) if rows or self.names else None
-        return Dicts(rows, self.names) if is_list_of_dicts(rows) else None
+            return Dicts(rows, self.vocabulary) if rows or self.vocabulary else None
+        return Dicts(rows, self.vocabulary) if is_list_of_dicts(rows) else None
 
     def reader(self, standardizes: bool, learns: bool) -> Reader:
-        return Reader(self.names, self.categories, self.names.is_numbered, standardizes, learns)
+        return Reader(
+            self.vocabulary, self.categories, self.vocabulary.is_numbered, standardizes, learns
+        )
 
-    def to_predict(
+    def transform(
         self, records: Records, scaler: Scaler | None, is_whole: bool = False
     ) -> Iterator[Features]:
         """Give some rows at a time. `is_whole` keeps the zeros that add nothing to z."""
         self._require_columns(records)
         reader = self.reader(scaler is not None, learns=False)
-        table = TableFeatures(records.cell_table(reader), reader)
-        scaler = None if self.names.is_numbered else scaler
+        table = LocalFeatures(records.cell_table(reader), reader)
+        scaler = None if self.vocabulary.is_numbered else scaler
         if scaler:
             known = np.flatnonzero(table.columns >= 0)
             derived = known[scaler.statistics.kind[table.columns[known]] >= INDICATOR]
@@ -81,9 +83,9 @@ class Encoder:
         idle_ids = np.empty(0, np.intp) if is_whole else _ids_of_idle_zeros(table, scaler)
 
         if not records.shape[0]:
-            yield Features(Sparse.stacked([], len(self.names)))
+            yield Features(Sparse.stacked([], len(self.vocabulary)))
         for rows, block in table.blocks(idle_ids):
-            shape = len(rows), len(self.names)
+            shape = len(rows), len(self.vocabulary)
             block = Sparse(block.data, table.columns[block.indices], block.indptr, shape)
             yield Features(with_derived(block, scaler, not is_whole) if scaler else block)
 
@@ -94,24 +96,28 @@ class Encoder:
         shares: dict[Data, Data] = {}
         for key, cell in record.cell_table(reader).distinct if record else ():
             shares |= reader.shares(key, cell)
-        return {self.names[name]: share for name, share in shares.items() if name in self.names}
+        return {
+            self.vocabulary[name]: share
+            for name, share in shares.items()
+            if name in self.vocabulary
+        }
 
-    def to_learn(self, records: Records, lesson: Lesson) -> Encoded:
+    def transform_to_learn(self, records: Records, options: EncodeOptions) -> Encoded:
         """Read a table, and change nothing."""
         categories = self.categories | records.categories
-        is_numbered = self.names.is_numbered
-        if not (self.names or categories):
-            is_numbered = records.is_numbered(allows_gaps=not lesson.standardizes)
-        reader = Reader(self.names, categories, is_numbered, lesson.standardizes, learns=True)
-        table = TableFeatures(records.cell_table(reader), reader)
+        is_numbered = self.vocabulary.is_numbered
+        if not (self.vocabulary or categories):
+            is_numbered = records.is_numbered(allows_gaps=not options.standardizes)
+        reader = Reader(self.vocabulary, categories, is_numbered, options.standardizes, learns=True)
+        table = LocalFeatures(records.cell_table(reader), reader)
         frame_keys: list[Data] = list(map(reader.key_type, records.columns))
-        tells_kinds = lesson.standardizes and not is_numbered
-        values, additions = encoded(table, lesson, tells_kinds, frame_keys)
+        derives_features = options.standardizes and not is_numbered
+        values, additions = encoded(table, options, derives_features, frame_keys)
 
         frame_columns = self.frame_columns
         if frame_keys and not is_numbered:
-            given = set(frame_keys) if self.names else set(table.keys)
-            expected = frame_columns if self.names else frame_keys
+            given = set(frame_keys) if self.vocabulary else set(table.keys)
+            expected = frame_columns if self.vocabulary else frame_keys
             frame_columns = tuple(key for key in expected if key in given)
         features = Features(values)
         features.row_names = records.row_names
@@ -123,23 +129,23 @@ class Encoder:
     def _require_columns(self, records: Records) -> None:
         """A dict may lack any key. A frame that lacks a column is seldom what the user meant."""
         given = set(map(str, records.columns))
-        if not (given and self.names):
+        if not (given and self.vocabulary):
             return
         if missing := [key for key in self.frame_columns if key not in given]:
             raise ValueError(
                 f"X lacks the columns {missing}, which the model was trained on. Rename them; or "
                 f"if one is unknown, pass it empty, as in X[{missing[0]!r}] = None."
             )
-        keys = records.columns if self.names.is_numbered else given
-        if not (self.frame_columns or any(map(self.names.may_have_key, keys))):
+        keys = records.columns if self.vocabulary.is_numbered else given
+        if not (self.frame_columns or any(map(self.vocabulary.may_have_key, keys))):
             raise ValueError(
                 f"The model has met none of the columns {reprlib.repr(list(records.columns))}, so "
                 "every row would get the same answer. Its features are such as "
-                f"{next(iter(self.names))!r}. Rename them."
+                f"{next(iter(self.vocabulary))!r}. Rename them."
             )
 
 
-def _ids_of_idle_zeros(table: TableFeatures, scaler: Scaler | None) -> Indices:
+def _ids_of_idle_zeros(table: LocalFeatures, scaler: Scaler | None) -> Indices:
     """Find the columns of a wide frame whose zeros add nothing to z."""
     ids = table.cells.zero_ids
     if scaler is None:

@@ -12,18 +12,18 @@ from .._inputs.frames import CATEGORY_TYPES, columns_in, omits_zeros
 from .._inputs.named import is_from
 from .._types import Array, Data, Floats, Indices
 
-Kind = Literal["number", "sparse number", "category", "other"]
+ColumnType = Literal["number", "sparse number", "category", "other"]
 
 _NUMBER_TYPE = re.compile(r"(sparse\[)?(u?int(8|16|32|64)|float(16|32|64)?|double|bool(ean)?)\b")
 
 
-def kinds_of_columns(frame: Data, labels: list[Data]) -> list[Kind]:
+def types_of_columns(frame: Data, labels: list[Data]) -> list[ColumnType]:
     if is_from("pandas", "DataFrame", frame) or is_from("polars", "DataFrame", frame):
-        types = list(frame.dtypes)
+        dtypes = list(frame.dtypes)
     else:
         columns = columns_in(frame, labels)
-        types = [getattr(each, "type", None) or getattr(each, "dtype", None) for each in columns]
-    return list(map(functools.cache(_kind), types))  # a wide frame has few types
+        dtypes = [getattr(each, "type", None) or getattr(each, "dtype", None) for each in columns]
+    return list(map(functools.cache(_column_type), dtypes))  # a wide frame has few types
 
 
 def column_at(frame: Data, position: int, label: Data) -> Data:
@@ -63,13 +63,13 @@ def distinct_cells(column: Data) -> tuple[Array, list[Data]]:
     return _one_by_one(list(column))
 
 
-def _kind(column_type: Data) -> Kind:
-    name = str(column_type).lower()
+def _column_type(dtype: Data) -> ColumnType:
+    name = str(dtype).lower()
     if name.startswith(CATEGORY_TYPES):
         return "category"
     if not _NUMBER_TYPE.match(name):
         return "other"
-    return "sparse number" if omits_zeros(column_type) else "number"
+    return "sparse number" if omits_zeros(dtype) else "number"
 
 
 def _of_pandas(column: Data) -> tuple[Array, list[Data]]:
@@ -85,7 +85,7 @@ def _of_pandas(column: Data) -> tuple[Array, list[Data]]:
 
 def _of_polars(column: Data) -> tuple[Array, list[Data]]:
     polars = sys.modules["polars"]
-    if _kind(column.dtype) == "category":
+    if _column_type(column.dtype) == "category":
         column = column.cast(polars.String)
     if column.dtype != polars.String:
         return _one_by_one(column.to_list())
@@ -97,7 +97,7 @@ def _of_polars(column: Data) -> tuple[Array, list[Data]]:
 def _of_arrow(column: Data) -> tuple[Array, list[Data]]:
     if str(column.type) in ("string", "large_string"):
         column = column.dictionary_encode()
-    if _kind(column.type) != "category":
+    if _column_type(column.type) != "category":
         return _one_by_one(column.to_pylist())
     codes = [np.empty(0, np.intp)]
     cells: list[Data] = []

@@ -17,14 +17,14 @@ from .kinds import (
     were_zeros_idle,
     zeros_stay_ahead,
 )
-from .table_features import TableFeatures
+from .local_features import LocalFeatures
 
 _NEVER = np.iinfo(np.intp).max
 _N_CASES = 3  # a name has a first row for each of these
 _WITH_ZERO, _WITH_ONE, _WITH_OTHER = range(_N_CASES)
 
 
-class Lesson(NamedTuple):
+class EncodeOptions(NamedTuple):
     """How some records are to be learnt."""
 
     rows: Rows  # those whose weight is not zero. The others bring no names
@@ -35,7 +35,7 @@ class Lesson(NamedTuple):
     is_traced: bool
 
 
-class Arrival(NamedTuple):
+class NewFeature(NamedTuple):
     """A new name. They take their columns in this order."""
 
     rank: int  # its first row in a stream; in `fit`, its key's position in a frame
@@ -53,18 +53,18 @@ class Additions(NamedTuple):
 
 
 def encoded(
-    table: TableFeatures, lesson: Lesson, tells_kinds: bool, frame_keys: list[Data]
+    table: LocalFeatures, options: EncodeOptions, derives_features: bool, frame_keys: list[Data]
 ) -> tuple[Sparse, Additions]:
     """Give the records in the columns that the model will have, without the derived features."""
     columns = table.columns.copy()
-    idle_ids = _ids_of_idle_zeros(table, lesson, tells_kinds)
+    idle_ids = _ids_of_idle_zeros(table, options, derives_features)
     idle = table.index_of_numbers(idle_ids)
-    blocks, first_rows = _with_first_rows(table, lesson, idle_ids)
-    if len(lesson.rows):
-        first_rows[idle, _WITH_ZERO] = lesson.rows[0]
+    blocks, first_rows = _with_first_rows(table, options, idle_ids)
+    if len(options.rows):
+        first_rows[idle, _WITH_ZERO] = options.rows[0]
 
-    arrivals = _arrivals(table, first_rows, lesson.scaler, tells_kinds)
-    if lesson.is_fit:
+    arrivals = _arrivals(table, first_rows, options.scaler, derives_features)
+    if options.is_fit:
         position_of = {key: position for position, key in enumerate(frame_keys)}
         arrivals = [
             each._replace(rank=position_of.get(table.keys[each.source], 0)) for each in arrivals
@@ -84,34 +84,36 @@ def encoded(
         block = block._replace(indices=columns[block.indices].astype(np.int32))
         blocks[i] = block.where(block.indices >= 0)
     records = Sparse.stacked(blocks, n_known + len(arrivals))
-    idle_columns = columns[idle] if tells_kinds and len(lesson.rows) else idle[:0]
+    idle_columns = columns[idle] if derives_features and len(options.rows) else idle[:0]
     return records, Additions([each.name for each in arrivals], links, idle_columns.astype(np.intp))
 
 
-def _ids_of_idle_zeros(table: TableFeatures, lesson: Lesson, tells_kinds: bool) -> Indices:
+def _ids_of_idle_zeros(
+    table: LocalFeatures, options: EncodeOptions, derives_features: bool
+) -> Indices:
     """Find the columns of a wide frame whose zeros need not be listed, as they have no inputs."""
     ids = table.cells.zero_ids
-    if lesson.is_traced or not len(ids):
+    if options.is_traced or not len(ids):
         return ids[:0]
-    non_zeros = table.cells.sparse.take(lesson.rows)
+    non_zeros = table.cells.sparse.take(options.rows)
     ids = np.setdiff1d(ids, non_zeros.indices[np.isnan(non_zeros.data)])
-    if not tells_kinds:
+    if not derives_features:
         return ids
-    weights = np.ones(len(lesson.rows))
-    if lesson.weights is not None:
-        weights = lesson.weights[as_index(lesson.rows)]
-    ids = ids[zeros_stay_ahead(non_zeros, weights, at_every_visit=not lesson.is_fit)[ids]]
-    if lesson.scaler and lesson.scaler.n_records:
-        ids = ids[were_zeros_idle(lesson.scaler, table.columns[table.index_of_numbers(ids)])]
+    weights = np.ones(len(options.rows))
+    if options.weights is not None:
+        weights = options.weights[as_index(options.rows)]
+    ids = ids[zeros_stay_ahead(non_zeros, weights, at_every_visit=not options.is_fit)[ids]]
+    if options.scaler and options.scaler.n_records:
+        ids = ids[were_zeros_idle(options.scaler, table.columns[table.index_of_numbers(ids)])]
     return ids
 
 
 def _with_first_rows(
-    table: TableFeatures, lesson: Lesson, idle_ids: Indices
+    table: LocalFeatures, options: EncodeOptions, idle_ids: Indices
 ) -> tuple[list[Sparse], Array]:
     """Give the blocks, and each name's first learnt rows with a 0, a 1 and any other value."""
     visit_rows = np.full(table.cells.n_rows, _NEVER)
-    visit_rows[as_index(lesson.rows)] = np.arange(table.cells.n_rows)[as_index(lesson.rows)]
+    visit_rows[as_index(options.rows)] = np.arange(table.cells.n_rows)[as_index(options.rows)]
     first_rows = np.full(_N_CASES * len(table.names), _NEVER)
     blocks = []
     for rows, block in table.blocks(idle_ids):
@@ -126,13 +128,13 @@ def _with_first_rows(
 
 
 def _arrivals(
-    table: TableFeatures, first_rows: Array, scaler: Scaler | None, tells_kinds: bool
-) -> list[Arrival]:
+    table: LocalFeatures, first_rows: Array, scaler: Scaler | None, derives_features: bool
+) -> list[NewFeature]:
     is_new = table.columns < 0
     first = first_rows.min(axis=1)
     (indices,) = np.nonzero(is_new & (first < _NEVER))
-    arrivals = [Arrival(first.item(i), table.names[i], i) for i in indices.tolist()]
-    if not tells_kinds:
+    arrivals = [NewFeature(first.item(i), table.names[i], i) for i in indices.tolist()]
+    if not derives_features:
         return arrivals
 
     kinds = np.full(len(is_new), FLAG)
@@ -157,5 +159,5 @@ def _arrivals(
                 raise name_is_derived(name)
             if name in table.known:
                 raise name_is_taken(name, table.names[i])
-            arrivals.append(Arrival(rows.item(i), name, i, kind))
+            arrivals.append(NewFeature(rows.item(i), name, i, kind))
     return arrivals

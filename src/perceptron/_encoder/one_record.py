@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from .._core.standardize import FLAG, INDICATOR, MEASUREMENT, Statistics
-from .._inputs.cells import Cells
+from .._inputs.entries import Entries
 from .._inputs.numbers import BadCellError
 from .._types import Data
 from .dates import keys_of_unsure_dates
@@ -20,23 +20,23 @@ _Derived = dict[str, tuple[float, str]]  # each derived feature's name, with its
 class NewRecord:
     """A single record to learn from, without its derived features."""
 
-    cells: Cells
+    entries: Entries
     new_names: Sequence[Data] = ()
     links: Sequence[Link] = ()
     linked_columns: Sequence[int] = ()  # those of its derived features that the model has
 
 
-def one_to_predict(x: Mapping[Data, Data], reader: Reader) -> Cells | None:
+def one_to_predict(x: Mapping[Data, Data], reader: Reader) -> Entries | None:
     """Give one dict's known features, or None if it needs the way of a table."""
     try:
         names, values = reader.record(x, sorts_keys=False)
     except BadCellError:
         return None
-    columns = [*map(reader.names.get, names, _UNKNOWN)]
+    columns = [*map(reader.vocabulary.get, names, _UNKNOWN)]
     if -1 in columns:
         values = [value for value, j in zip(values, columns) if j >= 0]
         columns = [j for j in columns if j >= 0]
-    return Cells(columns, values)
+    return Entries(columns, values)
 
 
 def one_to_learn(
@@ -50,9 +50,9 @@ def one_to_learn(
         names, values = reader.record(x, sorts_keys)
     except BadCellError:
         return None
-    known = reader.names
+    known = reader.vocabulary
     columns = [*map(known.get, names, _UNKNOWN)]
-    record = NewRecord(Cells(columns, values))
+    record = NewRecord(Entries(columns, values))
     derived = _derived_features(record, names, columns, statistics) if statistics else {}
     if derived is None:
         return None
@@ -92,7 +92,7 @@ def _derived_features(
     kinds, partners = statistics.kind, statistics.partner
     derived = {}
     record.linked_columns = linked_columns = []
-    for j, value, name in zip(columns, record.cells.values, names):
+    for j, value, name in zip(columns, record.entries.values, names):
         kind = kinds[j] if j >= 0 else FLAG
         if kind == FLAG and value == 1:
             continue

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Set
 
 import numpy as np
 
-from .._inputs.cells import plain_values
+from .._inputs.entries import plain_values
 from .._inputs.numbers import LARGEST_SAFE_INTEGER, BadCellError, is_missing
 from .._types import Data
 from .cells import (
@@ -21,7 +21,7 @@ from .cells import (
     require_few,
     words_of,
 )
-from .names import Names, renamed
+from .vocabulary import Vocabulary, renamed
 
 NUMBER = object()  # stands in a table for any plain number under its key
 
@@ -31,13 +31,13 @@ class Reader:
 
     def __init__(
         self,
-        names: Names,
+        vocabulary: Vocabulary,
         categories: Set[str],
         is_numbered: bool,
         standardizes: bool,
         learns: bool,
     ) -> None:
-        self.names = names
+        self.vocabulary = vocabulary
         self.learns = learns
         self.key_type = int if is_numbered else str
         self.allows_gaps = not (is_numbered and standardizes)  # which would take a gap for a 0
@@ -45,26 +45,26 @@ class Reader:
         self._known_categories: dict[tuple[str, str], Values] = {}
         self._had_only_numbers = True  # the last record, so that the next is likely to as well
 
-    def keys_of_codes(self) -> Set[str]:
+    def coded_keys(self) -> Set[str]:
         """Give the keys under which a number may be more than its own feature."""
         if self.learns:
             return self.categories
-        coded_keys = self.names.coded_keys()
+        coded_keys = self.vocabulary.coded_keys()
         return coded_keys | self.categories if self.categories else coded_keys
 
     def record(self, x: Mapping[Data, Data], sorts_keys: bool) -> tuple[list[Data], list[float]]:
         """Give one record's features and their values, or raise a `BadCellError`."""
         if len(x) > MOST_FEATURES and self.key_type is str:
             require_few(len(x))
-        if [*map(type, x)].count(self.key_type) < len(x) or self.names.aliases:
-            x = renamed(x, self.key_type, self.names.aliases)
-        keys_of_codes = self.keys_of_codes()
-        if self._had_only_numbers and (not keys_of_codes or keys_of_codes.isdisjoint(x)):
+        if [*map(type, x)].count(self.key_type) < len(x) or self.vocabulary.aliases:
+            x = renamed(x, self.key_type, self.vocabulary.aliases)
+        coded_keys = self.coded_keys()
+        if self._had_only_numbers and (not coded_keys or coded_keys.isdisjoint(x)):
             keys = sorted(x) if sorts_keys else list(x)
             values = plain_values([*map(x.get, keys)] if sorts_keys else x.values())
             if values is not None:
                 return keys, values
-        features = self._of_cells(x, keys_of_codes, sorts_keys)
+        features = self._of_cells(x, coded_keys, sorts_keys)
         self._had_only_numbers = features.keys() == x.keys()
         return list(features), list(features.values())
 
@@ -75,7 +75,7 @@ class Reader:
         if self.key_type is int:
             return self._under_numbered_key(key, cell)
         if not isinstance(cell, str) and isinstance(cell, Mapping):
-            return self._of_cells(flattened({key: cell}), self.keys_of_codes(), sorts_keys=True)
+            return self._of_cells(flattened({key: cell}), self.coded_keys(), sorts_keys=True)
         if key in self.categories and not isinstance(cell, LISTS):
             return self._marked_category(key, cell)
         if isinstance(cell, str):
@@ -83,7 +83,7 @@ class Reader:
         features = self._unless_ignored(key, cell)
         if not self.learns and key in features and not isinstance(cell, bool | np.bool_):
             code = category_of(key, features[key])
-            if features[key] and code in self.names and key in self.names.coded_keys():
+            if features[key] and code in self.vocabulary and key in self.vocabulary.coded_keys():
                 features[code] = 1.0
         return features
 
@@ -99,27 +99,25 @@ class Reader:
             return dict.fromkeys(features, category)
         return {name: name for name in features}
 
-    def _of_cells(
-        self, x: Mapping[Data, Data], keys_of_codes: Set[str], sorts_keys: bool
-    ) -> Values:
+    def _of_cells(self, x: Mapping[Data, Data], coded_keys: Set[str], sorts_keys: bool) -> Values:
         found: Values = {}
         n_features = 0
         known_categories = self._known_categories
         for key in sorted(x) if sorts_keys else x:
             cell = x[key]
-            kind = type(cell)
-            if kind is str:
+            cell_type = type(cell)
+            if cell_type is str:
                 features = known_categories.get((key, cell)) or self._remembered(key, cell)
             elif (
-                (kind is float or kind is int)
+                (cell_type is float or cell_type is int)
                 and -LARGEST_SAFE_INTEGER < cell < LARGEST_SAFE_INTEGER
-                and key not in keys_of_codes
+                and key not in coded_keys
             ):
                 found[key] = float(cell)
                 n_features += 1
                 continue
             elif self.key_type is str and isinstance(cell, Mapping):
-                return self._of_cells(flattened(x), keys_of_codes, sorts_keys)
+                return self._of_cells(flattened(x), coded_keys, sorts_keys)
             else:
                 features = self.features(key, cell)
             found.update(features)
@@ -134,14 +132,14 @@ class Reader:
     def _remembered(self, key: str, text: str) -> Values:
         """Read text, and keep the result if it is a category that the model has."""
         features = self.features(key, text)
-        has_capacity = len(self._known_categories) < len(self.names)
-        if has_capacity and f"{key}={text.strip()}" in self.names:
+        has_capacity = len(self._known_categories) < len(self.vocabulary)
+        if has_capacity and f"{key}={text.strip()}" in self.vocabulary:
             self._known_categories[key, text] = features
         return features
 
     def _text(self, key: str, text: str) -> Values:
         category = f"{key}={text}"
-        if category in self.names and text != "0":  # as an older model may have any text
+        if category in self.vocabulary and text != "0":  # as an older model may have any text
             try:
                 return features_of(key, text) | {category: 1.0}
             except BadCellError:
@@ -158,7 +156,7 @@ class Reader:
         if is_missing(cell) or not text:
             return {}
         as_spelt = f"{key}={text}"  # as an older model has an interval
-        is_known = not isinstance(cell, float) and as_spelt in self.names
+        is_known = not isinstance(cell, float) and as_spelt in self.vocabulary
         return {as_spelt if is_known else category_of(key, cell): 1.0}
 
     def _unless_ignored(self, key: Data, cell: Data) -> Values:
@@ -166,12 +164,12 @@ class Reader:
         try:
             return features_of(key, cell)
         except BadCellError:
-            if self.learns or key in self.names:
+            if self.learns or key in self.vocabulary:
                 raise
             return {}
 
     def _under_numbered_key(self, key: Data, cell: Data) -> Values:
-        if not (self.learns or key in self.names):
+        if not (self.learns or key in self.vocabulary):
             return {}
         if is_gap(cell):
             if self.allows_gaps:

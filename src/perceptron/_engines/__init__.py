@@ -15,14 +15,14 @@ import numpy as np
 from .._core.layer import Layer
 from .._core.options import VisitOptions
 from .._core.scaler import Scaler
-from .._core.training_set import TrainingSet
 from .._core.weights import Weights
-from .._inputs.cells import Cells
+from .._inputs.entries import Entries
 from .._inputs.options import is_whole
 from .._types import Data, EngineName, Floats, Indices
 from . import numpy as numpy_engine
 from . import python
 from .loading import load_numba
+from .training_set import TrainingSet
 
 # The layer learns from the records, and z comes from the weights: its own, except in a batch.
 Engine: TypeAlias = Callable[[VisitOptions, Layer, Weights, TrainingSet], None]
@@ -47,7 +47,7 @@ def choose_engine(name: EngineName, certain_visits: int, threads: int) -> Engine
 class RecordVisitor(Protocol):
     is_spent: bool  # ask for a new one, which will be faster
 
-    def learn_one(self, cells: Cells, label: int, weight: float) -> None: ...
+    def learn_one(self, entries: Entries, label: int, weight: float) -> None: ...
 
 
 @runtime_checkable
@@ -56,7 +56,7 @@ class Estimating(Protocol):
 
     z: Floats
 
-    def estimate(self, cells: Cells) -> float:
+    def estimate(self, entries: Entries) -> float:
         """Put each neuron's z for a record in `z`, and give a bound on their errors."""
 
 
@@ -80,12 +80,12 @@ class _CountingVisitor(python.Visitor):
     ) -> None:
         super().__init__(options, layer, layer.weights, scaler)
         self._work = work
-        self._work_per_cell = 2 if scaler else 0.1
+        self._work_per_entry = 2 if scaler else 0.1
 
-    def learn_one(self, cells: Cells, label: int, weight: float, t: int = 0) -> None:
-        self._work[0] += 15 + self._work_per_cell * len(cells.values)
+    def learn_one(self, entries: Entries, label: int, weight: float, t: int = 0) -> None:
+        self._work[0] += 15 + self._work_per_entry * len(entries.values)
         self.is_spent = self._work[0] > NUMBA_START_UP
-        super().learn_one(cells, label, weight, t)
+        super().learn_one(entries, label, weight, t)
 
 
 class Automatic:
@@ -95,14 +95,14 @@ class Automatic:
         self.work = 0.0
         self.numba_error: ImportError | None = None
         self.has_advised = False
-        self.worth_it: set[object] = set()  # kinds of work: Numba compiles once for each
-        self.record_work: dict[object, list[float]] = {}  # on single records, for each kind
+        self.worth_it: set[object] = set()  # variants: Numba compiles once for each
+        self.record_work: dict[object, list[float]] = {}  # on single records, for each variant
 
     def record_visitor(
         self, options: VisitOptions, layer: Layer, scaler: Scaler | None
     ) -> RecordVisitor:
-        kind = options.exact, options.sigmoid, layer.multiclass, layer.n_neurons > 1, not scaler
-        work = self.record_work.setdefault(kind, [0.0])
+        variant = options.exact, options.sigmoid, layer.multiclass, layer.n_neurons > 1, not scaler
+        work = self.record_work.setdefault(variant, [0.0])
         if work[0] <= NUMBA_START_UP:
             return _CountingVisitor(options, layer, scaler, work)
         if not self.numba_error:
@@ -123,10 +123,10 @@ class Automatic:
     ) -> None:
         features, n_rows = data.features, len(data.rows)
         form = "sparse" if features.is_sparse else features.dtype.char
-        kind = options.exact, layer.multiclass, form
+        variant = options.exact, layer.multiclass, form
         if n_rows >= _SMALL_TABLE and self.work > NUMBA_START_UP:
-            self.worth_it.add(kind)
-        if kind in self.worth_it and not self.numba_error:
+            self.worth_it.add(variant)
+        if variant in self.worth_it and not self.numba_error:
             try:
                 load_numba().run(options, layer, scoring, data)
                 return
@@ -136,7 +136,7 @@ class Automatic:
         if n_rows >= _SMALL_TABLE:
             self.work += work
             if work * certain_visits / n_rows > 2 * NUMBA_START_UP:
-                self.worth_it.add(kind)
+                self.worth_it.add(variant)
         if self.work > 2 * NUMBA_START_UP:
             self._advise()
 
@@ -179,7 +179,7 @@ def _in_threads(
         with np.errstate(all="ignore"):  # which is each thread's own
             engine(options, layer._replace(active=active), scoring, data)
 
-    products = len(data.rows) * data.features.cells_per_row * len(layer.active)
+    products = len(data.rows) * data.features.entries_per_row * len(layer.active)
     count = min(count, len(layer.active), 1 + products // _LEAST_PRODUCTS)
     if data.scaler:  # which must take in each record once
         count = 1

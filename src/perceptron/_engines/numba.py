@@ -7,9 +7,8 @@ import numpy as np
 from .._core.layer import Layer
 from .._core.options import VisitOptions
 from .._core.scaler import Scaler
-from .._core.training_set import TrainingSet
 from .._core.weights import Weights
-from .._inputs.cells import Cells
+from .._inputs.entries import Entries
 from .._inputs.features import as_index, record_at
 from .._inputs.sparse import Block, Sparse
 from .._types import Array, Floats
@@ -17,6 +16,7 @@ from . import python
 from .numba_kernel import Arguments, State, Visits, kernel_for, record_kernels_for
 from .numba_loops import Table
 from .python import DONE
+from .training_set import TrainingSet
 
 _NONE = np.empty(0)
 _IN_ORDER = np.empty(0, np.intp)
@@ -48,16 +48,16 @@ def run(options: VisitOptions, layer: Layer, scoring_weights: Weights, data: Tra
     while neuron != DONE:
         features.check_finite()
         values, columns = record_at(block, rows[t])
-        cells = Cells(columns, values.astype(np.float64))
+        entries = Entries(columns, values.astype(np.float64))
         weight = 1.0 if weights is None else weights.item(t)
-        _take_over(state, neuron, cells, visits.labels.item(t), weight, t)
+        _take_over(state, neuron, entries, visits.labels.item(t), weight, t)
         t, neuron = kernel(arguments, t + 1)
     if keeps_norms:
         features.squared_norms[as_index(data.rows)] = visits.norms
 
 
 class _Row:
-    """A sparse table of one row, with a capacity of so many cells, and the kernels that read it."""
+    """A sparse table of one row, with room for so many entries, and the kernels that read it."""
 
     def __init__(self, state: State, capacity: int) -> None:
         table = Table(
@@ -77,9 +77,9 @@ class _Row:
         self._starts = table.starts.data
         self._every_column = np.arange(capacity, dtype=np.uint32).data
 
-    def put(self, cells: Cells) -> None:
+    def put(self, entries: Entries) -> None:
         """Make a record the row. `struct` copies a list sooner than NumPy does."""
-        columns, values = cells.columns, cells.values
+        columns, values = entries.columns, entries.values
         size = len(values)
         self._starts[1] = size
         if isinstance(values, list):
@@ -104,31 +104,33 @@ class Visitor:
         self.z: Floats = self._state.scoring.z
         self._row = _Row(self._state, capacity=64)
 
-    def learn_one(self, cells: Cells, label: int, weight: float) -> None:
-        row = self._row_of(cells)
+    def learn_one(self, entries: Entries, label: int, weight: float) -> None:
+        row = self._row_of(entries)
         row.label[0] = label
         row.weight[0] = weight
         _, neuron = row.kernels.visit_all(row.unpacked.address, 0)
         if neuron != DONE:
-            _take_over(self._state, neuron, cells, label, weight, 0)
+            _take_over(self._state, neuron, entries, label, weight, 0)
 
-    def estimate(self, cells: Cells) -> float:
-        row = self._row_of(cells)
+    def estimate(self, entries: Entries) -> float:
+        row = self._row_of(entries)
         return row.kernels.estimate_all(row.unpacked.address)
 
-    def _row_of(self, cells: Cells) -> _Row:
-        if len(cells.values) > self._row.capacity:
-            self._row = _Row(self._state, capacity=2 * len(cells.values))
-        self._row.put(cells)
+    def _row_of(self, entries: Entries) -> _Row:
+        if len(entries.values) > self._row.capacity:
+            self._row = _Row(self._state, capacity=2 * len(entries.values))
+        self._row.put(entries)
         return self._row
 
 
-def _take_over(state: State, neuron: int, cells: Cells, label: int, weight: float, t: int) -> None:
+def _take_over(
+    state: State, neuron: int, entries: Entries, label: int, weight: float, t: int
+) -> None:
     """Finish a visit in Python, from the neuron at which compiled code stopped."""
     layer = state.layer
     rest = layer._replace(active=layer.active[layer.active >= neuron])
     visitor = python.Visitor(state.options, rest, state.scoring, None)
-    visitor.learn_one(cells, label, weight, t)
+    visitor.learn_one(entries, label, weight, t)
 
 
 def _table_of(block: Block) -> Table:

@@ -20,18 +20,18 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 def compiled(
     function: _Function,
     types: tuple[Any, ...],
-    kind: object,
+    variant: object,
     modules: Iterable[ModuleType],
     frees_lock: bool = False,
 ) -> _Function:
-    """`kind` tells the function from others of the same code, and `modules` hold what it calls.
+    """`variant` tells the function from others of the same code, and `modules` hold what it calls.
 
     `frees_lock` lets other threads run meanwhile, which is not worth it for one record.
     """
     # Numba names its cache's files after the function, and writes them without a lock. So each
     # kernel has a name of its own, which also changes with the code that is compiled into it.
     identity = repr(
-        (kind, types, _described_code(function.__code__), *_described(modules))
+        (variant, types, _described_code(function.__code__), *_described(modules))
     ).encode()
     function.__qualname__ = f"{function.__name__}_{hashlib.sha256(identity).hexdigest()[:16]}"
     if getattr(sys, "frozen", False):

@@ -80,7 +80,7 @@ class Visits(NamedTuple):
     norms: Floats  # each visit's |x|², or 0 until it is known; empty, if none are kept
 
 
-class Kind(NamedTuple):
+class Variant(NamedTuple):
     """What a kernel takes as constant, so that the compiler can drop the other branches."""
 
     exact: bool
@@ -116,22 +116,24 @@ _record_kernels: dict[object, RecordKernels] = {}
 
 def kernel_for(arguments: Arguments) -> Kernel:
     """Give the compiled function for such arguments. It is called without a check of types."""
-    kind, key = _kind_and_key(arguments)
+    variant, key = _variant_and_key(arguments)
     if key not in _kernels:
         types = numba.typeof(arguments), numba.intp
-        _kernels[key] = compiled(_visit_all_for(kind), types, kind, _modules(), frees_lock=True)
+        _kernels[key] = compiled(
+            _visit_all_for(variant), types, variant, _modules(), frees_lock=True
+        )
     return _kernels[key]
 
 
 def record_kernels_for(arguments: Arguments) -> RecordKernels:
-    kind, key = _kind_and_key(arguments)
+    variant, key = _variant_and_key(arguments)
     if key not in _record_kernels:
         unpacker = Unpacker(numba.typeof(arguments))
         address = unpacker.address_type
         _record_kernels[key] = RecordKernels(
             unpacker,
-            visit_all=compiled(_visit_all_for(kind), (address, numba.intp), kind, _modules()),
-            estimate_all=compiled(_estimate_all_for(kind), (address,), kind, _modules()),
+            visit_all=compiled(_visit_all_for(variant), (address, numba.intp), variant, _modules()),
+            estimate_all=compiled(_estimate_all_for(variant), (address,), variant, _modules()),
         )
     return _record_kernels[key]
 
@@ -141,10 +143,10 @@ def _modules() -> list[ModuleType]:
     return [*_COMPILED_MODULES, record, numba_loops, numba_address, sys.modules[__name__]]
 
 
-def _kind_and_key(arguments: Arguments) -> tuple[Kind, object]:
+def _variant_and_key(arguments: Arguments) -> tuple[Variant, object]:
     """The key stands for Numba's types, whose own look-up takes longer than a small chunk does."""
     state, layer = arguments.state, arguments.state.layer
-    kind = Kind(
+    variant = Variant(
         exact=state.options.exact,
         multiclass=layer.multiclass,
         softmax=layer.multiclass and state.options.sigmoid,
@@ -160,21 +162,21 @@ def _kind_and_key(arguments: Arguments) -> tuple[Kind, object]:
         for each in arrays
         if isinstance(each, np.ndarray)
     ]
-    return kind, (kind, *layouts)
+    return variant, (variant, *layouts)
 
 
-def _estimate_all_for(kind: Kind) -> Callable[[int], float]:
-    scales = kind.scales
+def _estimate_all_for(variant: Variant) -> Callable[[int], float]:
+    scales = variant.scales
     list_terms = estimate.list_terms
     estimate_one = estimate.estimate
-    sparse_cells = numba_loops.sparse_cells
+    sparse_entries = numba_loops.sparse_entries
 
     def estimate_all(address: int) -> float:
         """Put each neuron's z for the one record in `scoring.z`, and give a bound on the errors."""
         arguments = fetched(address)
         scaler = arguments.state.scaler
         weights = arguments.state.scoring
-        raw_columns, raw_values = sparse_cells(arguments.table, 0, 0)
+        raw_columns, raw_values = sparse_entries(arguments.table, 0, 0)
         if scales:
             size, has_derived = list_terms(scaler, raw_columns, raw_values)
             if has_derived:
@@ -192,16 +194,16 @@ def _estimate_all_for(kind: Kind) -> Callable[[int], float]:
     return estimate_all
 
 
-def _visit_all_for(kind: Kind) -> Kernel:
+def _visit_all_for(variant: Variant) -> Kernel:
     # Numba takes only plain variables for constants.
-    exact = kind.exact
-    has_one_neuron = kind.has_one_neuron
-    scales = kind.scales
+    exact = variant.exact
+    has_one_neuron = variant.has_one_neuron
+    scales = variant.scales
     reads_once = exact and has_one_neuron
-    cells_of = numba_loops.dense_cells if kind.is_dense else numba_loops.sparse_cells
-    visit_one = python.visit_for(kind.multiclass, kind.softmax)
+    entries_of = numba_loops.dense_entries if variant.is_dense else numba_loops.sparse_entries
+    visit_one = python.visit_for(variant.multiclass, variant.softmax)
     visit_unless_right = (
-        python.visit_multiclass_unless_right if kind.multiclass else python.visit_unless_right
+        python.visit_multiclass_unless_right if variant.multiclass else python.visit_unless_right
     )
     observe = standardize.observe
     scale_record = standardize.standardize
@@ -221,7 +223,7 @@ def _visit_all_for(kind: Kind) -> Kernel:
         keeps_norms = not exact and len(visits.norms) > 0
         last = len(visits.labels) - 1
         for t in range(start, len(visits.labels)):
-            # `ahead` is the first of the cells to fetch from memory while this row is read.
+            # `ahead` is the first of the entries to fetch from memory while this row is read.
             if len(visits.order):
                 row = visits.order[np.uintp(t)]
                 following = visits.order[np.uintp(min(t + 1, last))]
@@ -239,7 +241,7 @@ def _visit_all_for(kind: Kind) -> Kernel:
             label = visits.labels[np.uintp(t)]
             weight = visits.weights[np.uintp(t)] if len(visits.weights) else 1.0
             elapsed = t if options.online else 0  # a batch is one tick of the clock
-            raw_columns, raw_values = cells_of(table, row, width)
+            raw_columns, raw_values = entries_of(table, row, width)
             if scales:
                 if scaler.observes:
                     observe(scaler, layer.weights, raw_columns, raw_values, weight, elapsed)

@@ -1,4 +1,4 @@
-"""The arithmetic on a record's cells, tuned for Numba. Most are the loops of `_core/record.py`.
+"""The arithmetic on a record's entries, tuned for Numba. Most are the loops of `_core/record.py`.
 
 Unsigned indices spare Numba's test for negative ones, which would prevent vector instructions.
 """
@@ -51,11 +51,11 @@ def _in_both_orders(loop: Any) -> tuple[Any, Any]:
 
 
 class Table(NamedTuple):
-    """The records' cells, row after row. A dense table has only values."""
+    """The records' entries, row after row. A dense table has only values."""
 
     values: Array
     columns: Any
-    starts: Any  # where each row's cells begin
+    starts: Any  # where each row's entries begin
 
 
 @overload(operator.getitem, _INLINED)  # type: ignore[untyped-decorator]
@@ -151,7 +151,7 @@ _squares_from_left, _squares_reordered = _in_both_orders(_squares)
 
 @compilable
 def squared_norm(values: Array, table: Table, ahead: int, in_any_order: bool) -> float:
-    """Give |x|², and meanwhile fetch as many of the table's cells, from `ahead` on."""
+    """Give |x|², and meanwhile fetch as many of the table's entries, from `ahead` on."""
     if in_any_order:
         return float(_squares_reordered(values, table, ahead))
     return float(_squares_from_left(values, table, ahead))
@@ -176,13 +176,13 @@ def dot_and_squared_norm(
 
 
 @compilable
-def dense_cells(table: Table, row: int, width: int) -> Any:
+def dense_entries(table: Table, row: int, width: int) -> Any:
     """Give a row's columns and values."""
     return range(np.uintp(width)), _slice(table.values, row * width, width)
 
 
 @compilable
-def sparse_cells(table: Table, row: int, width: int) -> Any:
+def sparse_entries(table: Table, row: int, width: int) -> Any:
     start = table.starts[row]
     count = table.starts[row + 1] - start
     return _slice(table.columns, start, count), _slice(table.values, start, count)
@@ -199,18 +199,18 @@ def start_of(starts: Array | None, row: int, width: int) -> Any:
 def fetch_weights(w: Floats, neurons: Any, columns: Array | None, starts: Any, row: int) -> None:
     """Fetch the weights that a sparse row will meet."""
     if columns is not None:
-        for cell in range(starts[row], starts[row + 1]):
-            fetch(w.T[columns[np.uintp(cell)]], None, neurons[0], neurons[-1] + 8 - neurons[0])
+        for entry in range(starts[row], starts[row + 1]):
+            fetch(w.T[columns[np.uintp(entry)]], None, neurons[0], neurons[-1] + 8 - neurons[0])
 
 
 @compilable
 def fetch(values: Array, columns: Array | None, start: int, count: int) -> None:
-    cell = start
-    while cell < start + count:  # a range with a step costs more to set up
-        _prefetch(values, cell)
+    entry = start
+    while entry < start + count:  # a range with a step costs more to set up
+        _prefetch(values, entry)
         if columns is not None:
-            _prefetch(columns, cell)
-        cell += 64 // _item_size(values)
+            _prefetch(columns, entry)
+        entry += 64 // _item_size(values)
 
 
 def _chain_of_steps(first: int) -> Callable[..., float]:
@@ -252,8 +252,8 @@ def _add_multiple_times(total: Floats, times: float, step: float, x: Any) -> Non
         total[x.columns[i]] += times * (step * x.values[i])
 
 
-@_in_place_of(record.snap_cells)
-def _snap_cells(w: Floats, x: Any, grid: float) -> None:
+@_in_place_of(record.snap_entries)
+def _snap_entries(w: Floats, x: Any, grid: float) -> None:
     for j in x.columns:
         w[j] = grids.snap_number(w[j], grid)
 

@@ -7,7 +7,6 @@ import numpy as np
 from .._core.layer import Layer
 from .._core.options import VisitOptions
 from .._core.record import Record, squared_norm
-from .._core.training_set import TrainingSet
 from .._core.views import view_of
 from .._core.weights import Weights
 from .._exact import error_bound
@@ -15,6 +14,7 @@ from .._inputs.features import record_at
 from .._inputs.sparse import Block, Sparse
 from .._types import Array, Floats
 from . import python
+from .training_set import TrainingSet
 
 _FEW_RECORDS = 8  # fewer are not worth setting up a block for
 _SHORT_BLOCK = 40  # up to here, a Python loop finds the first mistake sooner than NumPy does
@@ -49,14 +49,14 @@ def run_and_count(
     earlier_mistakes = layer.history.mistakes.sum()
     run(options, layer, scoring_weights, data)
     n_rows, n_neurons = len(data.rows), len(layer.active)
-    cells = data.features.cells_per_row
+    entries = data.features.entries_per_row
     if _can_skip(options, layer, data):
         visits = layer.history.mistakes.sum() - earlier_mistakes
-        per_cell = 1 / 50 if data.features.is_sparse else 1 / 1000
-        return float(12 * visits + n_rows * cells * n_neurons * per_cell)
-    per_row = n_neurons * (8 + cells / 100)
+        per_entry = 1 / 50 if data.features.is_sparse else 1 / 1000
+        return float(12 * visits + n_rows * entries * n_neurons * per_entry)
+    per_row = n_neurons * (8 + entries / 100)
     if data.scaler:
-        per_row += cells
+        per_row += entries
     return n_rows * per_row
 
 
@@ -158,8 +158,10 @@ def _products(block: Block, weights: Floats) -> Scores:
 
     def scores(start: int, stop: int) -> Floats:
         bounds = starts[start : stop + 1]
-        cells = slice(bounds.item(0), bounds.item(-1))
-        return np.add.reduceat(values[cells] * weights[columns[cells]], bounds[:-1] - cells.start)
+        entries = slice(bounds.item(0), bounds.item(-1))
+        return np.add.reduceat(
+            values[entries] * weights[columns[entries]], bounds[:-1] - entries.start
+        )
 
     return scores
 

@@ -12,13 +12,13 @@ from .._core.options import VisitOptions
 from .._core.record import Neurons, Record, squared_norm
 from .._core.scaler import Scaler
 from .._core.standardize import observe, standardize
-from .._core.training_set import TrainingSet
 from .._core.views import view_of
 from .._core.visit import Outcome, visit
 from .._core.weights import Weights, find_z, rounding_error, top_rival
-from .._inputs.cells import Cells
+from .._inputs.entries import Entries
 from .._inputs.features import record_at
 from .._types import Selection
+from .training_set import TrainingSet
 
 Visit: TypeAlias = Callable[
     [VisitOptions, Layer, Weights, Neurons, Record, list[Outcome] | None], bool
@@ -31,19 +31,19 @@ def run(options: VisitOptions, layer: Layer, scoring_weights: Weights, data: Tra
         _observe_all(data.scaler, layer.weights, data)
         return
     visitor = Visitor(options, layer, scoring_weights, data.scaler)
-    for t, (cells, label, weight) in enumerate(records_of(data)):
-        visitor.visit(visitor.prepare(cells, label, weight, t))
+    for t, (entries, label, weight) in enumerate(records_of(data)):
+        visitor.visit(visitor.prepare(entries, label, weight, t))
 
 
 def _observe_all(scaler: Scaler, weights: Weights, data: TrainingSet) -> None:
     """Take a batch's records into the statistics, and visit none."""
     view = view_of(scaler.view())
-    for cells, _, weight in records_of(data):
-        observe(view, weights, *cells.as_lists(), weight, t=0)
+    for entries, _, weight in records_of(data):
+        observe(view, weights, *entries.as_lists(), weight, t=0)
 
 
-def records_of(data: TrainingSet) -> Iterator[tuple[Cells, int, float]]:
-    """Give each visit's cells, label and weight."""
+def records_of(data: TrainingSet) -> Iterator[tuple[Entries, int, float]]:
+    """Give each visit's entries, label and weight."""
     features = data.features
     features.check_finite()
     for part in data.parts(size=features.rows_per_block):
@@ -52,7 +52,7 @@ def records_of(data: TrainingSet) -> Iterator[tuple[Cells, int, float]]:
         each_weight = itertools.repeat(1.0) if weights is None else weights.tolist()
         for row, (label, weight) in enumerate(zip(labels.tolist(), each_weight)):
             values, columns = record_at(block, row)
-            yield Cells(columns, values), int(label), weight
+            yield Entries(columns, values), int(label), weight
 
 
 def visit_for(multiclass: bool, sigmoid: bool) -> Visit:
@@ -121,23 +121,23 @@ class Visitor:
             self._buffers = scaler.buffers
             self._scaler = view_of(scaler.view())
 
-    def learn_one(self, cells: Cells, label: int, weight: float, t: int = 0) -> None:
+    def learn_one(self, entries: Entries, label: int, weight: float, t: int = 0) -> None:
         with np.errstate(all="ignore"):  # overflow is caught by looking at the weights
-            self.visit(self.prepare(cells, label, weight, t))
+            self.visit(self.prepare(entries, label, weight, t))
 
-    def prepare(self, cells: Cells, label: int, weight: float, t: int) -> Record:
+    def prepare(self, entries: Entries, label: int, weight: float, t: int) -> Record:
         """Give the record as `visit` takes it. A stream's scaler takes it in first."""
         if not self.options.online:
             t = 0  # a batch is one tick of the clock
         columns: Selection
         if self._scaler:
-            raw_columns, raw_values = cells.as_lists()
+            raw_columns, raw_values = entries.as_lists()
             if self._scaler.observes:
                 observe(self._scaler, self.layer.weights, raw_columns, raw_values, weight, t)
             size, weight = standardize(self._scaler, raw_columns, raw_values, weight)
             values, columns = self._buffers.values[:size], self._buffers.columns[:size]
         else:
-            values, columns = cells.as_arrays()
+            values, columns = entries.as_arrays()
         length = squared_norm(values, not self.options.needs_q)
         return Record(columns, values, length, label, weight, t, False)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from .._inputs.features import BLOCK_CELLS, Features
+from .._inputs.features import BLOCK_ENTRIES, Features
 from .._inputs.sparse import Sparse
 from .._types import Floats
 
@@ -55,8 +55,10 @@ def grid_of_table(features: Features) -> float:
     if features.is_small_integers:
         return 1.0
     if isinstance(features.values, Sparse):
-        cells = features.values.data
-        return grid_of(cells[i : i + BLOCK_CELLS] for i in range(0, len(cells), BLOCK_CELLS))
+        entries = features.values.data
+        return grid_of(
+            entries[i : i + BLOCK_ENTRIES] for i in range(0, len(entries), BLOCK_ENTRIES)
+        )
     size = features.rows_per_block
     starts = range(0, features.shape[0], size)
     return grid_of(Sparse.dense(features.take(range(i, i + size))) for i in starts)

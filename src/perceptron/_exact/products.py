@@ -100,5 +100,5 @@ def exact_sums(values: Floats, factors: Floats, row_indices: Indices, count: int
 
 
 def rows_with_any(flags: Bools, row_indices: Indices, count: int) -> Bools:
-    """Tell for each of `count` rows whether any of its cells is flagged."""
+    """Tell for each of `count` rows whether any of its entries is flagged."""
     return np.bincount(row_indices, flags, count) > 0

@@ -105,8 +105,8 @@ class Scorer:
         error = self._error(row_norm)
         z_grid = _grid_beyond(np.array(error))
         x_grid = float(z_grid / self.grid) if self.grid else 0.0
-        cells = block.data if isinstance(block, Sparse) else block
-        if x_grid >= 1 and _are_all_on_grid(cells, x_grid):
+        entries = block.data if isinstance(block, Sparse) else block
+        if x_grid >= 1 and _are_all_on_grid(entries, x_grid):
             z: Floats = block.dot(self.weights.T) + self.biases
             return _rounded(z, z_grid)
 
@@ -224,11 +224,11 @@ def _grid_beyond(error: Floats) -> Floats:
     return np.asarray(_GRIDS[places.astype(np.intp)])
 
 
-def _are_all_on_grid(cells: Floats, grid: float) -> bool:
-    # A look at a few cells spares general floats the whole test.
-    if not _is_on_grid(cells[:1], grid).all():
+def _are_all_on_grid(entries: Floats, grid: float) -> bool:
+    # A look at a few entries spares general floats the whole test.
+    if not _is_on_grid(entries[:1], grid).all():
         return False
-    return bool(_is_on_grid(cells, grid).all())
+    return bool(_is_on_grid(entries, grid).all())
 
 
 def _is_on_grid(values: Floats, grid: float | Floats) -> Bools:

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._activations import probabilities
 from .._core.layer import Layer
-from .._core.training_set import TrainingSet
+from .._engines.training_set import TrainingSet
 from .._settings import Settings
 from .._types import Bools, Floats
 

@@ -8,15 +8,15 @@ import numpy as np
 
 from .._core.scaler import Scaler
 from .._core.standardize import CONSTANT, FLAG, INDICATOR, MEASUREMENT, spread, with_zeros
-from .._core.training_set import TrainingSet
 from .._encoder.kinds import link, with_derived
 from .._encoder.learning import Additions
+from .._engines.training_set import TrainingSet
 from .._inputs.features import Features, as_index
 from .._inputs.sparse import Sparse
 from .._settings import Settings
 from .._types import Floats, Indices
 
-_CELLS_TO_KEEP = 2**24  # a larger table is scaled again in each epoch, to spare the memory
+_ENTRIES_TO_KEEP = 2**24  # a larger table is scaled again in each epoch, to spare the memory
 
 
 class _Moments(NamedTuple):
@@ -34,7 +34,7 @@ def standardized(data: TrainingSet, settings: Settings) -> tuple[TrainingSet, Sc
     if scaler.is_dense:
         _set_moments(scaler, _dense_moments(data, *_relative_weights(data)))
         scaled = Features(features.values, features.columns, scaler.transform_dense)
-        if features.shape[0] * features.shape[1] <= _CELLS_TO_KEEP:
+        if features.shape[0] * features.shape[1] <= _ENTRIES_TO_KEEP:
             scaled = scaled.converted()
     else:
         share = _measure_sparse(scaler, features, row_shares)

@@ -9,10 +9,10 @@ import numpy as np
 
 from .._core.layer import Layer
 from .._core.options import VisitOptions
-from .._core.training_set import TrainingSet
 from .._core.weights import shrink
 from .._encoder.encoder import Encoded
 from .._engines import Engine, choose_engine
+from .._engines.training_set import TrainingSet
 from .._errors import DivergenceError, require_finite_weights
 from .._exact import grid_of_table
 from .._inputs.features import Features, Rows
@@ -102,7 +102,7 @@ def fit(settings: Settings, data: TrainingSet, classes: Array, encoded: Encoded 
     if not isinstance(used_columns, slice):
         model = model.widened(used_columns, data.features.shape[1])
     if encoded:
-        encoded.encoder.names.add(encoded.additions.names)
+        encoded.encoder.vocabulary.add(encoded.additions.names)
         model = replace(model, fixed_columns=None, encoder=encoded.encoder)
     elif settings.open_vocabulary:
         model = model.opened()

@@ -6,8 +6,8 @@ import numpy as np
 
 from .._core.layer import Layer
 from .._core.scaler import Scaler
-from .._core.training_set import TrainingSet
 from .._core.weights import Line
+from .._engines.training_set import TrainingSet
 from .._exact import WEIGHT_DIGITS, grid_of, grid_of_number, grid_of_product, grid_of_sum
 from .._inputs.features import Features
 from .._inputs.frames import names_of, read_columns

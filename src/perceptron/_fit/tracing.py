@@ -10,11 +10,11 @@ from .._core.options import VisitOptions
 from .._core.record import Record
 from .._core.scaler import Scaler
 from .._core.standardize import MEASUREMENT, WARM_UP
-from .._core.training_set import TrainingSet
 from .._core.visit import Outcome, current_distance
 from .._core.weights import Weights, find_z
 from .._encoder.kinds import with_derived
 from .._engines import python
+from .._engines.training_set import TrainingSet
 from .._errors import require_finite_weights
 from .._exact import exact_gap
 from .._exact.ties import as_written
@@ -53,7 +53,9 @@ class Tracer:
         earlier: Model | None = None,
     ) -> None:
         options, multiclass = settings.visit_options, settings.multiclass
-        columns = tuple(earlier.encoder.names) if earlier and earlier.encoder else features.columns
+        columns = (
+            tuple(earlier.encoder.vocabulary) if earlier and earlier.encoder else features.columns
+        )
         columns = columns or ()
         # Numbers that come and go as keys are names, as they need not be their columns.
         is_keyed = settings.open_vocabulary and columns != tuple(range(len(columns)))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from .._types import Data, Floats
-from .cells import REAL_TYPES
+from .entries import REAL_TYPES
 from .features import norm_bound
 from .frames import Columns, match_columns, names_of, read_columns
 from .matrices import is_matrix

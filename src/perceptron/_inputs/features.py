@@ -13,7 +13,7 @@ from .frames import Columns
 from .numbers import Locate, in_sparse, require_finite
 from .sparse import Block, Sparse
 
-BLOCK_CELLS = 2**16  # half a megabyte, which stays in the processor's cache between two uses
+BLOCK_ENTRIES = 2**16  # half a megabyte, which stays in the processor's cache between two uses
 
 _NATIVE = (np.float64, np.float32, np.uint8, np.int8, np.uint16, np.int16)
 
@@ -41,11 +41,11 @@ class Features:
         self.shape: tuple[int, int] = values.shape
         self.is_sparse = isinstance(values, Sparse)
         if isinstance(values, Sparse):
-            cells_per_row = len(values.data) // max(1, self.shape[0])
+            entries_per_row = len(values.data) // max(1, self.shape[0])
         else:
-            cells_per_row = self.shape[1]
-        self.cells_per_row = max(1, cells_per_row)
-        self.rows_per_block = max(1, BLOCK_CELLS // self.cells_per_row)
+            entries_per_row = self.shape[1]
+        self.entries_per_row = max(1, entries_per_row)
+        self.rows_per_block = max(1, BLOCK_ENTRIES // self.entries_per_row)
         self._max_row_norm: float | None = None
 
     @property
@@ -93,7 +93,7 @@ class Features:
         self.check_finite()  # while a message can still name the user's column
         indices = self.values.indices
         wanted = indices if also is None else np.append(indices, also)
-        if self.is_hypersparse:  # sorting the few cells is quicker than a pass over the columns
+        if self.is_hypersparse:  # sorting the few entries is quicker than a pass over the columns
             used = np.unique(wanted).astype(np.intp)
             positions = np.searchsorted(used, indices)
         else:
@@ -127,9 +127,9 @@ class Features:
         return result
 
     def sparse_blocks(self) -> Iterator[Sparse]:
-        """Give some rows at a time. A block has enough cells to outweigh work on all columns."""
+        """Give some rows at a time. A block has enough entries to outweigh work on all columns."""
         n_rows, width = self.shape
-        size = max(self.rows_per_block, width // self.cells_per_row)
+        size = max(self.rows_per_block, width // self.entries_per_row)
         for start in range(0, n_rows, size):
             yield Sparse.of(self.take(range(start, min(start + size, n_rows))))
 
@@ -163,12 +163,12 @@ class Features:
             return False
         return self.values.dtype.kind in "biu" and self.values.itemsize <= 2
 
-    def _check(self, cells: Floats, first_row: int) -> float:
-        """Refuse NaN and infinity, and bound the length of all the cells together."""
-        length = norm_bound(cells)
+    def _check(self, entries: Floats, first_row: int) -> float:
+        """Refuse NaN and infinity, and bound the length of all the entries together."""
+        length = norm_bound(entries)
         if not math.isfinite(length):
             locate = in_sparse(self.values) if self.is_sparse else self._in_block(first_row)
-            require_finite(cells, "X", locate)
+            require_finite(entries, "X", locate)
         return length
 
     def _in_block(self, first_row: int) -> Locate:

@@ -31,9 +31,9 @@ def read_matrix(X: Data) -> Sparse:
         matrix = matrix.copy()
         matrix.sum_duplicates()
     stored = slice(matrix.indptr[-1])  # SciPy allows spare room at the end
-    cells = read_numbers(matrix.data[stored], "X", in_sparse(matrix))
-    cells = cells.astype(np.float64, "C", copy=False)
-    return Sparse(cells, matrix.indices[stored], matrix.indptr, matrix.shape)
+    entries = read_numbers(matrix.data[stored], "X", in_sparse(matrix))
+    entries = entries.astype(np.float64, "C", copy=False)
+    return Sparse(entries, matrix.indices[stored], matrix.indptr, matrix.shape)
 
 
 def _to_csr(X: Data) -> Data:

@@ -28,20 +28,20 @@ class Sparse(NamedTuple):
     @classmethod
     def stacked(cls, blocks: list["Sparse"], width: int) -> "Sparse":
         """Give some blocks' rows as one table. It empties the list, to free each in turn."""
-        n_cells = sum(len(block.data) for block in blocks)
+        n_entries = sum(len(block.data) for block in blocks)
         n_rows = sum(block.shape[0] for block in blocks)
-        index_type = np.int32 if max(n_cells, width) < 2**31 else np.int64
-        data = np.empty(n_cells)
-        indices = np.empty(n_cells, index_type)
+        index_type = np.int32 if max(n_entries, width) < 2**31 else np.int64
+        data = np.empty(n_entries)
+        indices = np.empty(n_entries, index_type)
         starts = np.zeros(n_rows + 1, index_type)
         last_row = n_rows
         while blocks:
             block = blocks.pop()
-            first_cell = n_cells - len(block.data)
-            data[first_cell:n_cells] = block.data
-            indices[first_cell:n_cells] = block.indices
-            starts[last_row - block.shape[0] : last_row + 1] = block.indptr + first_cell
-            n_cells = first_cell
+            first_entry = n_entries - len(block.data)
+            data[first_entry:n_entries] = block.data
+            indices[first_entry:n_entries] = block.indices
+            starts[last_row - block.shape[0] : last_row + 1] = block.indptr + first_entry
+            n_entries = first_entry
             last_row -= block.shape[0]
         return cls(data, indices, starts, (n_rows, width))
 
@@ -60,27 +60,27 @@ class Sparse(NamedTuple):
 
     def take(self, rows: range | Indices) -> "Sparse":
         """Give some rows. Those of a range share this table's memory."""
-        cells: Selection
+        entries: Selection
         if isinstance(rows, range):
             old_starts = self.indptr[rows.start : rows.stop + 1]
             starts = old_starts - old_starts[0]
-            cells = slice(old_starts[0], old_starts[-1])
+            entries = slice(old_starts[0], old_starts[-1])
         else:
             old_starts = self.indptr[rows]
             lengths = self.indptr[rows + 1] - old_starts
             starts = np.append(0, np.cumsum(lengths))
             shifts = np.repeat(old_starts - starts[:-1], lengths)
-            cells = np.arange(starts[-1]) + shifts
+            entries = np.arange(starts[-1]) + shifts
         shape = len(starts) - 1, self.shape[1]
-        return Sparse(self.data[cells], self.indices[cells], starts, shape)
+        return Sparse(self.data[entries], self.indices[entries], starts, shape)
 
     def where(self, is_kept: Bools) -> "Sparse":
-        """Give the same rows with only some of their stored cells."""
+        """Give the same rows with only some of their stored entries."""
         if is_kept.all():
             return self
-        (cells,) = is_kept.nonzero()
-        starts = np.searchsorted(cells, self.indptr)
-        return Sparse(self.data[cells], self.indices[cells], starts, self.shape)
+        (entries,) = is_kept.nonzero()
+        starts = np.searchsorted(entries, self.indptr)
+        return Sparse(self.data[entries], self.indices[entries], starts, self.shape)
 
     def with_columns(self, columns: Indices) -> "Sparse":
         """Give the same rows with some columns stored in every one, zeros too, and first."""
@@ -91,22 +91,22 @@ class Sparse(NamedTuple):
         order = np.argsort(columns)
         positions = order[np.searchsorted(columns, self.indices, sorter=order) % n_first]
         is_other = columns[positions] != self.indices
-        others_before = np.append(0, np.cumsum(is_other))  # each stored cell, and the end
+        others_before = np.append(0, np.cumsum(is_other))  # each stored entry, and the end
         starts = others_before[self.indptr] + n_first * np.arange(n_rows + 1)
 
         # Begin each row with zeros in those columns.
         data = np.zeros(starts[-1])
         indices = np.empty(starts[-1], self.indices.dtype)
-        first_cells = starts[:-1, np.newaxis] + np.arange(n_first)
-        indices[first_cells] = columns
+        first_entries = starts[:-1, np.newaxis] + np.arange(n_first)
+        indices[first_entries] = columns
 
-        # A stored cell then replaces its zero, or follows them all.
+        # A stored entry then replaces its zero, or follows them all.
         row_indices = self.row_indices()
         among_first = starts[row_indices] + positions
         among_others = others_before[:-1] + n_first * (row_indices + 1)
-        cells = np.where(is_other, among_others, among_first)
-        data[cells] = self.data
-        indices[cells] = self.indices
+        entries = np.where(is_other, among_others, among_first)
+        data[entries] = self.data
+        indices[entries] = self.indices
         return Sparse(data, indices, starts, self.shape)
 
     def dot(self, matrix: Floats) -> Floats:

@@ -15,11 +15,11 @@ import numpy as np
 
 from .._core.layer import Layer
 from .._core.record import Record
-from .._core.training_set import TrainingSet
 from .._core.visit import count
 from .._core.weights import add
 from .._diagnosis.warning import diagnose_kernel
 from .._engines import choose_engine
+from .._engines.training_set import TrainingSet
 from .._exact import (
     EPSILON,
     error_bound,

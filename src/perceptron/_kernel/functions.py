@@ -13,7 +13,7 @@ from .._inputs.sparse import Block, Sparse
 from .._types import Array, Data, Floats, Indices
 
 KernelName: TypeAlias = Literal["linear", "poly", "rbf"]
-MOST_CELLS = 2**20  # in a table of kernel values
+MOST_ENTRIES = 2**20  # in a table of kernel values
 _ROWS_AT_ONCE = 256  # when the columns are measured
 
 
@@ -117,7 +117,7 @@ class Spread:
 
 
 def _non_zeros(features: Features, rows: Rows) -> Iterator[tuple[Array, Floats]]:
-    """Give the columns and values of the cells that are not zero, for a few rows at a time."""
+    """Give the columns and values of the entries that are not zero, for a few rows at a time."""
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         block = Sparse.of(features.take(rows[start : start + _ROWS_AT_ONCE]))
         is_non_zero = block.data != 0
@@ -217,7 +217,7 @@ def _dot(some: Block, others: Block) -> Floats:
 def _sparse_dot(some: Sparse, others: Sparse) -> Floats:
     used, positions = np.unique(others.indices, return_inverse=True)
     count = others.shape[0]
-    if count > 1 and len(used) * count > 4 * MOST_CELLS:
+    if count > 1 and len(used) * count > 4 * MOST_ENTRIES:
         halves = range(count // 2), range(count // 2, count)
         return np.hstack([_sparse_dot(some, others.take(half)) for half in halves])
     # Only the columns in use are made dense. A last row of zeros stands for the rest.

@@ -12,7 +12,7 @@ from .._inputs.features import Features, record_at
 from .._inputs.sparse import Block, Sparse
 from .._model.model import Model
 from .._types import Array, Floats, Indices
-from .functions import MOST_CELLS, Kernel, Points, require_in_range
+from .functions import MOST_ENTRIES, Kernel, Points, require_in_range
 
 
 class Support:
@@ -110,7 +110,7 @@ class KernelModel(Model):
     def _values(self, features: Features) -> Iterator[tuple[Floats, Floats]]:
         features.check_finite()
         width = max([len(self.support.rows), *(len(each.at) for each in self.votes)])
-        size = max(1, min(MOST_CELLS // max(width, features.cells_per_row), 512))
+        size = max(1, min(MOST_ENTRIES // max(width, features.entries_per_row), 512))
         rows = range(features.shape[0])
         for start in rows[::size] or [0]:
             yield self.support.values(features.take(rows[start : start + size]))

@@ -10,7 +10,7 @@ from .._core.layer import Layer
 from .._core.scaler import Scaler
 from .._core.weights import Line, Weights
 from .._encoder.encoder import Encoder
-from .._encoder.names import Names
+from .._encoder.vocabulary import Vocabulary
 from .._exact import Scorer
 from .._inputs.features import Features
 from .._inputs.frames import Columns, names_of
@@ -59,7 +59,7 @@ class Model:
 
     @property
     def n_features(self) -> int:
-        return len(self.encoder.names) if self.encoder else self.layer.width
+        return len(self.encoder.vocabulary) if self.encoder else self.layer.width
 
     @property
     def is_softmax(self) -> bool:
@@ -68,17 +68,17 @@ class Model:
     @property
     def columns(self) -> Columns | None:
         """The features' names or numbered keys, in the order of the weights."""
-        return self.encoder.names.columns() if self.encoder else self.fixed_columns
+        return self.encoder.vocabulary.columns() if self.encoder else self.fixed_columns
 
     @property
     def has_named_keys(self) -> bool:
         """Whether it is open to names that are text."""
-        return self.encoder is not None and not self.encoder.names.is_numbered
+        return self.encoder is not None and not self.encoder.vocabulary.is_numbered
 
     def opened(self) -> "Model":
         """Give the same model, able to take new names."""
         names = self.fixed_columns or ()
-        encoder = Encoder(Names(names, n_unnamed=0 if names else self.n_features))
+        encoder = Encoder(Vocabulary(names, n_unnamed=0 if names else self.n_features))
         return replace(self, fixed_columns=None, encoder=encoder)
 
     def without_spare_columns(self) -> "Model":

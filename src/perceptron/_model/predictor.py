@@ -16,26 +16,26 @@ from .._core.views import view_of
 from .._encoder.one_record import one_to_predict
 from .._engines import Estimating
 from .._exact import error_bound, grid_of_list, is_sharp
-from .._inputs.cells import Cells, plain_values
 from .._inputs.dicts import is_dict
+from .._inputs.entries import Entries, plain_values
 from .._inputs.features import norm_bound
 from .._inputs.matrices import is_matrix, read_matrix
 from .._types import ALL, Data, Floats, Selection
 from ..rule import sigmoid
 from .model import Model
 
-_MANY_CELLS = 100  # from here on, NumPy finds one neuron's z sooner than a loop does
+_MANY_ENTRIES = 100  # from here on, NumPy finds one neuron's z sooner than a loop does
 _LARGEST_SAFE_PRODUCT = 1e250
 _ORDINARY = 1e100  # a record's length; sums of the squares of longer ones could overflow
 _NEGLIGIBLE = 1e-11  # an error in z that no probability shows
 
 
-def read_cells(model: Model, x: Data) -> Cells | None:
+def read_entries(model: Model, x: Data) -> Entries | None:
     """Read a plain record that has just the model's features, and needs no encoder."""
     if model.encoder:
-        names = model.encoder.names
-        has_derived_features = model.scaler is not None and not names.is_numbered
-        if is_dict(x) or has_derived_features or names.ranks() is not None:
+        vocabulary = model.encoder.vocabulary
+        has_derived_features = model.scaler is not None and not vocabulary.is_numbered
+        if is_dict(x) or has_derived_features or vocabulary.ranks() is not None:
             return None
 
     width = model.n_features
@@ -47,16 +47,16 @@ def read_cells(model: Model, x: Data) -> Cells | None:
         x = list(map(x.get, model.columns))
     elif type(x) is np.ndarray and x.shape == (width,):
         if x.dtype == np.float64:
-            return Cells(ALL, x) if norm_bound(x) < _ORDINARY else None
+            return Entries(ALL, x) if norm_bound(x) < _ORDINARY else None
         if x.dtype.kind in "biuf":
             x = x.tolist()
 
     if type(x) in (list, tuple) and len(x) == width:
         values = plain_values(x)
-        return Cells(ALL, values) if values else None
+        return Entries(ALL, values) if values else None
     if is_matrix(x) and x.shape in ((1, width), (width,)):
         row = read_matrix(x)
-        return Cells(row.indices, row.data) if norm_bound(row.data) < _ORDINARY else None
+        return Entries(row.indices, row.data) if norm_bound(row.data) < _ORDINARY else None
     return None
 
 
@@ -75,61 +75,61 @@ class Predictor:
         self._scaler = view_of(model.scaler.view()) if model.scaler else None
         self._n_centred = len(model.scaler.centred) if model.scaler else 0
         self._reader = None
-        if model.encoder and model.encoder.names:  # the first names decide if they are numbers
+        if model.encoder and model.encoder.vocabulary:  # the first names decide if they are numbers
             self._reader = model.encoder.reader(model.scaler is not None, learns=False)
 
     def code(self, x: Data) -> int | None:
         """Give the record's class, by its number."""
-        cells = self._read(x)
-        if cells is None:
+        entries = self._read(x)
+        if entries is None:
             return None
         if self.has_one_z:
-            z, error = self.estimate_one(cells)
+            z, error = self.estimate_one(entries)
             if abs(z) > error:
                 return 1 if z > 0 else 0
-            if self._is_tie(cells, error):
+            if self._is_tie(entries, error):
                 return 1 if self.model.at_zero == "positive" else 0
             return None
         if self._compiled:  # whose last bits may differ, which the bound allows for
-            error = self._compiled.estimate(cells)
+            error = self._compiled.estimate(entries)
             scores = self._compiled.z
         else:
-            scores, error = self.estimate_all(cells)
+            scores, error = self.estimate_all(entries)
         is_behind = scores < scores.item(scores.argmax()) - 2 * error
         has_one_winner = np.count_nonzero(is_behind) == len(scores) - 1
         widest_gap = 4 * error  # two that seem within 2 * error may each be off by another
-        if has_one_winner or self._is_tie(cells, widest_gap):
+        if has_one_winner or self._is_tie(entries, widest_gap):
             return int(is_behind.argmin())  # the first that is not behind
         return None
 
     def probabilities(self, x: Data) -> list[float] | None:
         """Give each class's probability for the record, in a sigmoid model."""
-        cells = self._read(x)
-        if cells is None:
+        entries = self._read(x)
+        if entries is None:
             return None
         if self.has_one_z:
-            z, error = self.estimate_one(cells)
+            z, error = self.estimate_one(entries)
             return [sigmoid(-z), sigmoid(z)] if error < _NEGLIGIBLE else None
-        scores, error = self.estimate_all(cells)
+        scores, error = self.estimate_all(entries)
         if not error < _NEGLIGIBLE:
             return None
         shares: list[float] = probabilities(scores[np.newaxis], self.model.is_softmax)[0].tolist()
         return shares
 
-    def _read(self, x: Data) -> Cells | None:
+    def _read(self, x: Data) -> Entries | None:
         if self._reader and is_dict(x):
             return one_to_predict(x, self._reader)
-        return read_cells(self.model, x)
+        return read_entries(self.model, x)
 
-    def estimate_one(self, cells: Cells) -> tuple[float, float]:
+    def estimate_one(self, entries: Entries) -> tuple[float, float]:
         """Give the only neuron's z by the kept weights, with a bound on its error."""
-        if len(cells.values) + self._n_centred >= _MANY_CELLS:
-            scores, error = self.estimate_all(cells)
+        if len(entries.values) + self._n_centred >= _MANY_ENTRIES:
+            scores, error = self.estimate_all(entries)
             return scores.item(), error
         if self._compiled:
-            error = self._compiled.estimate(cells)
+            error = self._compiled.estimate(entries)
             return self._compiled.z.item(), error
-        columns, values = cells.as_lists()
+        columns, values = entries.as_lists()
         if self._scaler:
             n_terms, has_derived = list_terms(self._scaler, columns, values)
             if has_derived:
@@ -138,18 +138,18 @@ class Predictor:
             values = self._scaler.buffers.values[:n_terms].tolist()
         return estimate(self._weights, 0, self._w, self._average_offset, columns, values)
 
-    def estimate_all(self, cells: Cells) -> tuple[Floats, float]:
+    def estimate_all(self, entries: Entries) -> tuple[Floats, float]:
         """`estimate_one` for every neuron at once."""
         weights = self.model.layer.weights
         columns: Selection
         if self._scaler:
-            n_terms, has_derived = list_terms(self._scaler, *cells.as_lists())
+            n_terms, has_derived = list_terms(self._scaler, *entries.as_lists())
             if has_derived:
                 return np.zeros(len(weights.w)), math.inf
             values = np.asarray(self._scaler.buffers.values)[:n_terms]
             columns = np.asarray(self._scaler.buffers.columns)[:n_terms]
         else:
-            values, columns = cells.as_arrays()
+            values, columns = entries.as_arrays()
         z, size = _dots_and_size(take_columns(weights.w, columns), values)
         visits = weights.visits
         if visits:
@@ -165,10 +165,10 @@ class Predictor:
         z += weights.bias
         return z, 2 * error_bound(len(values), size + norm_bound(weights.bias) + norm_bound(z))
 
-    def _is_tie(self, cells: Cells, error: float) -> bool:
+    def _is_tie(self, entries: Entries, error: float) -> bool:
         """Tell whether a gap within `error` must be 0, as z moves in far larger decimal steps."""
         weights = self.model.layer.weights
-        z_grid = weights.common_grid * max(weights.visits, 1) * grid_of_list(cells.values)
+        z_grid = weights.common_grid * max(weights.visits, 1) * grid_of_list(entries.values)
         return is_sharp(error * z_grid)
 
 

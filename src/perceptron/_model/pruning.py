@@ -11,7 +11,7 @@ import numpy as np
 from .._core.scaler import Scaler
 from .._core.standardize import FLAG, INDICATOR, PLAIN, ZERO
 from .._encoder.encoder import Encoder
-from .._encoder.names import Names
+from .._encoder.vocabulary import Vocabulary
 from .._inputs.options import is_whole
 from .._types import Data, Floats, Indices
 from .model import Model
@@ -99,10 +99,11 @@ def _level_lost(model: Model, scaler: Scaler, kept_columns: Indices) -> Floats:
 
 
 def _with_only(encoder: Encoder, columns: Indices) -> Encoder:
-    old_names = list(encoder.names)
-    names = Names([old_names[j] for j in columns.tolist()])
-    names.aliases = {alias: name for alias, name in encoder.names.aliases.items() if name in names}
-    texts = map(str, names if encoder.frame_columns else ())
+    old_names = list(encoder.vocabulary)
+    vocabulary = Vocabulary([old_names[j] for j in columns.tolist()])
+    aliases = encoder.vocabulary.aliases
+    vocabulary.aliases = {alias: name for alias, name in aliases.items() if name in vocabulary}
+    texts = map(str, vocabulary if encoder.frame_columns else ())
     keys = {name[: end.start()] for name in texts for end in _END_OF_KEY.finditer(name)}
     frame_columns = tuple(key for key in encoder.frame_columns if key in keys)
-    return replace(encoder, names=names, frame_columns=frame_columns)
+    return replace(encoder, vocabulary=vocabulary, frame_columns=frame_columns)

@@ -23,8 +23,8 @@ from .._types import Floats, Indices
 from .clock import Clock, OutOfTimeError
 from .search import functional_margins
 
-_MOST_WORK = 2e9  # cells times the shorter side, over all rounds: about a second of solving
-_MOST_CELLS = 10**7
+_MOST_WORK = 2e9  # entries times the shorter side, over all rounds: about a second of solving
+_MOST_ENTRIES = 10**7
 _MOST_ROUNDS = 50
 _SECONDS_PER_WORK = 1e-9
 _TOLERANCE = 1e-6  # a margin this near its upper limit counts as the widest
@@ -122,10 +122,10 @@ def _widest(
     rows = np.argsort(functional_margins(features, signs, start.weights, start.bias))[:batch]
     work_left = _MOST_WORK
     for _ in range(_MOST_ROUNDS):
-        cells = len(rows) * width
-        work = cells * min(len(rows), width)
+        entries = len(rows) * width
+        work = entries * min(len(rows), width)
         work_left -= work
-        if work_left < 0 or cells > _MOST_CELLS:
+        if work_left < 0 or entries > _MOST_ENTRIES:
             return None
         clock.require(work * _SECONDS_PER_WORK)
         solution = _solve(_signed_points(narrow, signs, rows, fit_bias))

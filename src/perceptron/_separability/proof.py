@@ -16,7 +16,7 @@ from .._exact.ties import UNROUNDED, as_fractions, as_written
 from .._types import Floats, Indices
 from .clock import Clock
 
-_MOST_EXACT_WORK = 4e9  # cells, times rows squared, times bits: some seconds of exact elimination
+_MOST_EXACT_WORK = 4e9  # entries, times rows squared, times bits: some seconds of exact elimination
 _MOST_PRODUCTS = 20_000_000  # some seconds of decimal arithmetic
 _SMALLEST = decimal.Decimal("1e-290")  # below this, a float loses digits
 
@@ -114,14 +114,14 @@ def without_dependent_columns(rows: Floats, clock: Clock) -> Floats:
         return rows
 
     clock.require(1e-6 * rows.size)
-    cells = np.array(as_written(rows.ravel().tolist())).reshape(rows.shape)
+    entries = np.array(as_written(rows.ravel().tolist())).reshape(rows.shape)
     columns = [rows[:, free]]
     with decimal.localcontext(UNROUNDED):
         for column, own in zip(dependent, factors, strict=True):
             clock.require()
             is_used = own != 0
             decimals = np.array([_as_decimal(factor) for factor in own[is_used].tolist()])
-            rest = cells[:, column] - cells[:, free[is_used]] @ decimals
+            rest = entries[:, column] - entries[:, free[is_used]] @ decimals
             rest -= rest[0]  # the bias takes up a constant
             if rest.any():
                 is_safe = min(abs(rest[rest != 0])) > _SMALLEST

@@ -18,7 +18,7 @@ from .clock import Clock, OutOfTimeError
 from .proof import proven_conflict, without_dependent_columns
 
 _MOST_RESCALINGS = 4
-_MOST_DENSE_CELLS = 10**7
+_MOST_DENSE_ENTRIES = 10**7
 _LONGEST_TRAINING = 200  # seconds, so that HiGHS gets its turn even with no limit
 
 
@@ -62,14 +62,14 @@ def _signed_with_origin(features: Features, signs: Floats) -> Features:
     block = features.take(range(n_rows))
     if not isinstance(block, Sparse):
         return Features(np.vstack([block * signs[:, np.newaxis], np.zeros(width)]))
-    cells = block.data * signs[block.row_indices()]
+    entries = block.data * signs[block.row_indices()]
     starts = np.pad(block.indptr, (0, 1), "edge")  # the new row is empty
-    return Features(Sparse(cells, block.indices, starts, (n_rows + 1, width)))
+    return Features(Sparse(entries, block.indices, starts, (n_rows + 1, width)))
 
 
 def _search_with_solver(features: Features, signs: Floats, clock: Clock) -> Evidence:
     """Solve for a few rows, add those that the answer gets wrong, and solve again."""
-    batch = 10 * min(features.cells_per_row, 50) + 200
+    batch = 10 * min(features.entries_per_row, 50) + 200
     spread = np.linspace(0, len(signs) - 1, min(batch, len(signs))).astype(np.intp)
     rows = np.union1d(spread, [signs.argmin(), signs.argmax()])  # with one of each class
     focus = rows
@@ -119,7 +119,7 @@ def _conflict_in_reduced_columns(
     features: Features, signs: Floats, rows: Indices, clock: Clock
 ) -> Indices | None:
     """Ask again with the rounding noise of derived columns in view, which the solver overlooks."""
-    if features.is_sparse and len(rows) * features.shape[1] > _MOST_DENSE_CELLS:
+    if features.is_sparse and len(rows) * features.shape[1] > _MOST_DENSE_ENTRIES:
         return None
     block = without_dependent_columns(_take_dense(features, rows, clock), clock)
     if not block.size:

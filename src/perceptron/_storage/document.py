@@ -67,7 +67,7 @@ def encode(model: Model) -> Document:
         "open": model.encoder is not None,
         "categories": sorted(model.encoder.categories) if model.encoder else [],
         "frame_columns": list(model.encoder.frame_columns) if model.encoder else [],
-        "aliases": [*map(list, model.encoder.names.aliases.items())] if model.encoder else [],
+        "aliases": [*map(list, model.encoder.vocabulary.aliases.items())] if model.encoder else [],
         "activation": model.activation,
         "at_zero": model.at_zero,
         "competes": layer.multiclass,
@@ -125,12 +125,12 @@ def decode(document: Document, classes: Array) -> Model:
         model.encoder = replace(
             model.encoder, categories=frozenset(categories), frame_columns=tuple(frame_columns)
         )
-        model.encoder.names.aliases = aliases = dict(document["aliases"])
+        model.encoder.vocabulary.aliases = aliases = dict(document["aliases"])
         are_known = all(
-            type(name) is str and name in model.encoder.names for name in aliases.values()
+            type(name) is str and name in model.encoder.vocabulary for name in aliases.values()
         )
         require(are_known, "each alias must stand for a feature's name")
-    needs_names = categories or (model.scaler and model.scaler.tells_kinds())
+    needs_names = categories or (model.scaler and model.scaler.derives_features())
     require(model.has_named_keys or not needs_names, "measurements and categories need named keys")
     return model
 

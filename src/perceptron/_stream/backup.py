@@ -27,7 +27,7 @@ class Backup:
         model = self._model
         self._columns = columns
         self._fields = vars(model).copy()
-        self._n_names = len(model.encoder.names) if model.encoder else 0
+        self._n_names = len(model.encoder.vocabulary) if model.encoder else 0
         self._small_copies = [*map(np.ndarray.copy, self._small)]
         self._wide_copies: list[Floats]
         if columns is ALL:
@@ -44,7 +44,7 @@ class Backup:
             array[:] = copy
         vars(self._model).update(self._fields)
         if self._model.encoder:
-            self._model.encoder.names.cut_to(self._n_names)
+            self._model.encoder.vocabulary.cut_to(self._n_names)
 
 
 def may_change_every_weight(options: VisitOptions, layer: Layer, visits: int) -> bool:

@@ -8,11 +8,11 @@ import numpy as np
 
 from .._core.layer import Layer
 from .._core.scaler import Scaler
-from .._core.training_set import TrainingSet
 from .._encoder.encoder import Encoded
 from .._encoder.kinds import link, with_derived
 from .._encoder.learning import Additions
 from .._engines import Engine, choose_engine
+from .._engines.training_set import TrainingSet
 from .._errors import require_finite_weights
 from .._exact import grid_of_table
 from .._fit.evaluation import Evaluator, check_not_exploded, mean_abs_score
@@ -78,7 +78,7 @@ class Chunk:
         earlier_updates = model.layer.history.updates.tolist()
         if model.encoder and self._additions:
             new_columns = range(model.n_features, features.shape[1])
-            model.encoder.names.add(self._additions.names)
+            model.encoder.vocabulary.add(self._additions.names)
             if model.scaler and model.has_named_keys:
                 link(model.scaler.statistics, new_columns, self._additions.links)
         if model.scaler:

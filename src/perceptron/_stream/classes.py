@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._core.training_set import TrainingSet
+from .._engines.training_set import TrainingSet
 from .._inputs.features import as_index
 from .._inputs.labels import are_among
 from .._model.model import Model

@@ -12,10 +12,10 @@ from .._engines import Estimating, record_visitor
 from .._exact import grid_of_list, grid_of_number, grid_of_product
 from .._fit.evaluation import EXPLODED
 from .._fit.start import set_margin_and_grids
-from .._inputs.cells import Cells
 from .._inputs.dicts import is_dict
+from .._inputs.entries import Entries
 from .._model.model import Cache, Model
-from .._model.predictor import Predictor, read_cells
+from .._model.predictor import Predictor, read_entries
 from .._settings import Settings, values_of
 from .._types import ALL, Data, Selection
 from .backup import Backup, may_change_every_weight
@@ -61,7 +61,7 @@ class Stream:
         self._centred: list[int] = scaler.centred.tolist() if scaler else []
         self._statistics = view_of(scaler.statistics) if scaler and model.has_named_keys else None
         self._reader = None
-        if model.encoder and model.encoder.names:  # the first names decide if they are numbers
+        if model.encoder and model.encoder.vocabulary:  # the first names decide if they are numbers
             self._reader = model.encoder.reader(scaler is not None, learns=True)
         self._has_grid = bool(layer.weights.grid.any())
         self._grids: tuple[float, float] | None = None  # of the latest record, and of its weight
@@ -92,16 +92,16 @@ class Stream:
         if record is None or not self._fits_arrays(record):
             return False
 
-        cells = record.cells
+        entries = record.entries
         columns = self._columns_met(record)
         self._backup.save(columns)
         try:
             if record.new_names:
                 self._add_names(record)
-            self._visit(cells, label, float(sample_weight))
+            self._visit(entries, label, float(sample_weight))
             if not is_far_from_overflow(self._layer):
                 self._model.layer.check_finite(columns)
-            if self._options.linear and self._has_exploded(cells):
+            if self._options.linear and self._has_exploded(entries):
                 self._take_back()
                 return False
             self._model.streamed += 1
@@ -114,12 +114,12 @@ class Stream:
     def _read(self, x: Data) -> NewRecord | None:
         if self._reader and is_dict(x):
             return one_to_learn(x, self._reader, self._statistics, not self._options.exact)
-        cells = read_cells(self._model, x)
-        return NewRecord(cells) if cells else None
+        entries = read_entries(self._model, x)
+        return NewRecord(entries) if entries else None
 
     def _fits_arrays(self, record: NewRecord) -> bool:
         """Tell whether the model's arrays can take the record as they are."""
-        if self._reader and len(self._reader.names) + len(record.new_names) > self._width:
+        if self._reader and len(self._reader.vocabulary) + len(record.new_names) > self._width:
             return False
         counts = self._counts
         if counts is None:
@@ -129,32 +129,32 @@ class Stream:
 
     def _columns_met(self, record: NewRecord) -> Selection:
         """Give the columns that the record can change, or all, if that is as quick to copy."""
-        if self._is_small or isinstance(record.cells.columns, slice):
+        if self._is_small or isinstance(record.entries.columns, slice):
             return ALL
         if self._options.l2 and may_change_every_weight(self._options, self._model.layer, 1):
             return ALL
-        columns = [*record.cells.columns, *record.linked_columns, *self._centred]
+        columns = [*record.entries.columns, *record.linked_columns, *self._centred]
         if record.links:
             columns += [each.column for each in record.links]
         return np.fromiter(columns, np.intp, len(columns))
 
     def _add_names(self, record: NewRecord) -> None:
         assert self._reader
-        names = self._reader.names
+        names = self._reader.vocabulary
         n_known = len(names)
         names.add(record.new_names)
         if self._statistics:
             link(self._statistics, range(n_known, len(names)), record.links)
 
-    def _visit(self, cells: Cells, label: int, sample_weight: float) -> None:
+    def _visit(self, entries: Entries, label: int, sample_weight: float) -> None:
         model = self._model
         class_weight = self._class_weights[label]
         if self._has_grid:
-            self._set_grids(cells, sample_weight, class_weight)
+            self._set_grids(entries, sample_weight, class_weight)
         earlier_updates = self._layer.history.updates.tolist() if self._has_stop_reason else []
 
         weight = sample_weight * class_weight
-        self._visitor.learn_one(cells, label, weight)
+        self._visitor.learn_one(entries, label, weight)
         if self.predictor.has_one_z:
             self._layer.weights.time[0] += 1  # in a tenth of NumPy's time
         else:
@@ -165,9 +165,9 @@ class Stream:
             model.logs = logs_after_call(self._options, model, earlier_updates, n_records=1)
             self._has_stop_reason = any(log.stop_reason != "max_epochs" for log in model.logs)
 
-    def _set_grids(self, cells: Cells, sample_weight: float, class_weight: float) -> None:
+    def _set_grids(self, entries: Entries, sample_weight: float, class_weight: float) -> None:
         """Keep the arithmetic exact for this record's decimals, if they differ from the last's."""
-        x_grid = grid_of_list(cells.values)
+        x_grid = grid_of_list(entries.values)
         weight_grid = 1.0
         if sample_weight != 1 or class_weight != 1:
             weight_grid = grid_of_product(
@@ -179,12 +179,12 @@ class Stream:
             self._grids = x_grid, weight_grid
             self._has_grid = bool(layer.weights.grid.any())
 
-    def _has_exploded(self, cells: Cells) -> bool:
+    def _has_exploded(self, entries: Entries) -> bool:
         """Tell whether a linear neuron's z is so large that `partial_fit` must judge it."""
         if self.predictor.has_one_z:
-            z, _ = self.predictor.estimate_one(cells)
+            z, _ = self.predictor.estimate_one(entries)
             return not abs(z) < EXPLODED
-        scores, _ = self.predictor.estimate_all(cells)
+        scores, _ = self.predictor.estimate_all(entries)
         return not np.abs(scores).max() < EXPLODED
 
     def _take_back(self) -> None:

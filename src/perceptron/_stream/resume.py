@@ -24,7 +24,7 @@ def resumed(settings: Settings, model: Model | None) -> Model | None:
     if settings.open_vocabulary and not model.encoder:
         model = model.opened()
     elif not settings.open_vocabulary and model.encoder:
-        if model.scaler and model.scaler.tells_kinds():
+        if model.scaler and model.scaler.derives_features():
             raise ValueError(
                 "This model makes features such as has(age) from its records, which needs "
                 "open_vocabulary=True. Go on with that, or start afresh with fit."

@@ -13,8 +13,8 @@ REAL_TYPES = frozenset([int, float, bool, *(np.dtype(code).type for code in "?bB
 
 
 @dataclass(slots=True)
-class Cells:
-    """One record as it was read: in lists, if it came as Python's numbers."""
+class Entries:
+    """One record's columns and values: in lists, if it came as Python's numbers."""
 
     columns: list[int] | Selection
     values: list[float] | Floats

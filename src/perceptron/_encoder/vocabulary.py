@@ -14,7 +14,7 @@ _SEPARATOR = re.compile(r"[=:.]")
 _CODE = re.compile(r"(.*)=(?!0$)[-+]?\d{1,15}", re.DOTALL)
 
 
-class Names(dict[Data, int]):
+class Vocabulary(dict[Data, int]):
     """A name keeps its column. All are text or all are whole numbers, as the first ones decide."""
 
     def __init__(self, names: Iterable[Data] = (), n_unnamed: int = 0) -> None:

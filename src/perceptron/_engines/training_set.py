@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._core.layer import Layer, Order
+from .._core.scaler import Scaler
 from .._exact import grid_of, grid_of_product
-from .._inputs.features import BLOCK_CELLS, Features, Rows, as_index
+from .._inputs.features import BLOCK_ENTRIES, Features, Rows, as_index
 from .._inputs.labels import Labels
 from .._types import Array, Floats
-from .layer import Layer, Order
-from .scaler import Scaler
 
 # An engine is called for a part at a time, since compiled code cannot see Ctrl-C.
-PART_CELLS = 2**22
+PART_ENTRIES = 2**22
 PART_ROWS = 2**18
 
 
@@ -33,8 +33,8 @@ class TrainingSet(NamedTuple):
     def parts(self, rows: Rows | None = None, size: int | None = None) -> Iterator["TrainingSet"]:
         """Cut the visits, or those of other rows, into short pieces."""
         rows = self.rows if rows is None else rows
-        cells = PART_CELLS if self.features.is_native else BLOCK_CELLS  # others are converted
-        size = size or min(max(cells // self.features.cells_per_row, 1), PART_ROWS)
+        entries = PART_ENTRIES if self.features.is_native else BLOCK_ENTRIES  # others are converted
+        size = size or min(max(entries // self.features.entries_per_row, 1), PART_ROWS)
         for start in range(0, len(rows), size):
             yield self._replace(rows=rows[start : start + size])
 

@@ -12,8 +12,8 @@ from .._inputs.numbers import LARGEST_SAFE_INTEGER
 from .._types import Data, Floats
 from .cell_table import CellTable, in_order
 from .cells import LISTS, flattened, is_gap, require_few
-from .names import Names, is_whole_key, renamed
 from .reader import NUMBER, Reader
+from .vocabulary import Vocabulary, is_whole_key, renamed
 
 _USUAL_NUMBERS = {float, int, bool, np.float64, np.int64}
 
@@ -23,9 +23,9 @@ class Dicts:
     categories: frozenset[str] = frozenset()
     row_names: Data = None
 
-    def __init__(self, records: Iterable[Data], names: Names) -> None:
+    def __init__(self, records: Iterable[Data], vocabulary: Vocabulary) -> None:
         self._records = [
-            record if isinstance(record, (dict, Mapping)) else _as_dict(record, row, names)
+            record if isinstance(record, (dict, Mapping)) else _as_dict(record, row, vocabulary)
             for row, record in enumerate(records)
         ]
         self.shape = len(self._records), len(self._records[0]) if self._records else 0
@@ -61,11 +61,13 @@ class Dicts:
         records = self._records
         if reader.key_type is str:
             require_few(max(map(len, records), default=0))
-        aliases = reader.names.aliases
+        aliases = reader.vocabulary.aliases
         if aliases or set(map(type, itertools.chain.from_iterable(records))) != {reader.key_type}:
             records = [renamed(record, reader.key_type, aliases) for record in records]
-        kinds = set(map(type, itertools.chain.from_iterable(each.values() for each in records)))
-        if reader.key_type is str and any(issubclass(kind, (Mapping, *LISTS)) for kind in kinds):
+        types = set(map(type, itertools.chain.from_iterable(each.values() for each in records)))
+        if reader.key_type is str and any(
+            issubclass(cell_type, (Mapping, *LISTS)) for cell_type in types
+        ):
             records = list(map(flattened, records))
         return records
 
@@ -74,24 +76,24 @@ def _tokens_and_factors(
     keys: list[Data], cells: list[Data], reader: Reader
 ) -> tuple[list[Data], Floats]:
     """Cells with equal tokens have the same features. A plain number's token is its key."""
-    keys_of_codes = reader.keys_of_codes()
-    if not keys_of_codes or keys_of_codes.isdisjoint(keys):
+    coded_keys = reader.coded_keys()
+    if not coded_keys or coded_keys.isdisjoint(keys):
         numbers = plain_array(cells)
         if numbers is not None:
             return keys, numbers
     tokens = []
     factors = []
     for key, cell in zip(keys, cells, strict=True):
-        kind = type(cell)
+        cell_type = type(cell)
         if (
-            kind in _USUAL_NUMBERS
+            cell_type in _USUAL_NUMBERS
             and -LARGEST_SAFE_INTEGER < cell < LARGEST_SAFE_INTEGER
-            and key not in keys_of_codes
+            and key not in coded_keys
         ):
             tokens.append(key)
             factors.append(cell)
         else:
-            tokens.append((key, cell if kind is str else id(cell)))
+            tokens.append((key, cell if cell_type is str else id(cell)))
             factors.append(1.0)
     return tokens, np.array(factors, np.float64)
 
@@ -100,7 +102,7 @@ def _cells_of(records: list[Mapping[Data, Data]]) -> list[Data]:
     return list(itertools.chain.from_iterable([record.values() for record in records]))
 
 
-def _as_dict(record: Data, row: int, names: Names) -> dict[Data, Data]:
+def _as_dict(record: Data, row: int, vocabulary: Vocabulary) -> dict[Data, Data]:
     fields = fields_of_record(record)
     if fields is None:
         raise ValueError(
@@ -109,7 +111,7 @@ def _as_dict(record: Data, row: int, names: Names) -> dict[Data, Data]:
     labels, cells = fields
     keys = read_columns(labels)
     for position, key in enumerate(keys):
-        if key == f"_{position}" and names and not names.may_have_key(key):
+        if key == f"_{position}" and vocabulary and not vocabulary.may_have_key(key):
             raise ValueError(
                 f"A record has the field {key!r}, as a named tuple calls a column whose name is no "
                 "identifier. Pass the frame itself, or its to_dict('records')."

@@ -7,9 +7,9 @@ from .._inputs.numbers import LARGEST_SAFE_INTEGER
 from .._inputs.tables import row_names_of
 from .._types import Array, Data, Floats, Indices
 from .cell_table import CellTable, in_order
-from .frame_columns import column_at, distinct_cells, kinds_of_columns, non_zeros_of, numbers_of
-from .names import renamed
+from .frame_columns import column_at, distinct_cells, non_zeros_of, numbers_of, types_of_columns
 from .reader import NUMBER, Reader
+from .vocabulary import renamed
 
 
 class Frame:
@@ -17,21 +17,27 @@ class Frame:
         self._frame = frame
         self._labels = labels
         self.columns = read_columns(labels)
-        self._kinds = kinds_of_columns(frame, labels)
+        self._types = types_of_columns(frame, labels)
         self.shape = len(frame), len(labels)
         self.row_names = row_names_of(frame)
-        marked = [key for key, kind in zip(self.columns, self._kinds) if kind == "category"]
+        marked = [
+            key for key, column_type in zip(self.columns, self._types) if column_type == "category"
+        ]
         self.categories = frozenset(map(str, marked))
 
     def is_numbered(self, allows_gaps: bool) -> bool:
         """Whole numbers are columns of a sparse table, unless their cells show them to be names."""
-        if names_of(self.columns) or not all(kind.endswith("number") for kind in self._kinds):
+        if names_of(self.columns) or not all(
+            column_type.endswith("number") for column_type in self._types
+        ):
             return False
-        dense = [j for j, kind in enumerate(self._kinds) if kind == "number"]
+        dense = [j for j, column_type in enumerate(self._types) if column_type == "number"]
         return allows_gaps or not np.isnan(numbers_of(self._frame, dense, self._labels)).any()
 
     def cell_table(self, reader: Reader) -> CellTable:
-        keys = list(renamed(dict.fromkeys(self.columns), reader.key_type, reader.names.aliases))
+        keys = list(
+            renamed(dict.fromkeys(self.columns), reader.key_type, reader.vocabulary.aliases)
+        )
         numbers, non_zeros = self._plain_numbers(keys, reader)
         distinct: list[tuple[Data, Data]] = []
         dense: list[tuple[int | Array, Floats | float]] = []
@@ -65,13 +71,15 @@ class Frame:
 
         Those of a table that is mostly zero come as the rows and values of their other cells.
         """
-        keys_of_codes = reader.keys_of_codes()
-        kinds = {j: kind for j, kind in enumerate(self._kinds) if keys[j] not in keys_of_codes}
-        positions = [j for j, kind in kinds.items() if kind == "number"]
+        coded_keys = reader.coded_keys()
+        types = {
+            j: column_type for j, column_type in enumerate(self._types) if keys[j] not in coded_keys
+        }
+        positions = [j for j, column_type in types.items() if column_type == "number"]
         table = numbers_of(self._frame, positions, self._labels)
         is_non_zero = table != 0
         numbers = {}
-        non_zeros = {j: non_zeros_of(self._column(j)) for j in kinds if kinds[j] == "sparse number"}
+        non_zeros = {j: non_zeros_of(self._column(j)) for j in types if types[j] == "sparse number"}
         if 2 * np.count_nonzero(is_non_zero) < table.size:
             for j, column, is_stored in zip(positions, table.T, is_non_zero.T):
                 (rows,) = is_stored.nonzero()

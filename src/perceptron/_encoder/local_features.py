@@ -15,7 +15,7 @@ from .cells import repeated, require_few
 from .reader import Reader
 
 
-class TableFeatures:
+class LocalFeatures:
     """`names` has the table's features. `keys` has a key for each, and `columns` its column or -1.
 
     In prediction, only the features that the model has are listed.
@@ -23,7 +23,7 @@ class TableFeatures:
 
     def __init__(self, cells: CellTable, reader: Reader) -> None:
         self.cells = cells
-        self.known = reader.names
+        self.known = reader.vocabulary
         self._reader = reader
         features = cells.read(reader)
         counts = np.fromiter(map(len, features), np.intp, len(features))
@@ -72,10 +72,10 @@ class TableFeatures:
 
     def _without_repeats(self, block: Sparse) -> Sparse:
         """A look-up in prediction may give a feature that the record has too. The last counts."""
-        cells = block.row_indices() * len(self.names) + block.indices
-        _, from_the_end = np.unique(cells[::-1], return_index=True)
-        is_last = np.zeros(len(cells), bool)
-        is_last[len(cells) - 1 - from_the_end] = True
+        places = block.row_indices() * len(self.names) + block.indices
+        _, from_the_end = np.unique(places[::-1], return_index=True)
+        is_last = np.zeros(len(places), bool)
+        is_last[len(places) - 1 - from_the_end] = True
         if self._reader.learns and not is_last.all():
             raise repeated(self.names[block.indices[is_last.argmin()]])
         return block.where(is_last)
