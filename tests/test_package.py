@@ -28,6 +28,7 @@ LEVELS = [
     "_boundary",
     "_neuron",
     "_core",
+    "_scaling",
     "_encoder",
     "_steps",
     "_engines",

@@ -7,10 +7,7 @@ record         a record, and the sums over its entries
 weights        the weights, and the functions that move them
 layer          all that a row of neurons holds
 estimate       one record's z, for prediction
-standardize    a stream's record, taken into the statistics and scaled
-scaler         those statistics, and the way back to the user's units
 views          the same numbers, in the form that Python reads fastest
 
-Numba compiles `visit` and `standardize`, so they and what they call keep to numbers, arrays and
-named tuples.
+Numba compiles `visit`, so it and what it calls keep to numbers, arrays and named tuples.
 """

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from .._exact import error_bound
 from .._types import Floats
-from .standardize import INDICATOR, MEASUREMENT, ScalerView, list_inputs
 from .weights import Weights
 
 
@@ -35,35 +34,6 @@ def estimate(
     bias = weights.bias[n]
     z += bias
     return z, 2 * error_bound(len(values), size + abs(bias) + abs(z))
-
-
-def list_terms(
-    scaler: ScalerView, columns: Sequence[int], values: Sequence[float]
-) -> tuple[int, bool]:
-    """Put a record in the scaler's buffers, as the weights meet it.
-
-    Give its number of terms, and whether it has a derived feature itself, which no record may.
-    A centred column's shift is a term of its own, as it is a part of the user's bias.
-    """
-    statistics = scaler.statistics
-    kind, shift, scale = statistics.kind, statistics.shift, statistics.scale
-    term_columns, terms = scaler.buffers.columns, scaler.buffers.values
-    size = 0
-    for j, value in zip(columns, values):
-        if kind[j] >= INDICATOR:
-            return 0, True
-        if value == 0 or kind[j] == MEASUREMENT:
-            if kind[j] or statistics.zero_column[j]:
-                size = list_inputs(scaler, j, value, size)
-            continue
-        term_columns[size] = j
-        terms[size] = value / (scale[j] or 1.0)
-        size += 1
-    for j in scaler.centred:
-        term_columns[size] = j
-        terms[size] = -shift[j] / (scale[j] or 1.0)
-        size += 1
-    return size, False
 
 
 def _dot_and_size(

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._core.scaler import Scaler
 from .._engines.training_set import TrainingSet
 from .._inputs.sparse import Sparse
+from .._scaling.scaler import Scaler
 from .._types import Floats
 from .probe import Assessment
 
@@ -29,12 +29,12 @@ class WildCell(NamedTuple):
 
 def costly_wild_cell(found: Assessment, scaler: Scaler) -> WildCell | None:
     rows, errors = found.sample_of_errors()
-    cells = Sparse.of(found.data.features.take(rows))
-    has_value = cells.data != 0
-    columns, values = cells.indices[has_value], cells.data[has_value]
-    errors = errors[cells.row_indices()[has_value]]
+    entries = Sparse.of(found.data.features.take(rows))
+    has_value = entries.data != 0
+    columns, values = entries.indices[has_value], entries.data[has_value]
+    errors = errors[entries.row_indices()[has_value]]
 
-    mean, deviation = scaler.statistics.mean, np.sqrt(scaler.statistics.variance)
+    mean, deviation = scaler.means_and_deviations()
     n_values = np.bincount(columns, minlength=scaler.width)
     distances = np.bincount(columns, np.abs(values - mean[columns]), scaler.width)
     suspects = np.flatnonzero((distances < _SQUEEZED * deviation * n_values) & (n_values > 1))
@@ -61,10 +61,10 @@ def _farthest(data: TrainingSet, j: int, middle: float) -> tuple[int, float]:
     """Give the row and the value of the cell in column j that lies farthest from the middle."""
     row, value = 0, middle
     for part in data.parts(size=data.features.rows_per_block):
-        cells = Sparse.of(data.features.take(part.rows))
-        own = np.flatnonzero((cells.indices == j) & (cells.data != 0))
+        entries = Sparse.of(data.features.take(part.rows))
+        own = np.flatnonzero((entries.indices == j) & (entries.data != 0))
         if len(own):
-            i = own[np.abs(cells.data[own] - middle).argmax()]
-            if abs(cells.data[i] - middle) > abs(value - middle):
-                row, value = int(part.rows[cells.row_indices()[i]]), float(cells.data[i])
+            i = own[np.abs(entries.data[own] - middle).argmax()]
+            if abs(entries.data[i] - middle) > abs(value - middle):
+                row, value = int(part.rows[entries.row_indices()[i]]), float(entries.data[i])
     return row, value

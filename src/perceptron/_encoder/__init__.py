@@ -1,16 +1,35 @@
-"""`open_vocabulary=True`: the way from records to named features. Read `cells`, then `encoder`.
+"""`open_vocabulary=True`: the way from raw records to the model's columns.
+
+A *cell* is a raw value under a key. A table's cells are numbered three times. Take two rows, and a
+model whose vocabulary is {"city=Oslo": 0, "age": 1, "has(age)": 2}:
+
+    {"age": 31, "city": "Oslo"}
+    {"age": 58, "city": "New York"}
+
+    cell id                   local feature        model column
+    0  age, any number        0  age               1
+    1  city, "Oslo"           1  city=Oslo         0
+    2  city, "New York"       2  city=New York     none yet
+                              3  city:new          none yet
+                              4  city:york         none yet
+
+A *cell id* stands for a distinct cell, so that each is read only once. A *local feature* is a name
+that those cells give. Its *model column* comes from the vocabulary, and learning adds those that
+it lacks. The result is a sparse table, whose first row has 31 in column 1, and 1 in column 0.
+`_scaling` takes it from there, and adds `has(age)`.
+
+Read `cells`, then `encoder`.
 
 cells            the features of one cell, which depend on nothing else
 reader           those features as one model reads them, for a cell or a whole record
-names            the features' names, each with its column
-kinds            flags, measurements and zeros, and the features `has(k)` and `k=0`
-cell_table       many records, with each distinct cell listed once
-dicts            such a table from dicts and other named records
-frames           such a table from a data frame, column by column
+vocabulary       the features' names, each with its column
+encoder          the way in for a table, through the next six
+from_dicts       cell ids for dicts and other named records
+from_frame       cell ids for a data frame, column by column
 frame_columns    what that asks of pandas, polars and Arrow
-table_features   the features of such a table
-learning         the names that it adds to a model
-encoder          the way in for a table
-one_record       the way in for a single dict
+cell_table       the records, as cell ids
+local_features   the records, as local features
+learning         the records, as model columns, with the names that they add
+one_record       the way in for a single dict, which needs no numbering
 dates            the warning about dates whose order is unsure
 """

@@ -5,20 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias
 
-import numpy as np
-
-from .._core.scaler import Scaler
-from .._core.standardize import INDICATOR
 from .._inputs.dicts import is_list_of_dicts
 from .._inputs.features import Features
 from .._inputs.matrices import is_matrix
 from .._inputs.named import fields_of_record, labels_of_table, unwrapped
 from .._inputs.sparse import Sparse
-from .._types import Data, Indices
+from .._scaling.scaler import Scaler
+from .._scaling.tables import expand
+from .._types import Data
 from .dates import date_warnings
 from .from_dicts import Dicts
 from .from_frame import Frame
-from .kinds import are_zeros_idle, name_is_derived, with_derived
 from .learning import Additions, EncodeOptions, encoded
 from .local_features import LocalFeatures
 from .reader import Reader
@@ -75,19 +72,15 @@ class Encoder:
         reader = self.reader(scaler is not None, learns=False)
         table = LocalFeatures(records.cell_table(reader), reader)
         scaler = None if self.vocabulary.is_numbered else scaler
-        if scaler:
-            known = np.flatnonzero(table.columns >= 0)
-            derived = known[scaler.statistics.kind[table.columns[known]] >= INDICATOR]
-            if len(derived):
-                raise name_is_derived(table.names[derived[0]])
-        idle_ids = np.empty(0, np.intp) if is_whole else _ids_of_idle_zeros(table, scaler)
+        table.require_no_derived(scaler)
+        omitted_ids = table.cells.zero_ids[:0] if is_whole else table.omittable_ids(scaler)
 
         if not records.shape[0]:
             yield Features(Sparse.stacked([], len(self.vocabulary)))
-        for rows, block in table.blocks(idle_ids):
+        for rows, block in table.blocks(omitted_ids):
             shape = len(rows), len(self.vocabulary)
             block = Sparse(block.data, table.columns[block.indices], block.indptr, shape)
-            yield Features(with_derived(block, scaler, not is_whole) if scaler else block)
+            yield Features(expand(scaler, block, omits_zeros=not is_whole) if scaler else block)
 
     def shares(self, x: Data, standardizes: bool) -> dict[int, Data]:
         """Give the columns of one record's features, each with the name of its share."""
@@ -143,15 +136,3 @@ class Encoder:
                 "every row would get the same answer. Its features are such as "
                 f"{next(iter(self.vocabulary))!r}. Rename them."
             )
-
-
-def _ids_of_idle_zeros(table: LocalFeatures, scaler: Scaler | None) -> Indices:
-    """Find the columns of a wide frame whose zeros add nothing to z."""
-    ids = table.cells.zero_ids
-    if scaler is None:
-        return ids
-    indices = table.index_of_numbers(ids)
-    is_known = indices >= 0
-    is_idle = np.ones(len(ids), bool)
-    is_idle[is_known] = are_zeros_idle(scaler, table.columns[indices[is_known]])
-    return ids[is_idle]

@@ -1,6 +1,6 @@
-"""The features of a table's cells, under names that are numbered for that table alone.
+"""The features of a table's cells, numbered for that table alone.
 
-So nothing here costs as much as the model is wide.
+So nothing here costs as much as the model is wide. `__init__` has an example.
 """
 
 import itertools
@@ -9,6 +9,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._inputs.sparse import Sparse
+from .._scaling.derived import name_is_derived
+from .._scaling.omitted_zeros import Upcoming, can_omit_zeros
+from .._scaling.scaler import Scaler
+from .._scaling.statistics import NO_COLUMN
 from .._types import Data, Indices
 from .cell_table import CellTable, expanded
 from .cells import repeated, require_few
@@ -16,42 +20,61 @@ from .reader import Reader
 
 
 class LocalFeatures:
-    """`names` has the table's features. `keys` has a key for each, and `columns` its column or -1.
+    """These have an item for each local feature: its name, its cell's key, and its model column.
 
-    In prediction, only the features that the model has are listed.
+    A column is NO_COLUMN where the model lacks the feature, and prediction then drops it.
     """
+
+    names: list[Data]
+    keys: list[Data]
+    columns: Indices
 
     def __init__(self, cells: CellTable, reader: Reader) -> None:
         self.cells = cells
-        self.known = reader.vocabulary
+        self.vocabulary = reader.vocabulary
         self._reader = reader
         features = cells.read(reader)
         counts = np.fromiter(map(len, features), np.intp, len(features))
         every_name = list(itertools.chain.from_iterable(features))
         values = itertools.chain.from_iterable(each.values() for each in features)
-        index_of = dict(zip(dict.fromkeys(every_name), itertools.count()))
-        self.names = list(index_of)
-        found = map(self.known.get, self.names, itertools.repeat(-1))
+        feature_of = dict(zip(dict.fromkeys(every_name), itertools.count()))
+        self.names = list(feature_of)
+        found = map(self.vocabulary.get, self.names, itertools.repeat(NO_COLUMN))
         self.columns = np.fromiter(found, np.intp, len(self.names))
-        self._of_cells = Sparse(
+        self._of_cells = Sparse(  # a row for each cell id, and a column for each local feature
             data=np.fromiter(values, np.float64, len(every_name)),
-            indices=np.fromiter(map(index_of.__getitem__, every_name), np.intp, len(every_name)),
+            indices=np.fromiter(map(feature_of.__getitem__, every_name), np.intp, len(every_name)),
             indptr=np.append(0, np.cumsum(counts)),
             shape=(len(features), len(self.names)),
         )
+        first_entries = self._of_cells.indptr[:-1]
+        self._of_numbers = np.append(self._of_cells.indices, 0)[first_entries]
         self._longest_cell = counts.max(initial=0)
         self.keys, self._has_shared_names = self._keys_of_names()
         if not reader.learns:
-            self._of_cells = self._of_cells.where(self.columns[self._of_cells.indices] >= 0)
+            is_known = self.columns != NO_COLUMN
+            self._of_cells = self._of_cells.where(is_known[self._of_cells.indices])
 
-    def index_of_numbers(self, ids: Indices) -> Indices:
-        """Give the index in `names` of each of some keys' numbers, or -1 if it is not listed."""
-        starts = self._of_cells.indptr
-        indices = np.append(self._of_cells.indices, -1)
-        return np.where(starts[ids + 1] > starts[ids], indices[starts[ids]], -1)
+    def features_of_numbers(self, ids: Indices) -> Indices:
+        """Give the local feature of each of some cell ids that stand for plain numbers."""
+        return self._of_numbers[ids]
+
+    def require_no_derived(self, scaler: Scaler | None) -> None:
+        if scaler is None:
+            return
+        known = np.flatnonzero(self.columns != NO_COLUMN)
+        derived = known[scaler.are_derived(self.columns[known])]
+        if len(derived):
+            raise name_is_derived(self.names[derived[0]])
+
+    def omittable_ids(self, scaler: Scaler | None, upcoming: Upcoming | None = None) -> Indices:
+        """Give those of `cells.zero_ids` whose zeros need not be listed."""
+        ids = self.cells.zero_ids
+        columns = self.columns[self.features_of_numbers(ids)]
+        return ids[can_omit_zeros(scaler, columns, upcoming)]
 
     def blocks(self, omitted_ids: Indices) -> Iterator[tuple[range, Sparse]]:
-        """Give some rows at a time, with indices into `names` for columns."""
+        """Give some rows at a time, with local features for columns."""
         for rows, cells in self.cells.blocks(omitted_ids):
             block = expanded(cells, self._of_cells)
             if self._longest_cell > 1:

@@ -4,16 +4,15 @@ import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from .._core.standardize import FLAG, INDICATOR, MEASUREMENT, Statistics
 from .._inputs.entries import Entries
 from .._inputs.numbers import BadCellError
+from .._scaling.derived import Link, derived_name, derived_of_record
+from .._scaling.statistics import NO_COLUMN, ScalerView
 from .._types import Data
 from .dates import keys_of_unsure_dates
-from .kinds import Link, derived_name, kind_brought
 from .reader import Reader
 
-_UNKNOWN = itertools.repeat(-1)  # the column of each name that the model lacks
-_Derived = dict[str, tuple[float, str]]  # each derived feature's name, with its kind and its key
+_UNKNOWN = itertools.repeat(NO_COLUMN)  # for each name that the model lacks
 
 
 @dataclass(slots=True)
@@ -33,77 +32,47 @@ def one_to_predict(x: Mapping[Data, Data], reader: Reader) -> Entries | None:
     except BadCellError:
         return None
     columns = [*map(reader.vocabulary.get, names, _UNKNOWN)]
-    if -1 in columns:
-        values = [value for value, j in zip(values, columns) if j >= 0]
-        columns = [j for j in columns if j >= 0]
+    if NO_COLUMN in columns:
+        values = [value for value, j in zip(values, columns) if j != NO_COLUMN]
+        columns = [j for j in columns if j != NO_COLUMN]
     return Entries(columns, values)
 
 
 def one_to_learn(
-    x: Mapping[Data, Data], reader: Reader, statistics: Statistics | None, sorts_keys: bool
+    x: Mapping[Data, Data], reader: Reader, scaler: ScalerView | None, sorts_keys: bool
 ) -> NewRecord | None:
     """Read one dict and change nothing, or give None if it needs the way of a table.
 
-    `statistics` are those of a model that tells kinds apart.
+    `scaler` is that of a model that derives features.
     """
     try:
         names, values = reader.record(x, sorts_keys)
     except BadCellError:
         return None
-    known = reader.vocabulary
-    columns = [*map(known.get, names, _UNKNOWN)]
+    vocabulary = reader.vocabulary
+    columns = [*map(vocabulary.get, names, _UNKNOWN)]
     record = NewRecord(Entries(columns, values))
-    derived = _derived_features(record, names, columns, statistics) if statistics else {}
-    if derived is None:
-        return None
-
-    new_names: list[Data] = []
-    i = 0
-    for _ in range(columns.count(-1)):
-        i = columns.index(-1, i)
-        if names[i] not in x and keys_of_unsure_dates([names[i]], reader):
+    needed: Sequence[tuple[int, int]] = ()
+    if scaler:
+        derived = derived_of_record(scaler, columns, values)
+        if derived is None:
             return None
-        columns[i] = len(known) + len(new_names)
-        new_names.append(names[i])
-    record.new_names = new_names
-    if not derived and (len(new_names) < 2 or new_names == sorted(new_names)):
+        record.linked_columns, needed = derived
+    if not needed and NO_COLUMN not in columns:
         return record
 
-    new_names += derived
-    new_names.sort()
-    new_columns = dict(zip(new_names, itertools.count(len(known))))
+    new_names = [name for name, j in zip(names, columns) if j == NO_COLUMN]
+    if keys_of_unsure_dates([name for name in new_names if name not in x], reader):
+        return None
+    derived_names = [derived_name(role, names[i]) for role, i in needed]
+    record.new_names = sorted(new_names + derived_names)
+    new_columns = dict(zip(record.new_names, itertools.count(len(vocabulary))))
+    is_repeated = len(new_columns) < len(record.new_names)
+    if is_repeated or any(name in vocabulary for name in derived_names):
+        return None
     columns[:] = map(new_columns.get, names, columns)
-    record.links = links = []
-    for name, (kind, key) in derived.items():
-        if name in known or len(new_columns) < len(new_names):  # another feature has that name
-            return None
-        key_column = new_columns[key] if key in new_columns else known[key]
-        links.append(Link(kind, new_columns[name], key_column))
+    record.links = [
+        Link(role, new_columns[name], key_column=columns[i])
+        for name, (role, i) in zip(derived_names, needed)
+    ]
     return record
-
-
-def _derived_features(
-    record: NewRecord, names: list[Data], columns: list[int], statistics: Statistics
-) -> _Derived | None:
-    """Note the columns of the record's derived features, and give those that the model lacks.
-
-    Give None if the record has a derived feature itself.
-    """
-    kinds, partners = statistics.kind, statistics.partner
-    derived = {}
-    record.linked_columns = linked_columns = []
-    for j, value, name in zip(columns, record.entries.values, names):
-        kind = kinds[j] if j >= 0 else FLAG
-        if kind == FLAG and value == 1:
-            continue
-        if kind == MEASUREMENT:
-            linked_columns.append(int(partners[j]))
-            if value:
-                continue
-        elif kind >= INDICATOR:
-            return None
-        zero_column = int(statistics.zero_column[j]) if j >= 0 else 0
-        linked_columns.append(zero_column)
-        if new_kind := kind_brought(kind, zero_column > 0, value):
-            derived[derived_name(new_kind, name)] = new_kind, name
-    return derived

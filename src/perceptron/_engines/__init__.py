@@ -14,10 +14,10 @@ import numpy as np
 
 from .._core.layer import Layer
 from .._core.options import VisitOptions
-from .._core.scaler import Scaler
 from .._core.weights import Weights
 from .._inputs.entries import Entries
 from .._inputs.options import is_whole
+from .._scaling.scaler import Scaler
 from .._types import Data, EngineName, Floats, Indices
 from . import numpy as numpy_engine
 from . import python

@@ -6,11 +6,11 @@ import numpy as np
 
 from .._core.layer import Layer
 from .._core.options import VisitOptions
-from .._core.scaler import Scaler
 from .._core.weights import Weights
 from .._inputs.entries import Entries
 from .._inputs.features import as_index, record_at
 from .._inputs.sparse import Block, Sparse
+from .._scaling.scaler import Scaler
 from .._types import Array, Floats
 from . import python
 from .numba_kernel import Arguments, State, Visits, kernel_for, record_kernels_for

@@ -10,14 +10,17 @@ import numba
 import numpy as np
 
 from .. import rule
-from .._core import estimate, multiclass, record, standardize, visit, weights
+from .._core import estimate, multiclass, record, visit, weights
 from .._core.layer import Layer
 from .._core.options import VisitOptions
 from .._core.record import Record
-from .._core.scaler import Scaler
-from .._core.standardize import ScalerView
 from .._core.weights import Weights
 from .._exact import grids, products, ties
+from .._scaling import online, statistics, transform, zeros
+from .._scaling.online import observe
+from .._scaling.scaler import Scaler
+from .._scaling.statistics import ScalerView
+from .._scaling.transform import REFUSED, listed, transform_to_learn, transform_to_predict
 from .._types import Floats, Indices
 from . import numba_address, numba_loops, python
 from .numba_address import Unpacker, fetched
@@ -38,7 +41,10 @@ _COMPILED_MODULES = (
     visit,
     multiclass,
     weights,
-    standardize,
+    statistics,
+    zeros,
+    online,
+    transform,
     estimate,
     grids,
     products,
@@ -156,7 +162,7 @@ def _variant_and_key(arguments: Arguments) -> tuple[Variant, object]:
     )
     arrays = [*layer.weights, *state.scoring, *arguments.table]
     if state.scaler is not None:
-        arrays += state.scaler.statistics
+        arrays += state.scaler.layouts()
     layouts = [
         (each.dtype.char, each.flags.c_contiguous, each.flags.f_contiguous)
         for each in arrays
@@ -167,7 +173,6 @@ def _variant_and_key(arguments: Arguments) -> tuple[Variant, object]:
 
 def _estimate_all_for(variant: Variant) -> Callable[[int], float]:
     scales = variant.scales
-    list_terms = estimate.list_terms
     estimate_one = estimate.estimate
     sparse_entries = numba_loops.sparse_entries
 
@@ -177,11 +182,13 @@ def _estimate_all_for(variant: Variant) -> Callable[[int], float]:
         scaler = arguments.state.scaler
         weights = arguments.state.scoring
         raw_columns, raw_values = sparse_entries(arguments.table, 0, 0)
+        columns: Any
+        values: Any
         if scales:
-            size, has_derived = list_terms(scaler, raw_columns, raw_values)
-            if has_derived:
+            size = transform_to_predict(scaler, raw_columns, raw_values)
+            if size == REFUSED:
                 return np.inf
-            columns, values = scaler.buffers.columns[:size], scaler.buffers.values[:size]
+            columns, values = listed(scaler, size)
         else:
             columns, values = raw_columns, raw_values
         errors = 0.0
@@ -205,8 +212,6 @@ def _visit_all_for(variant: Variant) -> Kernel:
     visit_unless_right = (
         python.visit_multiclass_unless_right if variant.multiclass else python.visit_unless_right
     )
-    observe = standardize.observe
-    scale_record = standardize.standardize
 
     def visit_all(given: Arguments | int, start: int) -> tuple[int, int]:
         arguments = fetched(given)
@@ -247,8 +252,8 @@ def _visit_all_for(variant: Variant) -> Kernel:
                     observe(scaler, layer.weights, raw_columns, raw_values, weight, elapsed)
                 if not scaler.scales_records:
                     continue
-                size, weight = scale_record(scaler, raw_columns, raw_values, weight)
-                columns, values = scaler.buffers.columns[:size], scaler.buffers.values[:size]
+                size, weight = transform_to_learn(scaler, raw_columns, raw_values, weight)
+                columns, values = listed(scaler, size)
             else:
                 columns, values = raw_columns, raw_values
 

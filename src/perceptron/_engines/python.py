@@ -10,13 +10,14 @@ from .._core.layer import Layer
 from .._core.multiclass import visit_multiclass, visit_softmax
 from .._core.options import VisitOptions
 from .._core.record import Neurons, Record, squared_norm
-from .._core.scaler import Scaler
-from .._core.standardize import observe, standardize
 from .._core.views import view_of
 from .._core.visit import Outcome, visit
 from .._core.weights import Weights, find_z, rounding_error, top_rival
 from .._inputs.entries import Entries
 from .._inputs.features import record_at
+from .._scaling.online import observe
+from .._scaling.scaler import Scaler
+from .._scaling.transform import listed, transform_to_learn
 from .._types import Selection
 from .training_set import TrainingSet
 
@@ -116,10 +117,9 @@ class Visitor:
         self.layer, self.scoring = views_of(layer, scoring)
         self.neurons: list[int] = layer.active.tolist()
         self._visit = visit_for(layer.multiclass, options.sigmoid)
-        self._scaler = None
+        self._scaler = scaler
         if scaler:
-            self._buffers = scaler.buffers
-            self._scaler = view_of(scaler.view())
+            self._scaler_view = view_of(scaler.view())
 
     def learn_one(self, entries: Entries, label: int, weight: float, t: int = 0) -> None:
         with np.errstate(all="ignore"):  # overflow is caught by looking at the weights
@@ -133,9 +133,9 @@ class Visitor:
         if self._scaler:
             raw_columns, raw_values = entries.as_lists()
             if self._scaler.observes:
-                observe(self._scaler, self.layer.weights, raw_columns, raw_values, weight, t)
-            size, weight = standardize(self._scaler, raw_columns, raw_values, weight)
-            values, columns = self._buffers.values[:size], self._buffers.columns[:size]
+                observe(self._scaler_view, self.layer.weights, raw_columns, raw_values, weight, t)
+            size, weight = transform_to_learn(self._scaler_view, raw_columns, raw_values, weight)
+            columns, values = listed(self._scaler, size)
         else:
             values, columns = entries.as_arrays()
         length = squared_norm(values, not self.options.needs_q)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core.layer import Layer, Order
-from .._core.scaler import Scaler
 from .._exact import grid_of, grid_of_product
 from .._inputs.features import BLOCK_ENTRIES, Features, Rows, as_index
 from .._inputs.labels import Labels
+from .._scaling.scaler import Scaler
 from .._types import Array, Floats
 
 # An engine is called for a part at a time, since compiled code cannot see Ctrl-C.

@@ -6,13 +6,13 @@ import numpy as np
 
 from .._core.layer import Layer
 from .._core.options import VisitOptions
-from .._core.scaler import Scaler
 from .._engines import Engine
 from .._engines.training_set import TrainingSet
 from .._errors import diverged
 from .._exact import Scorer, grid_of, grid_of_number, grid_of_product, snap_number
 from .._inputs.features import Rows, norm_bound
 from .._model.model import scorer_of
+from .._scaling.scaler import Scaler
 from .._settings import Settings
 from .._types import ALL, Bools, Indices, Selection
 

@@ -11,6 +11,7 @@ from .._core.layer import Layer
 from .._core.options import VisitOptions
 from .._core.weights import shrink
 from .._encoder.encoder import Encoded
+from .._encoder.learning import Additions
 from .._engines import Engine, choose_engine
 from .._engines.training_set import TrainingSet
 from .._errors import DivergenceError, require_finite_weights
@@ -18,11 +19,13 @@ from .._exact import grid_of_table
 from .._inputs.features import Features, Rows
 from .._inputs.frames import names_of
 from .._model.model import Model, RunLog
+from .._scaling.measuring import Sample, standardize_keys, standardize_table
+from .._scaling.scaler import Scaler
+from .._scaling.units import to_user
 from .._settings import Settings
 from .._types import ALL, Array, Selection
 from ..rule import decayed_rate
 from .calibration import calibrate
-from .column_statistics import standardized, standardized_keys
 from .evaluation import Evaluator, check_not_exploded, mean_abs_score
 from .start import balance, first_layer, set_margin_and_grids
 from .stopping import Convergence, are_solved, progress_bar
@@ -47,12 +50,7 @@ def fit(settings: Settings, data: TrainingSet, classes: Array, encoded: Encoded 
         if settings.standardize and names_of(data.features.columns):
             additions = encoded.additions
     features, used_columns = _without_unused_columns(settings, data.features, additions is not None)
-    unscaled = data._replace(features=features)
-    scaled, scaler = unscaled, None
-    if additions:
-        unscaled, scaled, scaler = standardized_keys(unscaled, settings, additions)
-    elif settings.standardize:
-        scaled, scaler = standardized(unscaled, settings)
+    scaler, unscaled, scaled = _standardized(settings, data._replace(features=features), additions)
     layer = first_layer(settings, features, len(classes), scaler).arranged(scaled.weight_order)
     if settings.class_weight == "balanced":
         balance(layer, scaled)
@@ -81,7 +79,7 @@ def fit(settings: Settings, data: TrainingSet, classes: Array, encoded: Encoded 
         if tracer:
             tracer.note_mean(n_averaged, bias_shifts)
     if scaler:
-        require_finite_weights(*scaler.to_user(layer.weights.kept))
+        require_finite_weights(*to_user(scaler, layer.weights.kept))
     if settings.keep == "best":
         _take_best(evaluator, layer, runs)
 
@@ -224,3 +222,20 @@ def _without_unused_columns(
     if not settings.standardize:  # otherwise the scaled copy is the one to be read in each epoch
         features = features.converted()
     return features, columns
+
+
+def _standardized(
+    settings: Settings, data: TrainingSet, additions: Additions | None
+) -> tuple[Scaler | None, TrainingSet, TrainingSet]:
+    """Give the scaler, the records in the user's units, and the records as the rule sees them."""
+    if not settings.standardize:
+        return None, data, data
+    sample = Sample(data.features, data.weights, data.rows)
+    if additions is None:
+        is_dense = settings.centres_all(data.features)
+        scaler, inputs = standardize_table(sample, settings.fit_bias, is_dense)
+        return scaler, data, data._replace(features=inputs)
+    scaler, expanded, inputs = standardize_keys(
+        sample, settings.fit_bias, additions.links, additions.omitted, not settings.trace
+    )
+    return scaler, data._replace(features=expanded), data._replace(features=inputs)

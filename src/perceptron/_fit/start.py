@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 
 from .._core.layer import Layer
-from .._core.scaler import Scaler
 from .._core.weights import Line
 from .._engines.training_set import TrainingSet
 from .._exact import WEIGHT_DIGITS, grid_of, grid_of_number, grid_of_product, grid_of_sum
@@ -13,6 +12,8 @@ from .._inputs.features import Features
 from .._inputs.frames import names_of, read_columns
 from .._inputs.named import is_from
 from .._inputs.numbers import read_numbers, require_finite
+from .._scaling.scaler import Scaler
+from .._scaling.units import from_user
 from .._settings import Settings
 from .._text import counted
 from .._types import Array, Data, Floats
@@ -27,7 +28,7 @@ def first_layer(
         given = _read_initial_weights(settings.initial_weights, features)
         weights = _for_each_neuron(layer, given, "initial_weights", 1)
         if scaler:
-            weights, biases = scaler.from_user(Line(weights, biases))
+            weights, biases = from_user(scaler, Line(weights, biases))
         layer.weights.w[:] = weights
     layer.weights.bias[:] = biases
     for n in layer.submodels:

@@ -8,11 +8,8 @@ import numpy as np
 from .._core.layer import Layer
 from .._core.options import VisitOptions
 from .._core.record import Record
-from .._core.scaler import Scaler
-from .._core.standardize import MEASUREMENT, WARM_UP
 from .._core.visit import Outcome, current_distance
 from .._core.weights import Weights, find_z
-from .._encoder.kinds import with_derived
 from .._engines import python
 from .._engines.training_set import TrainingSet
 from .._errors import require_finite_weights
@@ -22,6 +19,10 @@ from .._inputs.features import Features, record_at
 from .._inputs.frames import names_of
 from .._inputs.sparse import Sparse
 from .._model.model import Model, RunLog
+from .._scaling.scaler import Scaler
+from .._scaling.snapshot import hidden_columns, keys_of, shifts_and_scales
+from .._scaling.tables import expand
+from .._scaling.units import to_user
 from .._settings import Settings
 from .._steps.context import Numbers, StepContext
 from .._steps.data import PerNeuron, StepWorking, split
@@ -168,35 +169,19 @@ class Tracer:
     def _note_scales(self) -> None:
         if not self._scaler:
             return
-        statistics = self._scaler.statistics
-        names = self._context.names or ()
-        measured = np.flatnonzero(statistics.kind == MEASUREMENT).tolist()
-        with_zeros = np.flatnonzero(statistics.zero_column)
-        strengths = self._scaler.strengths(with_zeros).tolist()
-        untrained = np.flatnonzero(self._scaler.are_always_there() & (not self._is_stream))
-        self._context = replace(
-            self._context,
-            standardized=(tuple(statistics.shift.tolist()), tuple(self._scaler.scales().tolist())),
-            measurements=tuple((names[j], names[int(statistics.partner[j])]) for j in measured),
-            waiting=tuple(names[j] for j in measured if statistics.seen[j] < WARM_UP),
-            zeros=tuple(
-                (names[j], names[int(statistics.zero_column[j])], strength)
-                for j, strength in zip(with_zeros.tolist(), strengths)
-            ),
-            untrained=tuple(names[j] for j in untrained.tolist()),
-        )
+        keys = keys_of(self._scaler, self._context.names or (), is_fit=not self._is_stream)
+        standardized = shifts_and_scales(self._scaler)
+        self._context = replace(self._context, standardized=standardized, **keys._asdict())
 
     def _hidden_squares(self, weights: Weights, n: int) -> float:
         """Give the part of |w|² that the weights in the user's units do not show."""
         if not (self._scaler and self._context.zeros):
             return 0.0
-        zero_columns = self._scaler.statistics.zero_column
-        keys = np.flatnonzero(zero_columns)
-        hidden = zero_columns[keys[self._scaler.strengths(keys) == 0]].astype(np.intp)
+        hidden = hidden_columns(self._scaler)
         return float(np.sum(weights.last(hidden).weights[n] ** 2))
 
     def _parameters(self, weights: Weights, neurons: list[int]) -> Numbers:
-        w, biases = self._scaler.to_user(weights.last) if self._scaler else weights.last()
+        w, biases = to_user(self._scaler, weights.last) if self._scaler else weights.last()
         rows = np.column_stack([w[neurons], biases[neurons]]) + 0.0
         require_finite_weights(rows)
         return tuple(rows.ravel().tolist())
@@ -211,7 +196,7 @@ class Tracer:
         if row not in self._inputs:
             block = self._features.take(range(row, row + 1))
             if self._scaler and self._is_stream and isinstance(block, Sparse):
-                block = with_derived(block, self._scaler)  # as the keys' kinds stand at this visit
+                block = expand(self._scaler, block, omits_zeros=False)  # by the roles of this visit
             values, columns = record_at(block, 0)
             x = np.zeros(self._features.shape[1])
             x[columns] += values

@@ -119,9 +119,8 @@ class Features:
             return self.transform(block)
         return np.ascontiguousarray(block, np.float64)
 
-    def mapped(self, change: Callable[[Sparse], Sparse]) -> "Features":
-        """Give a changed table, made a block at a time so that it takes little spare memory."""
-        blocks = list(map(change, self.sparse_blocks()))
+    def with_blocks(self, blocks: list[Sparse]) -> "Features":
+        """Give a table with the same names, and these rows. It empties the list."""
         result = Features(Sparse.stacked(blocks, self.shape[1]), self.columns)
         result.row_names = self.row_names
         return result

@@ -54,6 +54,10 @@ class Sparse(NamedTuple):
     def ndim(self) -> int:
         return 2
 
+    def compact(self) -> "Sparse":
+        """Give the same rows in less memory. They must have fewer than 2^31 columns."""
+        return self._replace(indices=self.indices.astype(np.int32))
+
     def row_indices(self) -> Indices:
         """Give the row of each stored value."""
         return np.repeat(np.arange(self.shape[0]), np.diff(self.indptr))

@@ -5,9 +5,9 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
+from .._scaling.snapshot import Scaling
 from .._steps.context import Numbers
 from .._steps.data import by_neuron, dot
-from .._steps.scaling import Scaling
 from .._steps.step import Step
 from .._tables.layout import WEIGHTS, Cell, Column, Layout, RowCells, changes, spread
 from ..rule import distance, is_mistake, sigmoid, tuned_rate

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterable
 
+from .._scaling.snapshot import Scaling
 from .._steps.context import Numbers
-from .._steps.scaling import Scaling
 from .._tables.layout import Cell, Layout
 from .answers import is_bias
 from .student_work import StudentWork, Update

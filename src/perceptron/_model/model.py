@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core.layer import Layer
-from .._core.scaler import Scaler
 from .._core.weights import Line, Weights
 from .._encoder.encoder import Encoder
 from .._encoder.vocabulary import Vocabulary
@@ -15,6 +14,8 @@ from .._exact import Scorer
 from .._inputs.features import Features
 from .._inputs.frames import Columns, names_of
 from .._neuron import Neuron
+from .._scaling.scaler import Scaler
+from .._scaling.units import to_user
 from .._steps.step import Step
 from .._types import ALL, Activation, Array, AtZero, Floats, Indices, Selection, StopReason
 
@@ -128,7 +129,8 @@ class Model:
         if self.cache.line is None:
             model = self.without_spare_columns()
             weights = model.layer.weights
-            self.cache.line = model.scaler.to_user(weights.kept) if model.scaler else weights.kept()
+            scaler = model.scaler
+            self.cache.line = to_user(scaler, weights.kept) if scaler else weights.kept()
         return self.cache.line
 
     def neuron(self) -> Neuron:
@@ -179,7 +181,7 @@ class Model:
 def scorer_of(weights: Weights, scaler: Scaler | None, columns: Selection = ALL) -> Scorer:
     """Score as the user will: with the weights that are kept, in the user's units."""
     if scaler:
-        line = scaler.to_user(weights.kept, columns)
+        line = to_user(scaler, weights.kept, columns)
         return Scorer(line.weights, line.biases, grid=0.0)
     totals = weights.totals(columns)
     return Scorer(totals.weights, totals.biases, totals.divisor, totals.grid)

@@ -10,7 +10,7 @@ from typing import cast
 import numpy as np
 
 from .._activations import probabilities
-from .._core.estimate import estimate, list_terms
+from .._core.estimate import estimate
 from .._core.record import take_columns
 from .._core.views import view_of
 from .._encoder.one_record import one_to_predict
@@ -20,6 +20,7 @@ from .._inputs.dicts import is_dict
 from .._inputs.entries import Entries, plain_values
 from .._inputs.features import norm_bound
 from .._inputs.matrices import is_matrix, read_matrix
+from .._scaling.transform import REFUSED, listed, transform_to_predict
 from .._types import ALL, Data, Floats, Selection
 from ..rule import sigmoid
 from .model import Model
@@ -73,7 +74,7 @@ class Predictor:
         self._w = rows["w"]  # of the first neuron
         self._average_offset = rows.get("average_offset", np.empty(0))
         self._scaler = view_of(model.scaler.view()) if model.scaler else None
-        self._n_centred = len(model.scaler.centred) if model.scaler else 0
+        self._n_centred = len(model.scaler.centred_columns()) if model.scaler else 0
         self._reader = None
         if model.encoder and model.encoder.vocabulary:  # the first names decide if they are numbers
             self._reader = model.encoder.reader(model.scaler is not None, learns=False)
@@ -131,11 +132,11 @@ class Predictor:
             return self._compiled.z.item(), error
         columns, values = entries.as_lists()
         if self._scaler:
-            n_terms, has_derived = list_terms(self._scaler, columns, values)
-            if has_derived:
+            size = transform_to_predict(self._scaler, columns, values)
+            if size == REFUSED:
                 return 0.0, math.inf
-            columns = self._scaler.buffers.columns[:n_terms].tolist()
-            values = self._scaler.buffers.values[:n_terms].tolist()
+            listed_columns, inputs = listed(self._scaler, size)
+            columns, values = listed_columns.tolist(), inputs.tolist()
         return estimate(self._weights, 0, self._w, self._average_offset, columns, values)
 
     def estimate_all(self, entries: Entries) -> tuple[Floats, float]:
@@ -143,11 +144,11 @@ class Predictor:
         weights = self.model.layer.weights
         columns: Selection
         if self._scaler:
-            n_terms, has_derived = list_terms(self._scaler, *entries.as_lists())
-            if has_derived:
+            n_inputs = transform_to_predict(self._scaler, *entries.as_lists())
+            if n_inputs == REFUSED:
                 return np.zeros(len(weights.w)), math.inf
-            values = np.asarray(self._scaler.buffers.values)[:n_terms]
-            columns = np.asarray(self._scaler.buffers.columns)[:n_terms]
+            listed_columns, inputs = listed(self._scaler, n_inputs)
+            columns, values = np.asarray(listed_columns), np.asarray(inputs)
         else:
             values, columns = entries.as_arrays()
         z, size = _dots_and_size(take_columns(weights.w, columns), values)

@@ -8,11 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._core.scaler import Scaler
-from .._core.standardize import FLAG, INDICATOR, PLAIN, ZERO
 from .._encoder.encoder import Encoder
 from .._encoder.vocabulary import Vocabulary
 from .._inputs.options import is_whole
+from .._scaling.scaler import Scaler
 from .._types import Data, Floats, Indices
 from .model import Model
 from .shares import importances
@@ -57,12 +56,8 @@ def _merits_and_keys(model: Model) -> tuple[Floats, Indices]:
     merits = importances(model)
     keys = np.arange(model.n_features)
     if model.scaler:
-        statistics = model.scaler.statistics
-        is_derived = statistics.kind >= INDICATOR
-        keys[is_derived] = statistics.partner[is_derived]
-        times_met = np.where(statistics.kind == ZERO, 0, statistics.non_zeros[keys])
-        times_met[is_derived] += statistics.zeros[keys[is_derived]]
-        merits *= np.sqrt(times_met)
+        keys = model.scaler.key_columns(keys)
+        merits *= np.sqrt(model.scaler.times_met())
     return merits, keys
 
 
@@ -83,16 +78,7 @@ def _level_lost(model: Model, scaler: Scaler, kept_columns: Indices) -> Floats:
 
     The categories of one column can together stand in for much of the bias.
     """
-    statistics = scaler.statistics
-    totals = np.where(statistics.kind == FLAG, statistics.non_zeros, 0.0)  # of each one's inputs
-    is_scaled_only = (statistics.kind == PLAIN) & (statistics.is_centred == 0)
-    scaled_totals = statistics.non_zeros * statistics.mean / scaler.scales()
-    totals[is_scaled_only] = scaled_totals[is_scaled_only]
-    (derived,) = np.nonzero(statistics.kind >= INDICATOR)
-    keys = statistics.partner[derived].astype(np.intp)
-    totals[derived] = scaler.strengths(keys) * statistics.zeros[keys]
-    is_indicator = statistics.kind[derived] == INDICATOR
-    totals[derived] += np.where(is_indicator, statistics.non_zeros[keys], 0)
+    totals = scaler.input_totals()
     totals[kept_columns] = 0
     level: Floats = model.layer.weights.kept().weights @ totals / scaler.total_weight
     return level if np.abs(level).max() > _NOTICEABLE else np.zeros_like(level)

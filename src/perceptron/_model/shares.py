@@ -8,9 +8,9 @@ from collections import defaultdict
 
 import numpy as np
 
-from .._core.standardize import INDICATOR
 from .._inputs.features import Features
 from .._inputs.sparse import Sparse
+from .._scaling.tables import transform_sparse, without_derived
 from .._types import Data, Floats, Indices
 from .model import Model
 
@@ -49,15 +49,15 @@ def _inputs(model: Model, record: Features) -> tuple[Indices, Floats]:
         width = row.shape[1]
         row = Sparse(row[0], np.arange(width), np.array([0, width]), row.shape)
     if model.scaler:
-        row = model.scaler.transform_sparse(row)
+        _, row = transform_sparse(model.scaler, without_derived(model.scaler, row), False)
     if model.has_named_keys:  # where a zero may have no inputs
         row = row.where(row.data != 0)
     return row.indices.astype(np.intp), row.data
 
 
 def _name(model: Model, j: int, share_names: dict[int, Data]) -> Data:
-    if share_names and model.scaler and model.scaler.statistics.kind[j] >= INDICATOR:
-        j = int(model.scaler.statistics.partner[j])
+    if share_names and model.scaler:
+        j = model.scaler.key_columns(np.array([j])).item()
     if j in share_names:
         return share_names[j]
     return model.columns[j] if model.columns else j

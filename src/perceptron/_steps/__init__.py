@@ -4,6 +4,5 @@ step         `Step`, and its form in a pickle
 data         a step's numbers
 context      what the steps of one call have in common
 arithmetic   `Step.explain`
-scaling      how a standardising rule saw the record
 old_steps    steps as earlier releases pickled them
 """

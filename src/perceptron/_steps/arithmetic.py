@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from .._core.standardize import LONGEST, WARM_UP
+from .._scaling.statistics import WARM_UP
+from .._scaling.transform import LONGEST
 from .._text import counted, factor, number, rounded, weight_names
 from .context import StepContext
 from .data import StepData

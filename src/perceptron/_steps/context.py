@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from .._activations import ACTIVATIONS, ActivationFacts
+from .._scaling.snapshot import Keys, Measurement, Scaling, Zero
 from .._text import one_line
 from .._types import Activation, AtZero, Label
 from ..rule import RULES, Rule, RuleName
-from .scaling import Keys, Measurement, Scaling, Zero
 
 Numbers = tuple[float, ...]
 

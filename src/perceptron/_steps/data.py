@@ -6,11 +6,11 @@ from decimal import Context, Decimal
 from typing import Any, Self, TypeAlias
 
 from .._exact.ties import as_written
+from .._scaling.snapshot import Scaling
 from .._text import rounded
 from .._types import Label
 from .context import Numbers, StepContext
 from .old_steps import State, with_damping
-from .scaling import Scaling
 
 # A public value that is one neuron's, or in a `MultiClass` a tuple with one for each class.
 # Users know which they have, and a union would fail their type checks.

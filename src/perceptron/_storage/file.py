@@ -14,6 +14,7 @@ import numpy as np
 from .._inputs.numbers import read_numbers
 from .._inputs.options import is_whole, one_of
 from .._model.model import Model
+from .._scaling.units import require_finite_in_user_units
 from .._settings import PARAMETERS, read_settings
 from .._types import Data
 from . import migrations
@@ -21,7 +22,6 @@ from .document import narrowed
 from .fields import Document, count, require
 from .kernel import decode, encode
 from .migrations import VERSION
-from .scaler import require_finite_in_user_units
 from .values import decode_classes, decode_param, encode_classes, encode_param
 
 FORMAT = "single-neuron model"

@@ -15,12 +15,13 @@ class Backup:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        by_feature = list(model.layer.by_feature().values())
+        # The wide arrays have a row for each feature.
+        self._wide = [array.T for array in model.layer.by_feature().values()]
         self._small = [model.layer.numbers]
         if model.scaler:
-            by_feature.append(model.scaler.table)
-            self._small.append(model.scaler.totals)
-        self._wide = [array.T for array in by_feature]  # with a row for each feature
+            wide, small = model.scaler.changing_arrays()
+            self._wide += wide
+            self._small += small
 
     def save(self, columns: Selection) -> None:
         """Copy all that records can change, if they meet only these columns."""

@@ -7,9 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._core.layer import Layer
-from .._core.scaler import Scaler
 from .._encoder.encoder import Encoded
-from .._encoder.kinds import link, with_derived
 from .._encoder.learning import Additions
 from .._engines import Engine, choose_engine
 from .._engines.training_set import TrainingSet
@@ -22,6 +20,10 @@ from .._fit.tracing import Tracer
 from .._inputs.features import Features, record_at
 from .._inputs.sparse import Sparse
 from .._model.model import Model
+from .._scaling.derived import link
+from .._scaling.omitted_zeros import count_omitted_zeros
+from .._scaling.scaler import Scaler
+from .._scaling.tables import expand
 from .._settings import Settings
 from .._types import ALL, Array, Bools, Selection
 from .backup import Backup, may_change_every_weight
@@ -80,13 +82,13 @@ class Chunk:
             new_columns = range(model.n_features, features.shape[1])
             model.encoder.vocabulary.add(self._additions.names)
             if model.scaler and model.has_named_keys:
-                link(model.scaler.statistics, new_columns, self._additions.links)
+                link(model.scaler, new_columns, self._additions.links)
         if model.scaler:
             model = replace(model, scaler=_with_first_centred(model, model.scaler, data))
         for piece in self._pieces():
             model = self._learn_piece(with_classes(model, piece.classes), piece.data)
         if model.scaler and self._additions:
-            model.scaler.fill_with_zeros(self._additions.idle_columns)
+            count_omitted_zeros(model.scaler, self._additions.omitted)
 
         logs = logs_after_call(
             self._settings.visit_options,
@@ -166,14 +168,14 @@ class Chunk:
         layer.check_finite(columns)
         if scaler:
             in_users_units = layer.weights.w[:, columns] / scaler.scales(columns)
-            require_finite_weights(scaler.totals, in_users_units)
+            require_finite_weights(np.array(scaler.total_weight), in_users_units)
 
     def _fits(self, model: Model) -> Bools:
         """Tell which submodels now classify the whole chunk correctly."""
         *_, last_piece = self._pieces()  # whose labels count in the model's classes
         features, columns = self._narrow_features, self._columns
         if model.scaler and self._additions:
-            whole = with_derived(Sparse.of(self._data.features.values), model.scaler)
+            whole = expand(model.scaler, Sparse.of(self._data.features.values), omits_zeros=False)
             features, columns = Features(whole).narrowed()
             columns = slice(features.shape[1]) if columns is ALL else columns
         data = self._data._replace(features=features, labels=last_piece.data.labels)
@@ -187,9 +189,11 @@ def _with_columns_for(settings: Settings, model: Model, features: Features) -> M
     spare = needed // 2  # growing by half keeps the mean cost of a new name constant
     if settings.trace or not features.is_sparse:  # a step or a dense record has every column
         model, spare = model.without_spare_columns(), 0
-    if needed <= model.layer.width:
-        return model
-    return model.widened(np.arange(model.layer.width), needed + spare)
+    if needed > model.layer.width:
+        model = model.widened(np.arange(model.layer.width), needed + spare)
+    if model.scaler and model.has_named_keys:
+        model = replace(model, scaler=model.scaler.with_links())
+    return model
 
 
 def _narrowed(
@@ -206,7 +210,7 @@ def _narrowed(
         also = model.scaler.columns_beside(features.values.indices)
         if additions:
             new_columns = np.arange(model.n_features, features.shape[1])
-            also = np.concatenate([also, new_columns, additions.idle_columns])
+            also = np.concatenate([also, new_columns, additions.omitted])
     narrow, used = features.narrowed(also)
     return narrow, every_column if used is ALL else used
 
@@ -217,7 +221,7 @@ def _with_first_centred(model: Model, scaler: Scaler, data: TrainingSet) -> Scal
         return scaler
     values, listed = record_at(data.features.take(data.rows[:1]), 0)
     first_columns = np.arange(data.features.shape[1])[listed]
-    return replace(scaler, centred=first_columns[values != 0])
+    return scaler.with_centred(first_columns[values != 0])
 
 
 def _with_batch_buffer(model: Model, layer: Layer) -> Model:

@@ -6,7 +6,6 @@ import numpy as np
 
 from .._core.layer import is_far_from_overflow
 from .._core.views import view_of
-from .._encoder.kinds import link
 from .._encoder.one_record import NewRecord, one_to_learn
 from .._engines import Estimating, record_visitor
 from .._exact import grid_of_list, grid_of_number, grid_of_product
@@ -16,6 +15,8 @@ from .._inputs.dicts import is_dict
 from .._inputs.entries import Entries
 from .._model.model import Cache, Model
 from .._model.predictor import Predictor, read_entries
+from .._scaling.derived import link
+from .._scaling.online import is_ready
 from .._settings import Settings, values_of
 from .._types import ALL, Data, Selection
 from .backup import Backup, may_change_every_weight
@@ -54,12 +55,12 @@ class Stream:
         compiled = self._visitor if isinstance(self._visitor, Estimating) else None
         self.predictor = Predictor(model, compiled)
         self._layer = layer.view()
-        self._counts = view_of(scaler.counts) if scaler else None
         self._submodels = layer.submodels
         self._width = layer.width
         self._is_small = layer.weights.w.size <= _FEW_WEIGHTS
-        self._centred: list[int] = scaler.centred.tolist() if scaler else []
-        self._statistics = view_of(scaler.statistics) if scaler and model.has_named_keys else None
+        self._centred: list[int] = scaler.centred_columns().tolist() if scaler else []
+        self._scaler = view_of(scaler.view()) if scaler else None
+        self._deriving_scaler = self._scaler if model.has_named_keys else None
         self._reader = None
         if model.encoder and model.encoder.vocabulary:  # the first names decide if they are numbers
             self._reader = model.encoder.reader(scaler is not None, learns=True)
@@ -113,7 +114,7 @@ class Stream:
 
     def _read(self, x: Data) -> NewRecord | None:
         if self._reader and is_dict(x):
-            return one_to_learn(x, self._reader, self._statistics, not self._options.exact)
+            return one_to_learn(x, self._reader, self._deriving_scaler, not self._options.exact)
         entries = read_entries(self._model, x)
         return NewRecord(entries) if entries else None
 
@@ -121,11 +122,7 @@ class Stream:
         """Tell whether the model's arrays can take the record as they are."""
         if self._reader and len(self._reader.vocabulary) + len(record.new_names) > self._width:
             return False
-        counts = self._counts
-        if counts is None:
-            return True
-        # The first record makes the list of centred columns, and one that has ended leaves it.
-        return bool(counts.n_records[0] > 0 and counts.n_centred[0] == len(self._centred))
+        return self._scaler is None or is_ready(self._scaler)
 
     def _columns_met(self, record: NewRecord) -> Selection:
         """Give the columns that the record can change, or all, if that is as quick to copy."""
@@ -143,8 +140,8 @@ class Stream:
         names = self._reader.vocabulary
         n_known = len(names)
         names.add(record.new_names)
-        if self._statistics:
-            link(self._statistics, range(n_known, len(names)), record.links)
+        if self._deriving_scaler:
+            link(self._deriving_scaler, range(n_known, len(names)), record.links)
 
     def _visit(self, entries: Entries, label: int, sample_weight: float) -> None:
         model = self._model

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from .._core.options import VisitOptions
-from .._core.scaler import Scaler
 from .._fit.start import first_layer
 from .._inputs.features import Features
 from .._model.model import Model, RunLog
+from .._scaling.scaler import Scaler
 from .._settings import Settings
 from .._types import Array
 

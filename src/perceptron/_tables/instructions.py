@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from .._core.standardize import FARTHEST_ZERO, WARM_UP
+from .._scaling.statistics import WARM_UP
+from .._scaling.zeros import FARTHEST_ZERO
 from .._steps.arithmetic import bias_sign, formula_of, listed, tuned_rate_formula
 from .._steps.context import Numbers, StepContext
 from .._steps.step import Step

@@ -9,7 +9,6 @@ import numpy as np
 from .._activations import ACTIVATIONS
 from .._base.classifier import Classifier
 from .._base.reading import read_to_predict
-from .._core.standardize import FLAG, INDICATOR, Statistics
 from .._errors import NotFittedError
 from .._inputs.features import Features
 from .._inputs.frames import names_of
@@ -18,6 +17,8 @@ from .._inputs.named import is_from
 from .._inputs.sparse import Block, Sparse, for_scipy
 from .._inputs.tables import read_table
 from .._neuron import Neuron
+from .._scaling.derived import on_axes
+from .._scaling.scaler import Scaler
 from .._text import input_names, one_line
 from .._types import Array, Data, Floats, Indices
 from ._style import PLAIN_TEXT
@@ -141,7 +142,7 @@ class Scene(NamedTuple):
 def read_scene(model: Data, X: Data, y: Data) -> Scene:
     """Check the model, and read X and y as it would."""
     last = steps_of(model)[-1]
-    if len(steps_of(model)) == 1 and _statistics_of(last):
+    if len(steps_of(model)) == 1 and _deriving_scaler(last):
         model = last  # a pipeline of this one step would be asked with has(key) as a key
     if not (isinstance(model, Neuron) or hasattr(last, "decision_function")):
         raise ValueError(
@@ -149,7 +150,7 @@ def read_scene(model: Data, X: Data, y: Data) -> Scene:
             f"{type(model).__name__}."
         )
     features = _read(model, X)
-    statistics = _statistics_of(model)
+    scaler = _deriving_scaler(model)
     features.check_finite()
     labels = read_labels(y, features.shape)
     if isinstance(model, Neuron):
@@ -170,32 +171,25 @@ def read_scene(model: Data, X: Data, y: Data) -> Scene:
         margin=margin,
         frame_library=library,
     )
-    return _sliced(scene, statistics)
+    return _sliced(scene, scaler)
 
 
-def _statistics_of(model: Data) -> Statistics | None:
-    """Give the statistics of a model that has derived features, such as has(key)."""
+def _deriving_scaler(model: Data) -> Scaler | None:
+    """Give the scaler of a model that has derived features, such as has(key)."""
     if not isinstance(model, Classifier):
         return None
     scaler = model._fitted().without_spare_columns().scaler
-    return scaler.statistics if scaler and (scaler.statistics.kind >= INDICATOR).any() else None
+    return scaler if scaler and scaler.are_derived().any() else None
 
 
-def _sliced(scene: Scene, statistics: Statistics | None) -> Scene:
+def _sliced(scene: Scene, scaler: Scaler | None) -> Scene:
     """Give a model of up to three keys an axis for each, and none for its derived features.
 
     A record in which a measurement is absent or 0 does not lie on such axes, so it is left out.
     """
-    if statistics is None or np.count_nonzero(statistics.kind < INDICATOR) > 3:
+    if scaler is None or np.count_nonzero(~scaler.are_derived()) > 3:
         return scene
-    keys = np.flatnonzero(statistics.kind < INDICATOR)
-    matrix = np.zeros((len(keys), len(statistics.kind)))
-    matrix[np.arange(len(keys)), keys] = 1
-    offset = (statistics.kind == INDICATOR) * 1.0
-    for axis, j in enumerate(keys.tolist()):
-        if statistics.kind[j] == FLAG and (zero_column := int(statistics.zero_column[j])):
-            matrix[axis, zero_column] = -1
-            offset[zero_column] = 1
+    keys, matrix, offset = on_axes(scaler)
 
     records = scene.records()
     rows = np.flatnonzero((records[:, keys] @ matrix + offset == records).all(axis=1))

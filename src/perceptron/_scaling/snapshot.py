@@ -1,9 +1,18 @@
-"""How a standardising rule saw a record, and the way between its weights and the table's."""
+"""A scaler at one step of a trace, in plain tuples that the step keeps.
+
+`Scaling` works from those alone, and on any numbers, such as a student's. In it, an *indicator* is
+a feature `has(k)`.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .._core.standardize import FARTHEST_ZERO
+import numpy as np
+
+from .._types import Indices
+from .scaler import Scaler
+from .statistics import MEASUREMENT, NO_COLUMN, WARM_UP
+from .zeros import scaled_zero
 
 # A measurement is centred where it is present, and is 0 where it is absent. This is its name,
 # and that of its indicator, has(key), whose weight takes up the mean.
@@ -15,10 +24,35 @@ Zero = tuple[str, str, float]
 class Keys(NamedTuple):
     """What a step knows of an open model's keys."""
 
-    measurements: Sequence[Measurement]
-    zeros: Sequence[Zero]
-    waiting: Sequence[str]  # the measurements with too few values yet, which count as 0
-    untrained: Sequence[str]  # the indicators that count as 0, as their key is always there
+    measurements: tuple[Measurement, ...]
+    zeros: tuple[Zero, ...]
+    waiting: tuple[str, ...]  # the measurements with too few values yet, which count as 0
+    untrained: tuple[str, ...]  # the indicators that count as 0, as their key is always there
+
+
+def shifts_and_scales(scaler: Scaler) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    return tuple(scaler.statistics.shift.tolist()), tuple(scaler.scales().tolist())
+
+
+def keys_of(scaler: Scaler, names: Sequence[str], is_fit: bool) -> Keys:
+    links = scaler.links
+    measured = np.flatnonzero(links.role == MEASUREMENT).tolist()
+    with_zeros = np.flatnonzero(links.zero_column != NO_COLUMN)
+    zeros = zip(with_zeros.tolist(), scaler.zero_strengths(with_zeros).tolist())
+    untrained = np.flatnonzero(scaler.are_always_there()).tolist() if is_fit else []
+    return Keys(
+        measurements=tuple((names[j], names[links.has_column[j]]) for j in measured),
+        zeros=tuple((names[j], names[links.zero_column[j]], strength) for j, strength in zeros),
+        waiting=tuple(names[j] for j in measured if scaler.statistics.n_values[j] < WARM_UP),
+        untrained=tuple(names[j] for j in untrained),
+    )
+
+
+def hidden_columns(scaler: Scaler) -> Indices:
+    """Give each `k=0` of strength 0, whose trained weight does not show in the user's units."""
+    zero_column = scaler.links.zero_column
+    keys = np.flatnonzero(zero_column != NO_COLUMN)
+    return np.asarray(zero_column[keys[scaler.zero_strengths(keys) == 0]], np.intp)
 
 
 class Scaling:
@@ -84,7 +118,7 @@ class Scaling:
         return result
 
     def _scaled_zero(self, j: int) -> float:
-        return max(-FARTHEST_ZERO, min(-self.means[j] / self.scales[j], FARTHEST_ZERO))
+        return float(scaled_zero(self.means[j], self.scales[j]))
 
     def _others_at_zero(self, j: int, rule_weights: Sequence[float]) -> float:
         """Give what a measurement and its indicator add to z at a zero of full strength."""
