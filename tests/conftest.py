@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 
@@ -32,6 +33,10 @@ def pytest_addoption(parser):
         default="numpy",
         help='what engine="auto" stands for, so that no test depends on those before it',
     )
+
+
+def pytest_collection_finish():
+    gc.freeze()  # so that no later collection walks through all the imported libraries
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -88,6 +88,7 @@ def test_a_table_goes_by_the_id_alone(tmp_path):
     assert worked(tmp_path / "early", "s1") == worked(tmp_path / "late", "s1")
 
 
+@pytest.mark.slow
 def test_whatever_comes_back_is_marked_or_reported(tmp_path, capsys):
     students = ["s1", "s12", "j.müller", "s4", "s5", "s6", "s7", "s8"]
     hand_out(tmp_path, students)

@@ -13,6 +13,7 @@ from paths import TESTS
 
 import perceptron
 from perceptron import Perceptron, plot, separability
+from perceptron._scaling.statistics import Links
 
 PACKAGE = Path(perceptron.__file__).parent
 
@@ -118,6 +119,21 @@ def import_graph(root):
     return graph
 
 
+def test_only_scaling_reads_a_scalers_arrays():
+    holders = {"statistics", "counts", "buffers", "centred", "is_centred"}
+    holders |= {"statistics_table", "links_table", "counts_table"}
+    for path in PACKAGE.rglob("*.py"):
+        if path.parent.name == "_scaling":
+            continue
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Attribute):
+                is_link = (
+                    getattr(node.value, "attr", None) == "links" and node.attr in Links._fields
+                )
+                assert node.attr not in holders, (path, node.lineno)
+                assert not is_link, (path, node.lineno)
+
+
 def test_no_files_import_each_other():
     graphlib.TopologicalSorter(import_graph(PACKAGE)).prepare()
 
@@ -156,6 +172,7 @@ print({{name for name in loaded - sys.stdlib_module_names - {{"numpy"}} if name[
     assert run_python(code) == "{'perceptron'}\n"
 
 
+@pytest.mark.slow
 def test_auto_goes_on_without_numba():
     code = f"""
 import sys, threading

@@ -58,6 +58,7 @@ def running(checkpoint):
             process.kill()
 
 
+@pytest.mark.slow
 def test_several_clients_teach_it_and_it_resumes_after_a_crash(tmp_path):
     checkpoint = tmp_path / "model.json"
 
@@ -115,6 +116,7 @@ def test_it_refuses_to_start_without_a_folder_for_its_checkpoint(tmp_path):
     assert (result.returncode, "missing" in result.stderr, result.stdout) == (1, True, "")
 
 
+@pytest.mark.slow
 def test_it_prunes_at_its_stated_size(tmp_path):
     with running(tmp_path / "model.json") as client:
         for n in range(11):

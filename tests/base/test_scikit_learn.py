@@ -112,6 +112,7 @@ def test_the_average_agrees_with_sgd_classifier(engine, rng):
     assert parameters(model) == pytest.approx([*peer.coef_[0], *peer.intercept_], abs=1e-10)
 
 
+@pytest.mark.slow
 def test_grid_search_over_a_pipeline_in_two_processes():
     pipeline = make_pipeline(StandardScaler(), OneVsRest(Perceptron(keep="average")))
     grid = {"onevsrest__estimator__shuffle": [False, True]}

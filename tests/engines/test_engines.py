@@ -177,6 +177,7 @@ print({{str(model.boundary_) for model in models}})
 
 
 @needs_numba
+@pytest.mark.slow
 def test_compiled_code_runs_in_a_new_process():
     code = f"import perceptron as p; print(p.Perceptron(engine='numba').fit(*{STUDENTS}).weights_)"
     assert run_python(code) == "[ 0.5 -0.2 -0.1]\n"
@@ -314,7 +315,7 @@ def test_single_records_end_on_the_same_bits_in_both_engines(params, rng):
     assert ends[0] == ends[1]
 
 
-def test_auto_never_loads_numba_for_single_records():
+def test_auto_does_not_load_numba_for_a_short_stream():
     code = """
 import sys
 from perceptron import Perceptron
@@ -326,6 +327,7 @@ print("numba" in sys.modules)
     assert run_python(code) == "False\n"
 
 
+@pytest.mark.slow
 def test_a_long_fit_without_numba_names_the_extra_once():
     code = """
 import logging, sys, numpy as np

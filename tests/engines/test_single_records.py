@@ -1,7 +1,6 @@
-"""Numba's engine keeps a stream's state at an address. It must answer as Python does, always."""
+"""Numba's engine keeps a stream's arrays between records. It must answer as Python does, always."""
 
 import copy
-import gc
 import itertools
 import pickle
 
@@ -17,7 +16,7 @@ pytestmark = [pytest.mark.slow, needs_numba]
 
 ENGINES = ("numpy", "numba")
 WIDTH = 300
-# A record outgrows its room at 65 cells, and from 100 on NumPy finds one neuron's z.
+# A record outgrows its room at 65 entries, and from 100 on NumPy finds one neuron's z.
 LENGTHS = [3, 0, 1, 64, 65, 5, 99, 100, 131, 2, WIDTH, 7]
 
 FORMS = {
@@ -107,7 +106,6 @@ def test_no_state_is_stale_after(event):
         for i, (x, label) in enumerate(zip(records, labels, strict=True)):
             if i % 10 == 9:
                 model = EVENTS[event](model)
-                gc.collect()  # which frees whatever only an address still points to
             history.append(answers(model, x))
             model.learn_one(x, label % 2)
         histories.append([*history, learnt(model)])

@@ -251,6 +251,7 @@ def test_a_name_in_the_title_is_not_mathematics(name, title):
 @pytest.mark.parametrize("style", [slow({}), {"font.size": 20}, slow(SLIDE)])
 @pytest.mark.parametrize(("n_inputs", "options"), [(2, {"arrow": True, "margin": True}), (4, {})])
 @pytest.mark.usefixtures("real_layout")
+@pytest.mark.slow
 def test_captions_are_never_clipped(n_inputs, options, style, layout):
     X, y = IRIS.data.iloc[50:, -n_inputs:], IRIS.target_names[IRIS.target[50:]]
     neuron = Neuron([0.25241, 1 / 3, 2 / 3, 1 / 7][:n_inputs], -1.77777, "sigmoid")
@@ -352,6 +353,7 @@ def test_a_raw_frame_of_many_features_shows_every_record(library):
     assert "has(a)" in texts_of(plot.neuron(model))
 
 
+@pytest.mark.slow
 def test_an_animation_of_measurements_rings_the_record_that_it_names():
     X, y = [{"a": 2, "b": 5}, {"b": 4}, {"a": 6, "b": 3}], [1, 0, 0]
     model = open_sigmoid(n_epochs=1).set_params(shuffle=False).fit(X, y)
@@ -654,6 +656,7 @@ def test_the_animation_has_a_frame_for_each_update(trace, tmp_path):
 
 
 @pytest.mark.usefixtures("real_layout")
+@pytest.mark.slow
 def test_the_line_can_be_followed_on_raw_iris():
     X, y = IRIS.data.iloc[:100, [0, 2]], IRIS.target[:100]
     model = Perceptron(trace=True).fit(X, y)
@@ -679,6 +682,7 @@ def test_the_line_can_be_followed_on_raw_iris():
 
 
 @pytest.mark.usefixtures("real_layout")
+@pytest.mark.slow
 def test_each_frame_has_its_weight_vector():
     """By hand, the weights go from zero to (2, 1) and then to (1, -2)."""
     X, y = [[2, 1], [1, 3]], [1, 0]
@@ -733,6 +737,7 @@ def test_a_trace_that_began_in_mid_stream_starts_there():
         ({"mode": "random_mistake", "initial_bias": 1}, [("row 1", "-x_{1}")]),
     ],
 )
+@pytest.mark.slow
 def test_each_rule_and_mode_has_a_frame_for_each_real_update(params, updates):
     X, y = [[2], [1], [3]], [1, 0, 1]
     model = for_epochs(1, learning_rate=1, **params).fit(X, y)
@@ -752,6 +757,7 @@ def test_a_batch_rings_all_its_causes():
     ]
 
 
+@pytest.mark.slow
 def test_a_self_tuning_sigmoid_is_animated_in_the_users_units():
     X, y = [[20, 1], [10, 3], [40, 1]], [1, 0, 1]
     model = Perceptron(activation="sigmoid", max_epochs=1, stop_early=False).fit(X, y)
@@ -787,6 +793,7 @@ def test_the_animation_ends_on_weights_that_shrank_after_the_last_update():
     assert titles[-1].endswith("$x_{1} + 1 = 0$")
 
 
+@pytest.mark.slow
 def test_a_notebook_plays_the_animation():
     animation = plot.animate(Perceptron().fit([[1, 2]], [1]), [[1, 2]], [1], plt.subplots()[1])
     assert animation._repr_html_().count("data:image/png") == 2

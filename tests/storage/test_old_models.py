@@ -95,6 +95,7 @@ def test_version_4_traces():
 
 
 @pytest.mark.parametrize("module", ["_trace.trace", "_training.state"])
+@pytest.mark.slow
 def test_an_old_module_is_found_before_the_package_is_imported(module):
     subprocess.run([sys.executable, "-c", f"__import__('perceptron.{module}')"], check=True)
 

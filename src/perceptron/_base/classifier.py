@@ -238,7 +238,7 @@ class Classifier(FittedAttributes, ScikitLearnProtocol):
             scaler = model.scaler if model else None
             standardizes = scaler is not None if model else settings.standardize
             options = EncodeOptions(rows, weights, scaler, standardizes, is_fit, settings.trace)
-            encoded = encoder_of(model).transform_to_learn(records, options)
+            encoded = encoder_of(model).encode_to_learn(records, options)
             records = encoded.features
         if weights is not None:
             records.check_finite()  # no engine will see the records of weight zero

@@ -29,7 +29,7 @@ def read_to_predict(
     records = model.encoder.records(X, is_one)
     if records is None:
         return [_read_nameless(model, X, owner, is_one)]
-    return model.encoder.transform(records, model.scaler, is_whole)
+    return model.encoder.encode_to_predict(records, model.scaler, is_whole)
 
 
 def read_to_learn(

@@ -16,7 +16,8 @@ model whose vocabulary is {"city=Oslo": 0, "age": 1, "has(age)": 2}:
 A *cell id* stands for a distinct cell, so that each is read only once. A *local feature* is a name
 that those cells give. Its *model column* comes from the vocabulary, and learning adds those that
 it lacks. The result is a sparse table, whose first row has 31 in column 1, and 1 in column 0.
-`_scaling` takes it from there, and adds `has(age)`.
+`_scaling` takes it from there, and adds `has(age)`: in `fit` by `measuring.standardize_named`, and
+in a stream by `online.observe` and `transform.transform_to_learn`, which an engine calls.
 
 Read `cells`, then `encoder`.
 

@@ -15,7 +15,7 @@ from .reader import Reader
 
 @dataclass
 class CellTable:
-    """A stored cell is an id, which is an index into `distinct`, and a factor for its features.
+    """A cell is stored as its id, which is an index into `distinct`, and a factor for its values.
 
     All of a key's plain numbers share one id, and each is its own factor. NaN is a gap.
     Ids rise with the keys, and a row's cells go by their ids. So equal records give equal sums.
@@ -72,13 +72,14 @@ class CellTable:
         first_rows = np.full(len(self.distinct), self.n_rows)
         for rows, block in self.blocks(self.zero_ids):
             np.minimum.at(first_rows, block.indices, rows.start + block.row_indices())
-        cells_of_remedy: dict[str, list[str]] = {}
+        places_of_remedy: dict[str, list[str]] = {}
         for key, (cell_id, fault) in faults.items():
             row = f"row {first_rows[cell_id]}, " if self.n_rows > 1 else ""
-            cell = f"{fault.what} at {row}column {key!r}"
-            cells_of_remedy.setdefault(fault.remedy, []).append(cell)
+            place = f"{fault.what} at {row}column {key!r}"
+            places_of_remedy.setdefault(fault.remedy, []).append(place)
         return " ".join(
-            f"X has {', and '.join(cells)}. {remedy}" for remedy, cells in cells_of_remedy.items()
+            f"X has {', and '.join(places)}. {remedy}"
+            for remedy, places in places_of_remedy.items()
         )
 
 
@@ -89,7 +90,7 @@ def in_order(rows: Indices, ids: Array, factors: Floats, shape: tuple[int, int])
     return Sparse(factors[order], ids[order], starts, shape)
 
 
-def expanded(block: Sparse, features: Sparse) -> Sparse:
+def as_features(block: Sparse, features: Sparse) -> Sparse:
     """Put each cell's features in its place. `features` has a row for each id."""
     n_features = np.diff(features.indptr)[block.indices]
     shape = block.shape[0], features.shape[1]

@@ -64,7 +64,7 @@ class Encoder:
             self.vocabulary, self.categories, self.vocabulary.is_numbered, standardizes, learns
         )
 
-    def transform(
+    def encode_to_predict(
         self, records: Records, scaler: Scaler | None, is_whole: bool = False
     ) -> Iterator[Features]:
         """Give some rows at a time. `is_whole` keeps the zeros that add nothing to z."""
@@ -73,7 +73,7 @@ class Encoder:
         table = LocalFeatures(records.cell_table(reader), reader)
         scaler = None if self.vocabulary.is_numbered else scaler
         table.require_no_derived(scaler)
-        omitted_ids = table.cells.zero_ids[:0] if is_whole else table.omittable_ids(scaler)
+        omitted_ids = table.cell_table.zero_ids[:0] if is_whole else table.omittable_ids(scaler)
 
         if not records.shape[0]:
             yield Features(Sparse.stacked([], len(self.vocabulary)))
@@ -95,7 +95,7 @@ class Encoder:
             if name in self.vocabulary
         }
 
-    def transform_to_learn(self, records: Records, options: EncodeOptions) -> Encoded:
+    def encode_to_learn(self, records: Records, options: EncodeOptions) -> Encoded:
         """Read a table, and change nothing."""
         categories = self.categories | records.categories
         is_numbered = self.vocabulary.is_numbered

@@ -85,10 +85,10 @@ def encoded(
 
 def _omitted_ids(table: LocalFeatures, options: EncodeOptions, derives_features: bool) -> Indices:
     """Give the cell ids of the keys whose zeros can stay unlisted."""
-    ids = table.cells.zero_ids
+    ids = table.cell_table.zero_ids
     if options.is_traced or not len(ids):
         return ids[:0]
-    non_zeros = table.cells.sparse.take(options.rows)
+    non_zeros = table.cell_table.sparse.take(options.rows)
     ids_with_gaps = non_zeros.indices[np.isnan(non_zeros.data)]
     if derives_features:
         weights = np.ones(len(options.rows))
@@ -105,8 +105,8 @@ def _with_first_rows(
 ) -> tuple[list[Sparse], Array]:
     """Give the blocks, and each local feature's first learnt rows with a 0, a 1 and any other."""
     learnt = as_index(options.rows)
-    row_if_learnt = np.full(table.cells.n_rows, _NEVER)
-    row_if_learnt[learnt] = np.arange(table.cells.n_rows)[learnt]
+    row_if_learnt = np.full(table.cell_table.n_rows, _NEVER)
+    row_if_learnt[learnt] = np.arange(table.cell_table.n_rows)[learnt]
     first_rows = np.full(_N_CASES * len(table.names), _NEVER)
     blocks = []
     for rows, block in table.blocks(omitted_ids):

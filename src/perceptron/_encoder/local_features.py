@@ -14,7 +14,7 @@ from .._scaling.omitted_zeros import Upcoming, can_omit_zeros
 from .._scaling.scaler import Scaler
 from .._scaling.statistics import NO_COLUMN
 from .._types import Data, Indices
-from .cell_table import CellTable, expanded
+from .cell_table import CellTable, as_features
 from .cells import repeated, require_few
 from .reader import Reader
 
@@ -29,11 +29,11 @@ class LocalFeatures:
     keys: list[Data]
     columns: Indices
 
-    def __init__(self, cells: CellTable, reader: Reader) -> None:
-        self.cells = cells
+    def __init__(self, cell_table: CellTable, reader: Reader) -> None:
+        self.cell_table = cell_table
         self.vocabulary = reader.vocabulary
         self._reader = reader
-        features = cells.read(reader)
+        features = cell_table.read(reader)
         counts = np.fromiter(map(len, features), np.intp, len(features))
         every_name = list(itertools.chain.from_iterable(features))
         values = itertools.chain.from_iterable(each.values() for each in features)
@@ -49,7 +49,7 @@ class LocalFeatures:
         )
         first_entries = self._of_cells.indptr[:-1]
         self._of_numbers = np.append(self._of_cells.indices, 0)[first_entries]
-        self._longest_cell = counts.max(initial=0)
+        self._most_features_of_cell = counts.max(initial=0)
         self.keys, self._has_shared_names = self._keys_of_names()
         if not reader.learns:
             is_known = self.columns != NO_COLUMN
@@ -68,22 +68,22 @@ class LocalFeatures:
             raise name_is_derived(self.names[derived[0]])
 
     def omittable_ids(self, scaler: Scaler | None, upcoming: Upcoming | None = None) -> Indices:
-        """Give those of `cells.zero_ids` whose zeros need not be listed."""
-        ids = self.cells.zero_ids
+        """Give those of `cell_table.zero_ids` whose zeros need not be listed."""
+        ids = self.cell_table.zero_ids
         columns = self.columns[self.features_of_numbers(ids)]
         return ids[can_omit_zeros(scaler, columns, upcoming)]
 
     def blocks(self, omitted_ids: Indices) -> Iterator[tuple[range, Sparse]]:
         """Give some rows at a time, with local features for columns."""
-        for rows, cells in self.cells.blocks(omitted_ids):
-            block = expanded(cells, self._of_cells)
-            if self._longest_cell > 1:
+        for rows, ids in self.cell_table.blocks(omitted_ids):
+            block = as_features(ids, self._of_cells)
+            if self._most_features_of_cell > 1:
                 require_few(np.diff(block.indptr).max())
             yield rows, self._without_repeats(block) if self._has_shared_names else block
 
     def _keys_of_names(self) -> tuple[list[Data], bool]:
         """Give each name's key, and tell whether some name comes from two keys."""
-        keys = [key for key, _ in self.cells.distinct]
+        keys = [key for key, _ in self.cell_table.distinct]
         distinct_keys = list(dict.fromkeys(keys))
         number_of = dict(zip(distinct_keys, itertools.count()))
         numbers = np.fromiter(map(number_of.__getitem__, keys), np.intp, len(keys))

@@ -52,7 +52,7 @@ def one_to_learn(
     vocabulary = reader.vocabulary
     columns = [*map(vocabulary.get, names, _UNKNOWN)]
     record = NewRecord(Entries(columns, values))
-    needed: Sequence[tuple[int, int]] = ()
+    needed: Sequence[tuple[int, int]] = ()  # derived features: a role, and an index in `names`
     if scaler:
         derived = derived_of_record(scaler, columns, values)
         if derived is None:
@@ -69,8 +69,8 @@ def one_to_learn(
     new_columns = dict(zip(record.new_names, itertools.count(len(vocabulary))))
     is_repeated = len(new_columns) < len(record.new_names)
     if is_repeated or any(name in vocabulary for name in derived_names):
-        return None
-    columns[:] = map(new_columns.get, names, columns)
+        return None  # two features have one name, which the way of a table refuses
+    record.entries.columns = columns = [*map(new_columns.get, names, columns)]
     record.links = [
         Link(role, new_columns[name], key_column=columns[i])
         for name, (role, i) in zip(derived_names, needed)

@@ -46,7 +46,7 @@ class Reader:
         self._had_only_numbers = True  # the last record, so that the next is likely to as well
 
     def coded_keys(self) -> Set[str]:
-        """Give the keys under which a number may be more than its own feature."""
+        """Give the keys under which a number may be a category too, as in `zip=90210`."""
         if self.learns:
             return self.categories
         coded_keys = self.vocabulary.coded_keys()

@@ -65,13 +65,12 @@ class _Row:
         )
         labels, weights = np.zeros(1, np.intp), np.zeros(1)
         visits = Visits(first=0, order=_IN_ORDER, labels=labels, weights=weights, norms=_NONE)
-        arguments = Arguments(state, table, visits)
-        self.kernels = record_kernels_for(arguments)
-        self.unpacked = self.kernels.unpacker.unpacked(arguments)
+        self.arguments = Arguments(state, table, visits)
+        self.kernels = record_kernels_for(self.arguments)
         self.capacity = capacity
         self.label: memoryview[int] = labels.data
         self.weight: memoryview[float] = weights.data  # type: ignore[assignment]
-        self._table = table
+        self.table = table
         self._values = table.values.data
         self._columns = table.columns.data
         self._starts = table.starts.data
@@ -85,13 +84,13 @@ class _Row:
         if isinstance(values, list):
             struct.pack_into(f"{size}d", self._values, 0, *values)
         else:
-            self._table.values[:size] = values
+            self.table.values[:size] = values
         if isinstance(columns, list):
             struct.pack_into(f"{size}I", self._columns, 0, *columns)
         elif isinstance(columns, slice):
             self._columns[:size] = self._every_column[:size]
         else:
-            self._table.columns[:size] = columns
+            self.table.columns[:size] = columns
 
 
 class Visitor:
@@ -108,13 +107,13 @@ class Visitor:
         row = self._row_of(entries)
         row.label[0] = label
         row.weight[0] = weight
-        _, neuron = row.kernels.visit_all(row.unpacked.address, 0)
+        _, neuron = row.kernels.visit_all(row.arguments, 0)
         if neuron != DONE:
             _take_over(self._state, neuron, entries, label, weight, 0)
 
     def estimate(self, entries: Entries) -> float:
         row = self._row_of(entries)
-        return row.kernels.estimate_all(row.unpacked.address)
+        return row.kernels.estimate_all(self._state.scoring, self._state.scaler, row.table)
 
     def _row_of(self, entries: Entries) -> _Row:
         if len(entries.values) > self._row.capacity:

@@ -22,8 +22,7 @@ from .._scaling.scaler import Scaler
 from .._scaling.statistics import ScalerView
 from .._scaling.transform import REFUSED, listed, transform_to_learn, transform_to_predict
 from .._types import Floats, Indices
-from . import numba_address, numba_loops, python
-from .numba_address import Unpacker, fetched
+from . import numba_loops, python
 from .numba_cache import compiled
 from .numba_loops import (
     Table,
@@ -103,17 +102,17 @@ class Arguments(NamedTuple):
     visits: Visits
 
 
-# It takes `Arguments`, or their address, and the visit to start at. It gives the visit and the
-# neuron at which Python must take over.
-Kernel: TypeAlias = Callable[[Arguments | int, int], tuple[int, int]]
+# It takes the visit to start at, and gives the visit and the neuron at which Python must take over.
+Kernel: TypeAlias = Callable[[Arguments, int], tuple[int, int]]
+# It takes only what it needs, as Numba unpacks every array of every argument at each call.
+Estimator: TypeAlias = Callable[[Weights, ScalerView | None, Table], float]
 
 
 class RecordKernels(NamedTuple):
-    """For a table of one record, whose `Arguments` are passed by their address."""
+    """For a table of one record."""
 
-    unpacker: Unpacker
     visit_all: Kernel
-    estimate_all: Callable[[int], float]
+    estimate_all: Estimator
 
 
 _kernels: dict[object, Kernel] = {}
@@ -134,19 +133,19 @@ def kernel_for(arguments: Arguments) -> Kernel:
 def record_kernels_for(arguments: Arguments) -> RecordKernels:
     variant, key = _variant_and_key(arguments)
     if key not in _record_kernels:
-        unpacker = Unpacker(numba.typeof(arguments))
-        address = unpacker.address_type
+        state = arguments.state
+        visit_types = numba.typeof(arguments), numba.intp
+        estimate_types = tuple(map(numba.typeof, (state.scoring, state.scaler, arguments.table)))
         _record_kernels[key] = RecordKernels(
-            unpacker,
-            visit_all=compiled(_visit_all_for(variant), (address, numba.intp), variant, _modules()),
-            estimate_all=compiled(_estimate_all_for(variant), (address,), variant, _modules()),
+            visit_all=compiled(_visit_all_for(variant), visit_types, variant, _modules()),
+            estimate_all=compiled(_estimate_all_for(variant), estimate_types, variant, _modules()),
         )
     return _record_kernels[key]
 
 
 def _modules() -> list[ModuleType]:
     """Give all that is compiled into a kernel."""
-    return [*_COMPILED_MODULES, record, numba_loops, numba_address, sys.modules[__name__]]
+    return [*_COMPILED_MODULES, record, numba_loops, sys.modules[__name__]]
 
 
 def _variant_and_key(arguments: Arguments) -> tuple[Variant, object]:
@@ -171,17 +170,14 @@ def _variant_and_key(arguments: Arguments) -> tuple[Variant, object]:
     return variant, (variant, *layouts)
 
 
-def _estimate_all_for(variant: Variant) -> Callable[[int], float]:
+def _estimate_all_for(variant: Variant) -> Estimator:
     scales = variant.scales
     estimate_one = estimate.estimate
     sparse_entries = numba_loops.sparse_entries
 
-    def estimate_all(address: int) -> float:
-        """Put each neuron's z for the one record in `scoring.z`, and give a bound on the errors."""
-        arguments = fetched(address)
-        scaler = arguments.state.scaler
-        weights = arguments.state.scoring
-        raw_columns, raw_values = sparse_entries(arguments.table, 0, 0)
+    def estimate_all(weights: Weights, scaler: Any, table: Table) -> float:
+        """Put each neuron's z for the one record in `weights.z`, and give a bound on the errors."""
+        raw_columns, raw_values = sparse_entries(table, 0, 0)
         columns: Any
         values: Any
         if scales:
@@ -213,8 +209,7 @@ def _visit_all_for(variant: Variant) -> Kernel:
         python.visit_multiclass_unless_right if variant.multiclass else python.visit_unless_right
     )
 
-    def visit_all(given: Arguments | int, start: int) -> tuple[int, int]:
-        arguments = fetched(given)
+    def visit_all(arguments: Arguments, start: int) -> tuple[int, int]:
         state, table, visits = arguments.state, arguments.table, arguments.visits
         options = state.options
         layer = state.layer

@@ -19,7 +19,7 @@ from .._exact import grid_of_table
 from .._inputs.features import Features, Rows
 from .._inputs.frames import names_of
 from .._model.model import Model, RunLog
-from .._scaling.measuring import Sample, standardize_keys, standardize_table
+from .._scaling.measuring import Sample, standardize_named, standardize_table
 from .._scaling.scaler import Scaler
 from .._scaling.units import to_user
 from .._settings import Settings
@@ -235,7 +235,7 @@ def _standardized(
         is_dense = settings.centres_all(data.features)
         scaler, inputs = standardize_table(sample, settings.fit_bias, is_dense)
         return scaler, data, data._replace(features=inputs)
-    scaler, expanded, inputs = standardize_keys(
+    scaler, expanded, inputs = standardize_named(
         sample, settings.fit_bias, additions.links, additions.omitted, not settings.trace
     )
     return scaler, data._replace(features=expanded), data._replace(features=inputs)

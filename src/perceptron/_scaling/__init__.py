@@ -13,12 +13,16 @@ A column is scaled in one of four ways:
 A flag or a measurement that has had a zero in training also has the feature `k=0`. That and
 `has(k)` are *derived* from the column of k, which is called their *key*. No record has them itself.
 
-Say that age has a shift of 40 and a scale of 10, and that its zeros have a strength of 0.9:
+A zero's inputs are multiplied by a *strength*, which is near 1 where zeros are rare, and 0 where
+they are the rule. Say that it is 0.9 for age, which has a shift of 40 and a scale of 10:
 
     record         expanded, in the user's units    inputs, as the rule sees them
     {"age": 55}    has(age) 1, age 55               has(age) 1, age 1.5
     {"age": 0}     has(age) 1, age 0, age=0 1       has(age) 0.9, age 0.9 * -2, age=0 0.9
     {}             nothing                          nothing
+
+The zero's -4 is clipped to -2. A stream gives age itself no input until it has had 8 values, and
+`fit` gives none to a `has(k)` that is 1 in every record.
 
 Read `statistics`, then `transform`.
 
@@ -35,6 +39,7 @@ units           the way between trained weights and the user's
 snapshot        the scaling of one step of a trace
 stored          the statistics as a file has them
 
-No other folder reads a scaler's arrays. Numba compiles `statistics`, `transform`, `zeros` and
-`online`, so what it calls there keeps to numbers, arrays and named tuples.
+No other folder looks into a scaler's arrays. They only pass them on whole, to back them up, to
+compile for them or to store them. Numba compiles `statistics`, `transform`, `zeros` and `online`,
+so what it calls there keeps to numbers, arrays and named tuples.
 """

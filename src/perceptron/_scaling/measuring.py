@@ -58,7 +58,7 @@ def standardize_table(sample: Sample, fit_bias: bool, is_dense: bool) -> tuple[S
     return scaler, features.with_blocks(blocks)
 
 
-def standardize_keys(
+def standardize_named(
     sample: Sample, fit_bias: bool, links: Sequence[Link], omitted: Indices, omits_zeros: bool
 ) -> tuple[Scaler, Features, Features]:
     """Give the scaler of an encoder's records, those records expanded, and their inputs.
@@ -66,7 +66,7 @@ def standardize_keys(
     The records lack the zeros of the columns `omitted`. `omits_zeros` is as in `expand`.
     """
     scaler = _blank_scaler(sample, fit_bias, is_dense=False).with_links()
-    link(scaler, range(scaler.width), links)
+    link(scaler, range(scaler.width), links)  # so each key is a flag, unless it has a has(k)
     scaler.links.role[scaler.links.has_column != NO_COLUMN] = MEASUREMENT
     _set_sparse_scales(scaler, _measure_sparse(scaler, sample))
     count_omitted_zeros(scaler, omitted)

@@ -78,7 +78,7 @@ class ScalerView(NamedTuple):
     statistics: Statistics
     links: Links
     counts: Counts
-    centred: Indices
+    centred: Indices  # it may still list a column whose centring has ended
     is_centred: Bools
     buffers: Buffers
     fit_bias: bool

@@ -18,16 +18,18 @@ def transform_dense(scaler: Scaler, block: Floats) -> Floats:
 def transform_sparse(scaler: Scaler, rows: Sparse, omits_zeros: bool) -> tuple[Sparse, Sparse]:
     """Give the records as `expand` does, and their inputs, entry for entry."""
     rows = rows.with_columns(scaler.centred_columns())
-    expanded, of_zeros = _expanded(scaler, rows, omits_zeros)
+    expanded, from_zeros = _expanded(scaler, rows, omits_zeros)
     columns = expanded.indices
     inputs = expanded.data - scaler.statistics.shift[columns]
     inputs /= scaler.scales(columns)
 
-    columns = columns[of_zeros]
-    keys = scaler.key_columns(columns)
-    is_measurement = scaler.links.role[columns] == MEASUREMENT
-    at_full_strength = np.where(is_measurement, scaler.scaled_zeros(keys), expanded.data[of_zeros])
-    inputs[of_zeros] = scaler.zero_strengths(keys) * at_full_strength
+    # As in `zeros`: has(k) and k=0 get the strength, and k gets that times its scaled zero.
+    keys = scaler.key_columns(columns[from_zeros])
+    is_measurement = scaler.links.role[columns[from_zeros]] == MEASUREMENT
+    at_full_strength = np.where(
+        is_measurement, scaler.scaled_zeros(keys), expanded.data[from_zeros]
+    )
+    inputs[from_zeros] = scaler.zero_strengths(keys) * at_full_strength
     return expanded, expanded._replace(data=inputs)
 
 
@@ -82,5 +84,5 @@ def _expanded(scaler: Scaler, rows: Sparse, omits_zeros: bool) -> tuple[Sparse, 
 
     is_zero = np.zeros(len(counts), bool)
     is_zero[zeros] = True
-    of_zeros = np.flatnonzero(is_zero[sources]) if len(zeros) else zeros
-    return Sparse(values, columns, starts[rows.indptr], rows.shape), of_zeros
+    from_zeros = np.flatnonzero(is_zero[sources]) if len(zeros) else zeros
+    return Sparse(values, columns, starts[rows.indptr], rows.shape), from_zeros

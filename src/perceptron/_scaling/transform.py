@@ -63,7 +63,7 @@ def _expand_and_scale(
     links, buffers = scaler.links, scaler.buffers
     for j, value in zip(columns, values):
         role = links.role[j]
-        if role >= HAS:
+        if role >= HAS:  # HAS or ZERO
             return REFUSED
         if value == 0 and links.zero_column[j] != NO_COLUMN:
             size = _list_zero(scaler, j, size)
@@ -73,7 +73,7 @@ def _expand_and_scale(
             continue
         elif role == PLAIN and joins_shifts and scaler.is_centred[j]:
             buffers.inputs[buffers.place_of_column[j]] = (value - shift[j]) / (scale[j] or 1.0)
-        else:
+        else:  # a flag, whose scale is 0 and so 1, or a column without a shift here
             buffers.columns[size] = j
             buffers.inputs[size] = value / (scale[j] or 1.0)
             size += 1

@@ -36,7 +36,8 @@ def takes_single_records(settings: Settings) -> bool:
 class Stream:
     """Takes single records. The parameters are checked once, so it serves until one changes.
 
-    It runs the same visit as `partial_fit`, and leaves to that whatever is rare or refused.
+    It runs the same visit as `partial_fit`, and leaves to that whatever is rare or refused. That
+    includes a model's first record, and one whose new names outgrow the arrays.
     """
 
     def __init__(self, settings: Settings, params: Mapping[str, Data], model: Model) -> None:
@@ -151,7 +152,7 @@ class Stream:
         earlier_updates = self._layer.history.updates.tolist() if self._has_stop_reason else []
 
         weight = sample_weight * class_weight
-        self._visitor.learn_one(entries, label, weight)
+        self._visitor.learn_one(entries, label, weight)  # observes, transforms and visits it
         if self.predictor.has_one_z:
             self._layer.weights.time[0] += 1  # in a tenth of NumPy's time
         else:
