@@ -11,6 +11,7 @@ from perceptron import _engines
 from perceptron import _settings as checks
 
 os.environ["MPLBACKEND"] = "Agg"
+os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"  # for xdist's workers
 
 settings.register_profile(
     "quick",

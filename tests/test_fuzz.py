@@ -379,6 +379,7 @@ def check_every_place(name, value, path, use):
 
 @pytest.mark.parametrize("value", DAMAGE)
 @pytest.mark.parametrize("name", ["measurements", "softmax"])
+@pytest.mark.slow
 def test_every_place_in_a_version_3_file(name, value, tmp_path):
     x = {"size": 3, "new": 1} if name == "measurements" else [3]
 

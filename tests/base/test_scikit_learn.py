@@ -47,6 +47,7 @@ MORE_MODELS = [
     ],
     ids=repr,
 )
+@pytest.mark.slow
 def test_check_estimator(model):
     results = check_estimator(model, on_fail=None, on_skip=None)
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}

@@ -44,6 +44,7 @@ def as_flags(records):
 @pytest.mark.parametrize(("wrap", "params"), MODELS)
 @settings(max_examples=settings.default.max_examples // 5)
 @given(seeds)
+@pytest.mark.slow
 def test_the_model_is_that_of_dict_vectorizers_matrix(wrap, params, seed):
     rng = np.random.default_rng(seed)
     classes = [0, 1, 2] if isinstance(wrap, type) else [0, 1]

@@ -160,6 +160,7 @@ def test_no_name_or_label_becomes_a_formula(tmp_path):
 
 
 @given(tie_heavy(most_rows=4), seeds)
+@pytest.mark.slow
 def test_one_slip_carried_forward_costs_a_tenth(case, seed):
     (X, y, _), rng = case, np.random.default_rng(seed)
     exact = [[Fraction(str(value)) for value in record] for record in X]
