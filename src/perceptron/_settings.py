@@ -118,6 +118,16 @@ class Settings:
         return is_automatic and self.standardize and self.shuffle
 
     @property
+    def tunes_sigmoid(self) -> bool:
+        """Whether it is a self-tuning sigmoid or softmax."""
+        return self.learning_rate is None and self.activation == "sigmoid"
+
+    @property
+    def starts_at_prior(self) -> bool:
+        has_own_start = self.initial_weights is not None or np.any(self.initial_bias)
+        return self.tunes_sigmoid and self.fit_bias and not has_own_start
+
+    @property
     def runs_whole_budget(self) -> bool:
         return not self.stop_early or self.keep == "average" or self.keeps_late_mean
 
@@ -137,6 +147,12 @@ class Settings:
         if self.keep == "average" and self.mode == "online":
             return 20  # fewer leave the start in the mean; hundreds generalise worse
         return min(max(math.ceil(1_000_000 / n_records), 10), 1000)
+
+    def searches_passes(self, n_records: int, total_weight: float) -> bool:
+        """Tell whether held-out records choose the number of epochs, in place of `budget`."""
+        has_repeats = total_weight > n_records * (1 + 1e-9)
+        is_automatic = self.tunes_sigmoid and self.max_epochs is None
+        return is_automatic and 50 <= n_records <= 20_000 and not has_repeats
 
     def _self_tuning_budget(self, n_records: int, n_features: int, total_weight: float) -> int:
         """A weight counts as repeats. A large table needs fewer passes, unless it is wide."""

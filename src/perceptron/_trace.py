@@ -12,7 +12,7 @@ from ._exact.scores import Scorer
 from ._inputs.features import Features
 from ._inputs.options import flag, is_whole
 from ._marking.marking import Mark, mark
-from ._steps.arithmetic import about_the_mean, question
+from ._steps.arithmetic import about_the_mean, about_the_prior, question
 from ._steps.context import StepContext
 from ._steps.data import PerNeuron
 from ._steps.step import Step
@@ -78,7 +78,8 @@ class Epochs(Table[Epoch]):
         return [None, None, *self._weights(first, "before", to_print=True), None]
 
     def _remarks(self) -> list[str]:
-        return _about_the_mean([epoch._last_step for epoch in self._rows])
+        first_steps = [epoch._first_step for epoch in self._rows if epoch._first_step]
+        return _remarks_on(first_steps, [epoch._last_step for epoch in self._rows])
 
     def _weights(self, step: Step, kind: str, to_print: bool) -> list[float]:
         cells = self._layout.cells(step, to_print)
@@ -201,7 +202,7 @@ class Trace(Table[Step]):
         return Layout(self._whole)
 
     def _remarks(self) -> list[str]:
-        return _about_the_mean(self._rows)
+        return _remarks_on(self._rows, self._rows)
 
     def _with_contexts(self, change: Callable[[StepContext], StepContext]) -> Self:
         """Give the same steps, each with its context changed."""
@@ -240,8 +241,11 @@ class Worksheet(Trace):
         return [cells[column] if column.kind in layout.given else None for column in layout.titles]
 
 
-def _about_the_mean(steps: Sequence[Step]) -> list[str]:
-    return [f"In epoch {step.epoch}, {line}." for step in steps for line in about_the_mean(step)]
+def _remarks_on(first_steps: Sequence[Step], last_steps: Sequence[Step]) -> list[str]:
+    """Tell what a self-tuning `fit` did to the weights before its first step and after its last."""
+    remarks = [(step, line) for step in first_steps for line in about_the_prior(step)]
+    remarks += [(step, line) for step in last_steps for line in about_the_mean(step)]
+    return [f"In epoch {step.epoch}, {line}." for step, line in remarks]
 
 
 def _summary(steps: list[Step]) -> Epoch:

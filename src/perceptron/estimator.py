@@ -37,8 +37,9 @@ class Perceptron(Streaming, Explaining, TraceAttribute):
         Rosenblatt's perceptron, its bipolar form, online logistic regression, or Adaline.
     max_epochs : int or "auto"
         The most passes over the data. `"auto"` is enough to visit a million records, but from 10
-        to 1,000; 20 for an average; 1 for Hebb. Self-tuning takes 20, or fewer on a large table,
-        or more where `sample_weight` holds counts.
+        to 1,000; 20 for an average; 1 for Hebb. A self-tuning sigmoid lets held-out records choose
+        from 2 to 64, on a table of 50 to 20,000. Other self-tuning takes 20, or fewer on a large
+        table, or more where `sample_weight` holds counts.
     trace : bool
         Record every step in `trace_`, which then holds the training records.
 
@@ -47,7 +48,8 @@ class Perceptron(Streaming, Explaining, TraceAttribute):
     initial_weights : array-like of shape (d,), optional
         Start: the first weights. Zeros by default.
     initial_bias : float
-        Start: the first bias. A threshold t is a bias of -t.
+        Start: the first bias. A threshold t is a bias of -t. For 0, a self-tuning sigmoid starts at
+        the log odds of the classes' shares.
     fit_bias : bool
         Start: False keeps the bias at `initial_bias`.
     rule : {"delta", "hebb", "gradient", "passive_aggressive"}
@@ -85,7 +87,7 @@ class Perceptron(Streaming, Explaining, TraceAttribute):
         Real data: take records as they come, as dicts or a data frame. Keys may come and go, and a
         cell may be a number, text, a date, a list, a dict or a gap. A new name starts at weight 0.
     random_state : int, numpy.random.Generator, numpy.random.RandomState or None
-        Running: seeds shuffling and drawing. None gives other orders on each call.
+        Running: seeds shuffling, drawing and holding out. None varies them on each call.
     progress : bool
         Running: show a progress bar in `fit`. Needs the `progress` extra.
     engine : {"auto", "numpy", "numba"}

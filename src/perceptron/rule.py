@@ -192,3 +192,12 @@ def tuned_rate(squared_gradients: float, distance: float, q: float, steepness: f
     """
     slowness = math.sqrt(squared_gradients) / distance + q * steepness
     return 1 / slowness if slowness > 0 else 0.0
+
+
+def prior_change(count: float, weight: float) -> float:
+    """A self-tuned sigmoid's bias carries the prior, ln(n_high / n_low). A record adds to one n.
+
+    >>> round(prior_change(count=0.5, weight=1), 4)  # ln(1.5) - ln(0.5)
+    1.0986
+    """
+    return math.log1p(weight / count)

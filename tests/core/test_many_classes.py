@@ -29,6 +29,9 @@ def rows_of(model):
 def plain_softmax(X, y, weights, epochs, rate=None, l2=0, keep="last", mode="online"):
     """Give the rows of weights and bias, and each epoch's mean cross-entropy."""
     W, kept, losses, G = np.zeros((4, X.shape[1] + 1)), [], [], 0
+    if rate is None:
+        logs = np.log(np.bincount(y, weights, 4) + 0.5)
+        W[:, -1] = logs - logs.mean()
     for _ in range(epochs):
         start, loss = W.copy(), 0
         W[:, :-1] *= 1 - rate * l2 if mode == "batch" else 1
@@ -37,7 +40,7 @@ def plain_softmax(X, y, weights, epochs, rate=None, l2=0, keep="last", mode="onl
             p /= p.sum()
             errors, loss = np.eye(4)[label] - p, loss - weight * math.log(p[label])
             G += weight**2 * (errors @ errors) * (x @ x)
-            step = rate or 1 / (math.sqrt(G) / 2 + weight * (x @ x) / 2)
+            step = rate or 1 / (math.sqrt(G) / max(2, np.linalg.norm(W) / 2) + weight * (x @ x) / 2)
             W[:, :-1] *= 1 - step * l2 if mode == "online" else 1
             W += weight * step * np.outer(errors, x)
             kept += [W.copy()] if mode == "online" else []

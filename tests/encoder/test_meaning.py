@@ -64,9 +64,9 @@ def test_the_same_numbers_as_text_or_in_another_unit_give_the_same_chances(metho
 
 
 def test_dates_as_text_lie_on_a_line():
-    days = pd.date_range("2020-01-01", periods=100, freq="3D")
+    days = pd.date_range("2020-01-01", periods=100, freq="15D")
     model = trained("fit", "day", days.strftime("%Y-%m-%d"), np.arange(100) >= 50)
-    assert chances(model, "day", ["2019-06-02", "2021-02-02"]) == pytest.approx([0, 1], abs=0.05)
+    assert chances(model, "day", ["2019-06-02", "2024-08-02"]) == pytest.approx([0, 1], abs=0.05)
 
 
 @methods

@@ -74,8 +74,8 @@ def test_weights_count_as_repeats(counts, shares, leeway):
 @pytest.mark.parametrize(
     ("n_rows", "n_features", "weight", "n_epochs"),
     [
-        (1000, 2, 1, 20),
-        (1000, 2, 0.1, 20),
+        (40, 2, 1, 20),
+        (40, 2, 0.1, 20),
         (1000, 2, 3, 60),
         (1000, 2, 1000, 400),
         (40_000, 2, 1, 10),
@@ -86,6 +86,7 @@ def test_weights_count_as_repeats(counts, shares, leeway):
 )
 def test_the_number_of_passes(n_rows, n_features, weight, n_epochs):
     settings = Perceptron(activation="sigmoid")._settings()
+    assert not settings.searches_passes(n_rows, weight * n_rows)
     assert settings.budget(n_rows, n_features, weight * n_rows) == n_epochs
 
 
@@ -93,7 +94,7 @@ def test_the_number_of_passes(n_rows, n_features, weight, n_epochs):
 @pytest.mark.parametrize("form", [np.array, scipy.sparse.csr_array])
 def test_a_stream_goes_on_from_the_weights_that_fit_returned(params, form, rng):
     X, y = noisy(rng, 60, 3)
-    model = Perceptron(activation="sigmoid", **params).fit(form(X), y)
+    model = Perceptron(activation="sigmoid", max_epochs=20, **params).fit(form(X), y)
     nudged = copy.deepcopy(model).learn_one(form(X[:1]), y[0], sample_weight=1e-9)
     assert parameters(nudged) == pytest.approx(parameters(model), abs=0.003)
     last = copy.deepcopy(model).set_params(keep="last").partial_fit(form(X), 1 - y)
@@ -111,7 +112,7 @@ def test_the_trace_says_that_the_result_is_a_mean(rng):
 def test_the_trace_gives_the_shift_of_the_bias(rng):
     X, y = rare(rng, 60, 20, offset=2.5)
     model = Perceptron(activation="sigmoid", trace=True).fit(X, y)
-    shift = model.bias_ - np.mean([step.bias for step in model.trace_[600:]])
+    shift = model.bias_ - np.mean([step.bias for step in model.trace_[len(model.trace_) // 2 :]])
     assert f"with {shift:.6g} added to the bias" in model.trace_[-1].explain()
 
 

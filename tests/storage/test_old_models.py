@@ -245,9 +245,9 @@ def test_version_4_raw_records(form, name):
     """`deck` was marked as a category. `age` had 20 values, of which the last 4 were not in use."""
     model = opener(4, form)(name)
     records, y = passengers()
-    oracle = TunedStream("softmax", "named", 3, l2=0.001)
+    oracle = TunedStream("softmax", "named", 3, l2=0.001, has_prior=False)
     if name == "passengers":
-        oracle, y = TunedStream("sigmoid", "named"), [min(label, 1) for label in y]
+        oracle, y = TunedStream("sigmoid", "named", has_prior=False), [min(label, 1) for label in y]
     oracle.standardizer.counts = ["bags"]
     numbers = [
         {key: x[key] for key in ("age", "bags", "fare") if x.get(key)}
@@ -310,6 +310,10 @@ def test_version_5_flags_measurements_and_zeros(form):
     with pytest.raises(ValueError, match="lacks the columns"):
         model.predict(pd.DataFrame({"debt": [1]}))
     model.partial_fit(records[16:], y[16:])
-    wanted = TunedStream("sigmoid", "named").learn(numbers, y).lines(model.feature_names_in_)
+    wanted = (
+        TunedStream("sigmoid", "named", has_prior=False)
+        .learn(numbers, y)
+        .lines(model.feature_names_in_)
+    )
     assert model.n_features_in_ == 9
     assert parameters(model) == pytest.approx(wanted[0])

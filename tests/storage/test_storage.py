@@ -181,7 +181,7 @@ def test_a_file_that_an_editor_saved_again(encoding, path):
         (b"[" * 100_000, "not a saved model"),
         (b"[1, 2]", "not a saved model"),
         (b'{"weights": [1]}', "not a saved model"),
-        (b'{"format": "single-neuron model", "version": 6}', "version 6, which is newer.*Upgrade"),
+        (b'{"format": "single-neuron model", "version": 7}', "version 7, which is newer.*Upgrade"),
         (b'{"format": "single-neuron model", "version": 1}', "'kind' is missing"),
     ],
     ids=range(8),

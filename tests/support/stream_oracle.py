@@ -159,12 +159,15 @@ def share_kept(inputs):
 class TunedStream:
     """A sigmoid or linear neuron on labels of 0 and 1, or softmax on labels from 0 up."""
 
-    def __init__(self, activation, form, n_neurons=1, l2=0, fit_bias=True):
+    def __init__(self, activation, form, n_neurons=1, l2=0, fit_bias=True, has_prior=True):
         self.activation = activation
         self.l2 = l2
         self.standardizer = Standardizer(form, fit_bias)
         self.neurons = [defaultdict(float) for _ in range(n_neurons)]
         self.squared_gradients = 0
+        has_prior = has_prior and fit_bias and activation != "linear"
+        # Each class's weight, plus 1/2. A model of an older release has none.
+        self.class_counts = [0.5] * max(n_neurons, 2) if has_prior else None
         self.rates = []
         self.distances = []
 
@@ -206,6 +209,17 @@ class TunedStream:
                 w[name] *= max(1 - rate * self.l2, 0)
             for name, value in inputs.items():
                 w[name] += rate * error * value
+        if self.class_counts:
+            old_prior = self._prior()
+            self.class_counts[label] += weight
+            for w, old, new in zip(self.neurons, old_prior, self._prior(), strict=True):
+                w[BIAS] += new - old
+
+    def _prior(self):
+        logs = [math.log(count) for count in self.class_counts]
+        if self.activation == "sigmoid":
+            return [logs[1] - logs[0]]
+        return [each - sum(logs) / len(logs) for each in logs]
 
     def _errors(self, z, label):
         if self.activation == "linear":

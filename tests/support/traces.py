@@ -27,7 +27,7 @@ SINGLE = [
 ]
 FAMILY = [(params, False) for params in SHARED + SINGLE] + [(params, True) for params in SHARED]
 WORDS = {
-    **{"min": min, "max": max, "sqrt": math.sqrt, "linear": float},
+    **{"min": min, "max": max, "sqrt": math.sqrt, "ln": math.log, "linear": float},
     **{"sigmoid": lambda z: 1 / (1 + math.exp(-z))},
     **{"step": lambda z: int(z > 0), "sign": lambda z: math.copysign(1, z)},
 }

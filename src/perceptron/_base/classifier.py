@@ -31,6 +31,7 @@ from .._model.model import Model
 from .._settings import Settings, read_settings
 from .._storage import file, pickles
 from .._storage.fields import Document
+from .._stream.chunks import order_of_chunk
 from .._types import Array, Data, Floats, Label
 from .attributes import FittedAttributes
 from .locking import locked, one_save_at_a_time
@@ -233,6 +234,8 @@ class Classifier(FittedAttributes, ScikitLearnProtocol):
         given_weights = read_sample_weight(sample_weight, records.shape[0])
         class_weights = settings.class_weights(labels.classes)
         weights, grid, rows = record_weights(labels, given_weights, class_weights)
+        if not is_fit:
+            rows = order_of_chunk(settings, labels.codes, rows)
         encoded = None
         if not isinstance(records, Features):
             scaler = model.scaler if model else None

@@ -21,8 +21,11 @@ class Explaining(Classifier):
     def importances_(self) -> Floats:
         """For each feature, the size of its weight at the scale that it was trained at.
 
-        It is summed over the neurons. Unlike `coef_`, it does not depend on a standardised
-        feature's unit, so it suits `RFE(model, importance_getter="importances_")`.
+        It is summed over the neurons. With an open vocabulary, a standardised feature counts by its
+        input's deviation, so a rare category ranks low.
+
+        Unlike `coef_`, it does not depend on a standardised feature's unit, so it suits
+        `RFE(model, importance_getter="importances_")`.
         """
         return importances(self._linear_model())
 

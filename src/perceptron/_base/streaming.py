@@ -28,6 +28,7 @@ class Streaming(Classifier):
         """Make one pass over the records, in their order, going on from the present weights.
 
         The arguments are those of `fit`. Give `classes` if the first chunk may lack a label.
+        A model that shuffles in `fit` also shuffles 100 or more records that are sorted by label.
         """
         self._learn(X, y, classes, sample_weight, is_one=False)
         return self

@@ -40,6 +40,8 @@ class History(NamedTuple):
     loss: Floats  # likewise
     total_weight: Floats  # of the stream's records
     squared_gradients: Floats  # G, from which a self-tuning neuron sets its rate
+    low_count: Floats  # of each side's records, for the prior; 0 where the bias does not follow it
+    high_count: Floats
 
 
 class Sharing(enum.Enum):
@@ -79,6 +81,8 @@ NUMBERS = {
     "loss": Number(Sharing.FIRST_ONLY),
     "total_weight": Number(Sharing.FIRST_ONLY),
     "squared_gradients": Number(Sharing.FIRST_ONLY),
+    "low_count": Number(Sharing.PER_NEURON),
+    "high_count": Number(Sharing.PER_NEURON),
 }
 
 

@@ -8,6 +8,7 @@ import math
 from ..rule import is_mistake, step_size
 from .layer import Layer
 from .options import VisitOptions
+from .prior import follow_softmax_prior
 from .record import Neurons, Record
 from .visit import Outcome, count, current_rate, squared_length
 from .weights import Weights, add, best_rival, find_z, settle, shrink, track_length
@@ -54,7 +55,7 @@ def visit_multiclass(
 
     count(layer.history, 0, is_wrong, importance * shortfall, step != 0)
     if trace is not None:
-        trace.append(Outcome(output, error, rate, importance, q, step, rival, lead))
+        trace.append(Outcome(output, error, rate, importance, q, step, 0.0, rival, lead))
     return True
 
 
@@ -98,6 +99,8 @@ def visit_softmax(
         if options.l2 and options.online:
             shrink(layer.weights, n, 1 - rate * options.l2)
         add(layer.weights, n, step, x, options.fit_bias)
+    if options.follows_prior:
+        follow_softmax_prior(layer, label, importance, x.t)
 
     cross_entropy = math.log(total) + (z[winner] - z[label])
     count(layer.history, 0, winner != label, importance * cross_entropy, squared_error != 0)

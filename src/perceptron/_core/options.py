@@ -21,6 +21,7 @@ class VisitOptions(NamedTuple):
     exact: bool  # only the side of the margin that z is on matters, so ties are settled exactly
     passive: bool  # a record that is right changes nothing, so an engine may skip it
     needs_q: bool  # |x|² enters the step; otherwise it only bounds rounding errors
+    follows_prior: bool = False  # the bias moves with the classes' shares, as only a stream's does
 
     @property
     def smooth(self) -> bool:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ..rule import decayed_rate, distance, is_high, is_mistake, sigmoid, step_size, tuned_rate
 from .layer import History, Layer
 from .options import VisitOptions
+from .prior import follow_prior
 from .record import Neurons, Record
 from .weights import Weights, add, find_z, settle, shrink, track_length
 
@@ -53,11 +54,14 @@ def visit(
             shrink(layer.weights, n, 1 - rate * options.l2)  # w *= 1 - rate * l2
         if step != 0:
             add(layer.weights, n, step, x, options.fit_bias)  # w += step * x, and b += step
+        prior_change = 0.0
+        if options.follows_prior:
+            prior_change = follow_prior(layer, n, y > 0, importance, x.t)
 
         is_wrong, loss = mistake_and_loss(options, y, z, error, shortfall)
         count(layer.history, n, is_wrong, importance * loss, step != 0)
         if trace is not None:
-            trace.append(Outcome(output, error, rate, importance, q, step))
+            trace.append(Outcome(output, error, rate, importance, q, step, prior_change))
     return True
 
 
@@ -136,5 +140,6 @@ class Outcome(NamedTuple):
     importance: float
     q: float
     step: float
+    prior_change: float
     rival: int = 0  # in a `MultiClass`: the best of the other classes,
     lead: float = 0.0  # and the true class's lead over it

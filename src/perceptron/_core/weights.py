@@ -65,6 +65,14 @@ def add(weights: "Weights", n: int, step: float, x: Record, fit_bias: bool) -> N
         _add_to_average(weights, n, step, bias_step, x)
 
 
+def move_bias(weights: "Weights", n: int, change: float, t: int) -> None:
+    """b += change, at visit t. It is only for weights that lie on no decimal grid."""
+    weights.bias[n] += change
+    weights.norm_bound[n] += abs(change)
+    if weights.averages:
+        weights.bias_offset[n] += (weights.time[n] + t - weights.average_start[n]) * change
+
+
 def shrink(weights: "Weights", n: int, factor: float) -> None:
     """w *= factor. Only the scale changes, until it is so small that it would cost digits."""
     scale, scale_sum = weights.scale, weights.scale_sum

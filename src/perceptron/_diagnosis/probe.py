@@ -4,7 +4,6 @@ The probe is a short descent on all the records at once. It never trains a model
 evidence that the run's weights could be better.
 """
 
-import math
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from .._activations import log_probabilities
 from .._core.options import VisitOptions
 from .._engines.training_set import TrainingSet
 from .._exact import Scorer
+from .._fit.passes import Search
 from .._inputs.features import Features
 from .._inputs.sparse import Block, Sparse
 from .._model.model import Model
@@ -24,6 +24,7 @@ _STEPS = 40
 _SAMPLE = 2000  # records
 _MOST_ENTRIES = 2**22  # in a sample that has grown to suit many features
 _WIDE_GAP = 0.09  # ten points of accuracy, less what the probe may fall short by
+_LEAST_GAIN = 0.005  # of a constant's log loss
 _TINY = 1e-300  # keeps a divisor from being zero
 
 
@@ -48,8 +49,11 @@ class _Targets(NamedTuple):
 class Assessment:
     """`data` has the records as the user gave them. Accuracy counts each by its weight."""
 
-    def __init__(self, settings: Settings, model: Model, data: TrainingSet) -> None:
+    def __init__(
+        self, settings: Settings, model: Model, data: TrainingSet, search: Search | None
+    ) -> None:
         self.settings = settings
+        self.search = search
         self.model = model
         self.data = data
         weights = np.ones(len(data.labels)) if data.weights is None else data.weights
@@ -70,13 +74,22 @@ class Assessment:
 
     @cached_property
     def is_no_better_than_constant(self) -> bool:
+        if self._is_no_more_accurate and self.settings.visit_options.sigmoid:
+            # A rare class may rightly never be predicted, so go by the log loss.
+            return self.overfits or not self.has_lower_training_loss
+        return self._is_no_more_accurate
+
+    @cached_property
+    def _is_no_more_accurate(self) -> bool:
         if self._sample_accuracy > self.constant_accuracy + 0.05:
             return False
         makes_mistakes = self.accuracy < 1 - 1e-12
-        is_no_more_accurate = makes_mistakes and self.accuracy <= self.constant_accuracy + 1e-12
-        if is_no_more_accurate and self.settings.visit_options.sigmoid:
-            return not self._has_lower_log_loss()  # a rare class may rightly never be predicted
-        return is_no_more_accurate
+        return makes_mistakes and self.accuracy <= self.constant_accuracy + 1e-12
+
+    @property
+    def may_be_held_back(self) -> bool:
+        """Whether `l2` could be why the model always gives one answer."""
+        return bool(self._l2) and self._is_no_more_accurate and not self.overfits
 
     @cached_property
     def log_losses(self) -> tuple[Floats, Floats]:
@@ -87,19 +100,16 @@ class Assessment:
         sides = np.array([(shares * (y == side)).sum(axis=0) for side in (1, -1)])
         return losses, -(sides * np.log(sides + _TINY)).sum(axis=0)
 
-    def _has_lower_log_loss(self) -> bool:
-        """Tell whether a neuron beats the constant chance by more than it would on noise.
-
-        On noise, 2n times the gain has a chi-squared distribution, with a degree for each feature.
-        That does not hold for a wide table, where a quarter of the loss is proof enough.
-        """
+    @property
+    def has_lower_training_loss(self) -> bool:
         losses, constant_losses = self.log_losses
-        n_records = len(self.data.rows)
-        if self.data.weights is not None:  # which count as repeats
-            n_records = max(n_records, self.data.weights.sum())
-        degrees = self.data.features.shape[1]
-        by_chance = (degrees + 2.5 * math.sqrt(2 * degrees)) / (2 * n_records)
-        return bool((constant_losses - losses > np.minimum(by_chance, constant_losses / 4)).any())
+        return bool((losses < (1 - _LEAST_GAIN) * constant_losses).any())
+
+    @property
+    def overfits(self) -> bool:
+        """Whether it beats the classes' shares on its own records, and not on held-out ones."""
+        fails_held_out = self.search is not None and self.search.loss >= self.search.constant_loss
+        return fails_held_out and self.has_lower_training_loss
 
     @cached_property
     def better_accuracy(self) -> float | None:
@@ -117,7 +127,7 @@ class Assessment:
             self._targets(rows),
             linear=self.settings.visit_options.linear,
             fixed_biases=self._fixed_biases(),
-            penalties=self._l2 * scales**2,
+            penalties=(0 if self.may_be_held_back else self._l2) * scales**2,
         )
         reached = self._accuracy(Scorer(weights, biases, grid=0.0))
         return reached if reached >= self.accuracy + _WIDE_GAP else None
@@ -170,6 +180,8 @@ class Assessment:
         n_rows, n_features = self.data.features.shape
         has_many_features = n_rows < 10 * n_features
         if not (is_centred or has_many_features):
+            return False
+        if self.may_be_held_back and not has_many_features:
             return False
         return not self.is_no_better_than_constant
 

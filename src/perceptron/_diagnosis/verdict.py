@@ -13,7 +13,7 @@ from .warning import diagnose
 def judged(fit: Fit) -> tuple[Model, str | None]:
     """Give the model with its stop reasons, and a warning if one is due."""
     evaluator = fit.evaluator
-    found = Assessment(evaluator.settings, fit.narrow_model, evaluator.data)
+    found = Assessment(evaluator.settings, fit.narrow_model, evaluator.data, fit.search)
     reasons = _stop_reasons(fit, found)
     logs = tuple(log._replace(stop_reason=reason) for log, reason in zip(fit.model.logs, reasons))
     model = replace(fit.model, logs=logs)
@@ -31,7 +31,9 @@ def _stop_reasons(fit: Fit, found: Assessment) -> list[StopReason]:
     # Let "converged" stand only for weights with little left to gain.
     reasons: list[StopReason] = []
     for n, run in enumerate(runs):
-        if run.ending == "converged":
+        if fit.search and fit.search.has_settled:  # a lower training loss would only overfit
+            reasons.append("converged")
+        elif run.ending == "converged":
             reasons.append("stalled" if found.rescaling(n) else "converged")
         elif options.tunes:  # which is not expected to settle within its budget
             reasons.append("max_epochs" if found.rescaling(n) else "converged")

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .._encoder.cells import day_as_text
+from .._encoder.encoder import Encoder
 from .._engines.training_set import TrainingSet
 from .._fit.evaluation import Evaluator
 from .._fit.stopping import Convergence
@@ -58,7 +60,7 @@ def diagnose(
             call = f"separability(X, {y}{'' if settings.fit_bias else ', fit_bias=False'})"
             sentences.append(f"{call} tells whether they are linearly separable, and why.")
     if found.is_no_better_than_constant and options.sigmoid:
-        sentences.append(_no_better_chances(*found.log_losses))
+        sentences.append(_no_better_chances(found))
     elif found.is_no_better_than_constant:
         sentences.append(_no_better(found.accuracy, found.constant_accuracy))
     if (not sentences or options.smooth) and found.better_accuracy:
@@ -66,7 +68,7 @@ def diagnose(
             f"The training accuracy is {found.accuracy:.2f}, but a line can reach "
             f"{found.better_accuracy:.2f}."
         )
-    if wild := _wild_cell(found, columns):
+    if wild := _wild_cell(found, columns, model.encoder):
         sentences.append(wild)
     elif sentences and wants_recipe:
         sentences += _recipe(settings, found)
@@ -164,14 +166,19 @@ def _no_better(accuracy: float, constant_accuracy: float) -> str:
     )
 
 
-def _no_better_chances(losses: Floats, constant_losses: Floats) -> str:
+def _no_better_chances(found: Assessment) -> str:
+    if found.search and found.overfits:
+        which, loss, constant_loss = "held-out", found.search.loss, found.search.constant_loss
+    else:
+        losses, constant_losses = found.log_losses
+        which, loss, constant_loss = "training", losses.mean(), constant_losses.mean()
     return (
-        "The model does no better than one constant answer, beyond chance: its training log loss "
-        f"is {losses.mean():.3f}, and the classes' shares alone give {constant_losses.mean():.3f}."
+        f"The model does no better than one constant answer: its {which} log loss is {loss:.3f}, "
+        f"and the classes' shares alone give {constant_loss:.3f}."
     )
 
 
-def _wild_cell(found: Assessment, columns: Selection) -> str | None:
+def _wild_cell(found: Assessment, columns: Selection, encoder: Encoder | None) -> str | None:
     """Name the cell that has cost a standardised run a feature, if there is one."""
     model = found.model
     cell = costly_wild_cell(found, model.scaler) if model.scaler else None
@@ -179,11 +186,18 @@ def _wild_cell(found: Assessment, columns: Selection) -> str | None:
         return None
     j = cell.column if isinstance(columns, slice) else int(columns[cell.column])
     name = model.columns[j] if model.columns else j
+    shown = day_as_text if encoder and name in encoder.key_types.dates else number
+    remedy = "Mend that cell or drop the row."
+    if cell.n_others:
+        remedy = (
+            f"That value is in {counted(cell.n_others, 'other row')} too. If it stands for a gap, "
+            "make those cells empty, which open_vocabulary=True takes."
+        )
     return (
-        f"X has {number(cell.value)} at row {cell.row}, column {name!r}, where most values lie "
-        f"from {number(cell.low)} to {number(cell.high)}. It squeezes them together, so the model "
-        "misses what they tell. Mend that cell or drop the row. If the value is true, train on "
-        "the column's logarithm or ranks."
+        f"X has {shown(cell.value)} at row {cell.row}, column {name!r}, where most values lie "
+        f"from {shown(cell.low)} to {shown(cell.high)}. It squeezes them together, so the model "
+        f"misses what they tell. {remedy} If the value is true, train on the column's logarithm "
+        "or ranks."
     )
 
 
@@ -244,7 +258,7 @@ def _recipe(settings: Settings, found: Assessment) -> Iterator[str]:
         'rule="delta"': settings.rule == "delta" or options.passive,
         'mode="online"': options.online or is_pocket,
         "rate_decay=0": not options.decay,
-        "l2=0": not (options.l2 and found.is_no_better_than_constant),
+        "l2=0": not found.may_be_held_back,
         "initial_weights=None": settings.initial_weights is None or not settings.standardize,
         'learning_rate="auto"': options.tunes or not options.smooth,
         "standardize=True": settings.standardize,
@@ -255,5 +269,8 @@ def _recipe(settings: Settings, found: Assessment) -> Iterator[str]:
         yield f"For the best line on real data, use {', '.join(missing)}."
     elif found.better_accuracy or not found.is_no_better_than_constant:
         yield "A larger max_epochs may help."
+    elif found.overfits:
+        remedy = "a larger l2" if options.l2 else "l2=0.03"
+        yield f"It fits its own records better. Try {remedy}, more records or other features."
     else:
         yield "No line may do better on these features: add others, or try KernelPerceptron."

@@ -1,7 +1,7 @@
-"""Find a wild cell that has cost `fit` a feature.
+"""Find a wild value that has cost `fit` a feature: one cell, or a code for a gap such as -999.
 
-One such cell sets its column's deviation, so the other values are scaled to nearly the same number.
-That matters if they still tell something about the model's errors.
+It sets its column's deviation, so the other values are scaled to nearly the same number. That
+matters if they still tell something about the model's errors.
 """
 
 import math
@@ -12,7 +12,7 @@ import numpy as np
 from .._engines.training_set import TrainingSet
 from .._inputs.sparse import Sparse
 from .._scaling.scaler import Scaler
-from .._types import Floats
+from .._types import Floats, Indices
 from .probe import Assessment
 
 _SQUEEZED = 1 / 3  # of a deviation; the middle 80% of normal values span 2.6
@@ -23,48 +23,63 @@ class WildCell(NamedTuple):
     row: int
     column: int
     value: float
-    low: float  # the middle 80% of the column's non-zero values lie from here
+    n_others: int  # rows with the same value
+    low: float  # the middle 80% of the column's other non-zero values lie from here
     high: float  # to here
 
 
 def costly_wild_cell(found: Assessment, scaler: Scaler) -> WildCell | None:
     rows, errors = found.sample_of_errors()
+    deviation = scaler.deviations()
     entries = Sparse.of(found.data.features.take(rows))
-    has_value = entries.data != 0
-    columns, values = entries.indices[has_value], entries.data[has_value]
-    errors = errors[entries.row_indices()[has_value]]
+    entries = entries.where((entries.data != 0) & (deviation[entries.indices] > 0))
+    columns, values = entries.indices.astype(np.intp), entries.data
+    errors = errors[entries.row_indices()]
 
-    mean, deviation = scaler.means_and_deviations()
-    n_values = np.bincount(columns, minlength=scaler.width)
-    distances = np.bincount(columns, np.abs(values - mean[columns]), scaler.width)
-    suspects = np.flatnonzero((distances < _SQUEEZED * deviation * n_values) & (n_values > 1))
-    for j in suspects[np.argsort(-n_values[suspects], kind="stable")][:_MOST_SUSPECTS].tolist():
-        own = columns == j
-        low, high = np.quantile(values[own], [0.1, 0.9], method="nearest").tolist()
-        is_squeezed = 0 < high - low < _SQUEEZED * deviation[j]
-        if is_squeezed and _predicts(np.clip(values[own], low, high), errors[own]):
-            row, value = _farthest(found.data, j, middle=(low + high) / 2)
-            return WildCell(row, j, value, low, high)
+    for side in (1, -1):
+        extremes = np.full(scaler.width, -np.inf)
+        np.maximum.at(extremes, columns, side * values)
+        is_other = side * values < extremes[columns]
+        for j in _suspects(columns[is_other], values[is_other], deviation):
+            own = (columns == j) & is_other
+            low, high = np.quantile(values[own], [0.1, 0.9], method="nearest").tolist()
+            is_squeezed = 0 < high - low < _SQUEEZED * deviation[j]
+            # A code for a gap is sure to be wrong, whereas a lone value may well be true.
+            is_code = np.count_nonzero((columns == j) & ~is_other) > 1 + own.sum() / 100
+            least = 0.1 if is_code else 0.25
+            if is_squeezed and _predicts(np.clip(values[own], low, high), errors[own], least):
+                return WildCell(*_farthest(found.data, j, middle=(low + high) / 2), low, high)
     return None
 
 
-def _predicts(values: Floats, errors: Floats) -> bool:
-    """Tell whether values correlate with some neuron's errors, strongly and beyond chance."""
+def _suspects(columns: Indices, values: Floats, deviation: Floats) -> list[int]:
+    """Give the fullest of the columns in which these values lie close to each other."""
+    width = len(deviation)
+    n_values = np.bincount(columns, minlength=width)
+    means = np.bincount(columns, values, width) / np.maximum(n_values, 1)
+    distances = np.bincount(columns, np.abs(values - means[columns]), width)
+    close = np.flatnonzero((distances < _SQUEEZED * deviation * n_values) & (n_values > 1))
+    fullest: list[int] = close[np.argsort(-n_values[close], kind="stable")].tolist()
+    return fullest[:_MOST_SUSPECTS]
+
+
+def _predicts(values: Floats, errors: Floats, least: float) -> bool:
+    """Tell whether values correlate with some neuron's errors, by so much and beyond chance."""
     values = values - values.mean()
     errors = errors - errors.mean(axis=0)
     lengths = np.linalg.norm(values) * np.linalg.norm(errors, axis=0)
-    least = max(0.25, 4 / math.sqrt(len(values)))
+    least = max(least, 4 / math.sqrt(len(values)))
     return bool((np.abs(values @ errors) > least * lengths).any())
 
 
-def _farthest(data: TrainingSet, j: int, middle: float) -> tuple[int, float]:
-    """Give the row and the value of the cell in column j that lies farthest from the middle."""
-    row, value = 0, middle
+def _farthest(data: TrainingSet, j: int, middle: float) -> tuple[int, int, float, int]:
+    """Give the first four fields of a `WildCell`, for the value farthest from the middle."""
+    rows, values = [], []
     for part in data.parts(size=data.features.rows_per_block):
         entries = Sparse.of(data.features.take(part.rows))
-        own = np.flatnonzero((entries.indices == j) & (entries.data != 0))
-        if len(own):
-            i = own[np.abs(entries.data[own] - middle).argmax()]
-            if abs(entries.data[i] - middle) > abs(value - middle):
-                row, value = int(part.rows[entries.row_indices()[i]]), float(entries.data[i])
-    return row, value
+        own = (entries.indices == j) & (entries.data != 0)
+        rows.append(np.asarray(part.rows)[entries.row_indices()[own]])
+        values.append(entries.data[own])
+    column = np.concatenate(values)
+    i = np.abs(column - middle).argmax()
+    return np.concatenate(rows).item(i), j, column.item(i), int(np.sum(column == column[i])) - 1

@@ -24,11 +24,12 @@ Read `cells`, then `encoder`.
 cells            the features of one cell, which depend on nothing else
 reader           those features as one model reads them, for a cell or a whole record
 vocabulary       the features' names, each with its column
-encoder          the way in for a table, through the next six
+encoder          the way in for a table, through the next seven
 from_dicts       cell ids for dicts and other named records
 from_frame       cell ids for a data frame, column by column
 frame_columns    what that asks of pandas, polars and Arrow
 cell_table       the records, as cell ids
+key_types        which keys hold dates
 local_features   the records, as local features
 learning         the records, as model columns, with the names that they add
 one_record       the way in for a single dict, which needs no numbering

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 
-from .._inputs.features import BLOCK_ENTRIES
+from .._inputs.features import BLOCK_ENTRIES, Rows, as_index
 from .._inputs.numbers import BadCellError
 from .._inputs.sparse import Sparse
 from .._types import Array, Data, Floats, Indices
 from .cells import Values
 from .reader import Reader
+
+Reading: TypeAlias = Values | BadCellError  # of one cell
+NEVER = np.iinfo(np.intp).max
 
 
 @dataclass
@@ -31,18 +35,39 @@ class CellTable:
     def n_rows(self) -> int:
         return self.sparse.shape[0]
 
-    def read(self, reader: Reader) -> list[Values]:
-        """Give each distinct cell's features. A refusal names every key that is at fault."""
-        features = []
-        faults: dict[Data, tuple[int, BadCellError]] = {}
-        for cell_id, (key, cell) in enumerate(self.distinct):
+    def read(self, reader: Reader) -> list[Reading]:
+        """Give each distinct cell's features, or its fault."""
+        readings: list[Reading] = []
+        for key, cell in self.distinct:
             try:
-                features.append(reader.features(key, cell))
+                readings.append(reader.features(key, cell))
             except BadCellError as fault:
-                faults.setdefault(key, (cell_id, fault))
-        if faults:
-            raise ValueError(self._refusal(faults))
+                readings.append(fault)
+        return readings
+
+    def without_faults(self, readings: list[Reading]) -> list[Values]:
+        """Give the features, or refuse the table and name every key that is at fault."""
+        features = [each for each in readings if not isinstance(each, BadCellError)]
+        if len(features) < len(readings):
+            raise ValueError(self._refusal(readings))
         return features
+
+    def first_visits(self, rows: Rows, counts_zeros: bool = True) -> Indices:
+        """Give the place among some rows of the first that has each cell id, or NEVER."""
+        visit_of_row = self.visit_of_row(rows)
+        first_visits = np.full(len(self.distinct), NEVER)
+        for some, block in self.blocks(self.zero_ids):
+            if not counts_zeros:
+                block = block.where(block.data != 0)
+            visits = np.repeat(visit_of_row[as_index(some)], np.diff(block.indptr))
+            np.minimum.at(first_visits, block.indices, visits)
+        return first_visits
+
+    def visit_of_row(self, rows: Rows) -> Indices:
+        """Give each row's place among those that are to be learnt, or NEVER."""
+        visits = np.full(self.n_rows, NEVER)
+        visits[as_index(rows)] = np.arange(len(rows))
+        return visits
 
     def blocks(self, omitted_ids: Indices) -> Iterator[tuple[range, Sparse]]:
         """Give some rows at a time, with every cell but for gaps and the zeros of `omitted_ids`."""
@@ -68,10 +93,12 @@ class CellTable:
         starts = np.arange(len(rows) + 1) * len(self.dense)
         return Sparse(factors.ravel(), ids.ravel(), starts, (len(rows), len(self.distinct)))
 
-    def _refusal(self, faults: dict[Data, tuple[int, BadCellError]]) -> str:
-        first_rows = np.full(len(self.distinct), self.n_rows)
-        for rows, block in self.blocks(self.zero_ids):
-            np.minimum.at(first_rows, block.indices, rows.start + block.row_indices())
+    def _refusal(self, readings: list[Reading]) -> str:
+        faults: dict[Data, tuple[int, BadCellError]] = {}
+        for cell_id, ((key, _), reading) in enumerate(zip(self.distinct, readings)):
+            if isinstance(reading, BadCellError):
+                faults.setdefault(key, (cell_id, reading))
+        first_rows = self.first_visits(range(self.n_rows))
         places_of_remedy: dict[str, list[str]] = {}
         for key, (cell_id, fault) in faults.items():
             row = f"row {first_rows[cell_id]}, " if self.n_rows > 1 else ""

@@ -24,6 +24,8 @@ MOST_FEATURES = 100_000
 LONGEST_TEXT = 1_000_000  # characters
 LONGEST_KEY = 1000  # characters, as each word's name repeats its key
 
+WEEKDAY = ".weekday="  # a date's last feature
+
 LISTS = (list, tuple, set, frozenset, np.ndarray)
 
 _DIGITS = re.compile(r"[-+]?\d{1,15}")
@@ -83,6 +85,16 @@ def words_of(key: str, text: str) -> Values:
     words = _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
     prefix = f"{key}:"
     return {prefix + word: 1.0 for word in sorted(words)}
+
+
+def is_date(key: str, features: Values) -> bool:
+    """Tell whether these are the features of a date."""
+    return key in features and len(features) == 4 and WEEKDAY in next(reversed(features))
+
+
+def day_as_text(days: float) -> str:
+    """Write a date's number of days as that date."""
+    return (_EPOCH + datetime.timedelta(days)).date().isoformat()
 
 
 def flattened(record: Mapping[str, Data]) -> dict[str, Data]:
@@ -177,7 +189,7 @@ def _of_date(key: str, cell: datetime.date | np.datetime64) -> Values:
         key: (moment - _EPOCH) / datetime.timedelta(days=1),
         f"{key}.hour={moment.hour}": 1.0,
         f"{key}.month={moment.month}": 1.0,
-        f"{key}.weekday={moment.isoweekday()}": 1.0,
+        f"{key}{WEEKDAY}{moment.isoweekday()}": 1.0,
     }
 
 

@@ -15,7 +15,7 @@ def keys_of_unsure_dates(names: Iterable[Data], reader: Reader) -> dict[str, str
     for name in names:
         if type(name) is str and "=" in name and (date := _UNSURE_DATE.search(name)):
             key = name[: date.start()]
-            if key not in reader.vocabulary.warned_keys and key not in reader.categories:
+            if key not in reader.vocabulary.warned_keys and key not in reader.key_types.categories:
                 examples.setdefault(key, date[0][1:])
     return examples
 

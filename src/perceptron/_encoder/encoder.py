@@ -16,9 +16,10 @@ from .._types import Data
 from .dates import date_warnings
 from .from_dicts import Dicts
 from .from_frame import Frame
+from .key_types import read_with_new_types
 from .learning import Additions, EncodeOptions, encoded
 from .local_features import LocalFeatures
-from .reader import Reader
+from .reader import KeyTypes, Reader
 from .vocabulary import Vocabulary
 
 Records: TypeAlias = Frame | Dicts
@@ -38,7 +39,7 @@ class Encoder:
     """A stream changes only `vocabulary` in place, and its `cut_to` takes that back."""
 
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
-    categories: frozenset[str] = frozenset()  # keys whose every cell is one, as a frame marked them
+    key_types: KeyTypes = field(default_factory=KeyTypes)
     frame_columns: tuple[str, ...] = ()  # that every frame in training had, if one came first
 
     def records(self, X: Data, is_one: bool) -> Records | None:
@@ -61,7 +62,11 @@ class Encoder:
 
     def reader(self, standardizes: bool, learns: bool) -> Reader:
         return Reader(
-            self.vocabulary, self.categories, self.vocabulary.is_numbered, standardizes, learns
+            self.vocabulary,
+            self.key_types,
+            self.vocabulary.is_numbered,
+            standardizes,
+            learns,
         )
 
     def encode_to_predict(
@@ -70,7 +75,8 @@ class Encoder:
         """Give some rows at a time. `is_whole` keeps the zeros that add nothing to z."""
         self._require_columns(records)
         reader = self.reader(scaler is not None, learns=False)
-        table = LocalFeatures(records.cell_table(reader), reader)
+        cell_table = records.cell_table(reader)
+        table = LocalFeatures(cell_table, cell_table.read(reader), reader)
         scaler = None if self.vocabulary.is_numbered else scaler
         table.require_no_derived(scaler)
         omitted_ids = table.cell_table.zero_ids[:0] if is_whole else table.omittable_ids(scaler)
@@ -97,12 +103,13 @@ class Encoder:
 
     def encode_to_learn(self, records: Records, options: EncodeOptions) -> Encoded:
         """Read a table, and change nothing."""
-        categories = self.categories | records.categories
+        key_types = self.key_types.joined(KeyTypes(categories=records.categories))
         is_numbered = self.vocabulary.is_numbered
-        if not (self.vocabulary or categories):
+        if not (self.vocabulary or key_types.categories):
             is_numbered = records.is_numbered(allows_gaps=not options.standardizes)
-        reader = Reader(self.vocabulary, categories, is_numbered, options.standardizes, learns=True)
-        table = LocalFeatures(records.cell_table(reader), reader)
+        reader = Reader(self.vocabulary, key_types, is_numbered, options.standardizes, learns=True)
+        table = read_with_new_types(records, reader, options.rows, options.is_fit)
+        reader = table.reader
         frame_keys: list[Data] = list(map(reader.key_type, records.columns))
         derives_features = options.standardizes and not is_numbered
         values, additions = encoded(table, options, derives_features, frame_keys)
@@ -114,13 +121,25 @@ class Encoder:
             frame_columns = tuple(key for key in expected if key in given)
         features = Features(values)
         features.row_names = records.row_names
-        encoder = replace(self, categories=categories, frame_columns=frame_columns)
+        encoder = replace(
+            self,
+            key_types=reader.key_types,
+            frame_columns=frame_columns,
+        )
         keys = set(table.keys)  # a key such as "word=8/11/2014" is the user's own feature
         from_cells = [name for name in additions.names if name not in keys]
         return Encoded(features, encoder, additions, date_warnings(from_cells, reader))
 
     def _require_columns(self, records: Records) -> None:
-        """A dict may lack any key. A frame that lacks a column is seldom what the user meant."""
+        """A dict may lack any key, but not all. A frame that lacks a column is seldom meant."""
+        if isinstance(records, Dicts) and self.frame_columns:
+            unknown = records.first_without(set(self.frame_columns), self.vocabulary)
+            if unknown:
+                raise ValueError(
+                    f"The model has met none of the keys {reprlib.repr(list(unknown))}, so it "
+                    "would answer as for an empty record. It was trained on the columns "
+                    f"{reprlib.repr(list(self.frame_columns))}. Pass a dict with those keys."
+                )
         given = set(map(str, records.columns))
         if not (given and self.vocabulary):
             return

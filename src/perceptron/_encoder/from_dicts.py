@@ -1,7 +1,7 @@
 """Records that are dicts, or that have names as a Series or a named tuple does."""
 
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 
 import numpy as np
 
@@ -42,6 +42,13 @@ class Dicts:
             if not is_allowed:
                 return False
         return True
+
+    def first_without(self, keys: Set[str], vocabulary: Vocabulary) -> Mapping[Data, Data] | None:
+        """Give the first record that has keys, but none of these and none that has a feature."""
+        for record in self._records:
+            if record and keys.isdisjoint(record) and not any(map(vocabulary.may_have_key, record)):
+                return record
+        return None
 
     def cell_table(self, reader: Reader) -> CellTable:
         records = self._flat_records(reader)

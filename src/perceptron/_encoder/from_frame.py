@@ -1,5 +1,7 @@
 """A data frame's cells, column by column. Its numbers go as arrays."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from .._inputs.frames import names_of, read_columns
@@ -8,6 +10,7 @@ from .._inputs.tables import row_names_of
 from .._types import Array, Data, Floats, Indices
 from .cell_table import CellTable, in_order
 from .frame_columns import column_at, distinct_cells, non_zeros_of, numbers_of, types_of_columns
+from .from_dicts import Dicts
 from .reader import NUMBER, Reader
 from .vocabulary import renamed
 
@@ -50,6 +53,8 @@ class Frame:
                 dense.append((len(distinct), numbers[j]))
             else:
                 codes, cells = distinct_cells(self._column(j))
+                if any(issubclass(each, Mapping) for each in set(map(type, cells))):
+                    return self._as_dicts(reader).cell_table(reader)  # which flattens them
                 dense.append((np.add(codes, len(distinct), dtype=np.int32), 1.0))
             distinct += [(keys[j], cell) for cell in cells]
 
@@ -94,6 +99,13 @@ class Frame:
         if numbers and not _are_plain(table, reader):
             numbers = {j: each for j, each in numbers.items() if _are_plain(each, reader)}
         return numbers, non_zeros
+
+    def _as_dicts(self, reader: Reader) -> Dicts:
+        columns = []
+        for j in range(self.shape[1]):
+            codes, cells = distinct_cells(self._column(j))
+            columns.append([cells[code] for code in codes.tolist()])
+        return Dicts([dict(zip(self.columns, row)) for row in zip(*columns)], reader.vocabulary)
 
     def _column(self, position: int) -> Data:
         return column_at(self._frame, position, self._labels[position])

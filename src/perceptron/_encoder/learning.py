@@ -11,17 +11,17 @@ from .._scaling.omitted_zeros import Upcoming
 from .._scaling.scaler import Scaler
 from .._scaling.statistics import HAS, NO_COLUMN, ZERO
 from .._types import Array, Data, Floats, Indices
+from .cell_table import NEVER
 from .local_features import LocalFeatures
 
-_NEVER = np.iinfo(np.intp).max
-_N_CASES = 3  # a local feature has a first row for each of these values
+_N_CASES = 3  # a local feature has a first visit for each of these values
 _WITH_ZERO, _WITH_ONE, _WITH_OTHER = range(_N_CASES)
 
 
 class EncodeOptions(NamedTuple):
     """How some records are to be learnt."""
 
-    rows: Rows  # those whose weight is not zero. The others bring no names
+    rows: Rows  # those of non-zero weight, in the order of their visits. Others bring no names
     weights: Floats | None
     scaler: Scaler | None  # of the records so far
     standardizes: bool
@@ -32,7 +32,7 @@ class EncodeOptions(NamedTuple):
 class NewFeature(NamedTuple):
     """They take their columns in the order in which they sort."""
 
-    rank: int  # its first row in a stream; in `fit`, its key's position in a frame
+    rank: int  # its first visit in a stream; in `fit`, its key's position in a frame
     name: Data
     source: int  # the local feature that it is, or that it is derived from
     derived_role: int | None = None  # HAS or ZERO
@@ -52,13 +52,13 @@ def encoded(
     """Give the records in the columns that the model will have, without the derived features."""
     omitted_ids = _omitted_ids(table, options, derives_features)
     omitted_features = table.features_of_numbers(omitted_ids)
-    blocks, first_rows = _with_first_rows(table, options, omitted_ids)
+    blocks, first_visits = _with_first_visits(table, options, omitted_ids)
     if len(options.rows):
-        first_rows[omitted_features, _WITH_ZERO] = options.rows[0]
+        first_visits[omitted_features, _WITH_ZERO] = 0
 
-    new = _new_features(table, first_rows)
+    new = _new_features(table, first_visits)
     if derives_features:
-        new += _new_derived_features(table, first_rows, options.scaler, new)
+        new += _new_derived_features(table, first_visits, options.scaler, new)
     if options.is_fit:
         position_of = {key: position for position, key in enumerate(frame_keys)}
         new = [each._replace(rank=position_of.get(table.keys[each.source], 0)) for each in new]
@@ -70,7 +70,12 @@ def encoded(
         if each.derived_role is None:
             columns[each.source] = column
     links = [
-        Link(each.derived_role, column, key_column=columns.item(each.source))
+        Link(
+            role=each.derived_role,
+            column=column,
+            key_column=columns.item(each.source),
+            least_scale=table.reader.least_scale(table.names[each.source]),
+        )
         for column, each in enumerate(new, n_known)
         if each.derived_role is not None
     ]
@@ -100,45 +105,43 @@ def _omitted_ids(table: LocalFeatures, options: EncodeOptions, derives_features:
     return np.setdiff1d(ids, ids_with_gaps)
 
 
-def _with_first_rows(
+def _with_first_visits(
     table: LocalFeatures, options: EncodeOptions, omitted_ids: Indices
 ) -> tuple[list[Sparse], Array]:
-    """Give the blocks, and each local feature's first learnt rows with a 0, a 1 and any other."""
-    learnt = as_index(options.rows)
-    row_if_learnt = np.full(table.cell_table.n_rows, _NEVER)
-    row_if_learnt[learnt] = np.arange(table.cell_table.n_rows)[learnt]
-    first_rows = np.full(_N_CASES * len(table.names), _NEVER)
+    """Give the blocks, and each local feature's first visits with a 0, a 1 and any other."""
+    visit_of_row = table.cell_table.visit_of_row(options.rows)
+    first_visits = np.full(_N_CASES * len(table.names), NEVER)
     blocks = []
     for rows, block in table.blocks(omitted_ids):
         cases = np.full(len(block.data), _WITH_OTHER, np.int8)
         np.copyto(cases, _WITH_ONE, where=block.data == 1)
         np.copyto(cases, _WITH_ZERO, where=block.data == 0)
-        entry_rows = np.repeat(row_if_learnt[as_index(rows)], np.diff(block.indptr))
-        np.minimum.at(first_rows, _N_CASES * block.indices + cases, entry_rows)
+        visits = np.repeat(visit_of_row[as_index(rows)], np.diff(block.indptr))
+        np.minimum.at(first_visits, _N_CASES * block.indices + cases, visits)
         blocks.append(block.compact())
-    return blocks, first_rows.reshape(-1, _N_CASES)
+    return blocks, first_visits.reshape(-1, _N_CASES)
 
 
-def _new_features(table: LocalFeatures, first_rows: Array) -> list[NewFeature]:
-    first = first_rows.min(axis=1)
-    is_new = (table.columns == NO_COLUMN) & (first < _NEVER)
+def _new_features(table: LocalFeatures, first_visits: Array) -> list[NewFeature]:
+    first = first_visits.min(axis=1)
+    is_new = (table.columns == NO_COLUMN) & (first < NEVER)
     return [NewFeature(first.item(i), table.names[i], i) for i in np.flatnonzero(is_new).tolist()]
 
 
 def _new_derived_features(
-    table: LocalFeatures, first_rows: Array, scaler: Scaler | None, new: list[NewFeature]
+    table: LocalFeatures, first_visits: Array, scaler: Scaler | None, new: list[NewFeature]
 ) -> list[NewFeature]:
     table.require_no_derived(scaler)
     new_names = {each.name for each in new}
     lacks = lacking(scaler, table.columns)
     derived = []
     for role, case in ((HAS, _WITH_OTHER), (ZERO, _WITH_ZERO)):
-        rows = first_rows[:, case]
-        for i in np.flatnonzero(lacks[role] & (rows < _NEVER)).tolist():
+        visits = first_visits[:, case]
+        for i in np.flatnonzero(lacks[role] & (visits < NEVER)).tolist():
             name = derived_name(role, table.names[i])
             if name in new_names:
                 raise name_is_derived(name)
             if name in table.vocabulary:
                 raise name_is_taken(name, table.names[i])
-            derived.append(NewFeature(rows.item(i), name, i, role))
+            derived.append(NewFeature(visits.item(i), name, i, role))
     return derived

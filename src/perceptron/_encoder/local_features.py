@@ -14,7 +14,7 @@ from .._scaling.omitted_zeros import Upcoming, can_omit_zeros
 from .._scaling.scaler import Scaler
 from .._scaling.statistics import NO_COLUMN
 from .._types import Data, Indices
-from .cell_table import CellTable, as_features
+from .cell_table import CellTable, Reading, as_features
 from .cells import repeated, require_few
 from .reader import Reader
 
@@ -29,11 +29,11 @@ class LocalFeatures:
     keys: list[Data]
     columns: Indices
 
-    def __init__(self, cell_table: CellTable, reader: Reader) -> None:
+    def __init__(self, cell_table: CellTable, readings: list[Reading], reader: Reader) -> None:
         self.cell_table = cell_table
         self.vocabulary = reader.vocabulary
-        self._reader = reader
-        features = cell_table.read(reader)
+        self.reader = reader
+        features = cell_table.without_faults(readings)
         counts = np.fromiter(map(len, features), np.intp, len(features))
         every_name = list(itertools.chain.from_iterable(features))
         values = itertools.chain.from_iterable(each.values() for each in features)
@@ -99,6 +99,6 @@ class LocalFeatures:
         _, from_the_end = np.unique(places[::-1], return_index=True)
         is_last = np.zeros(len(places), bool)
         is_last[len(places) - 1 - from_the_end] = True
-        if self._reader.learns and not is_last.all():
+        if self.reader.learns and not is_last.all():
             raise repeated(self.names[block.indices[is_last.argmin()]])
         return block.where(is_last)

@@ -9,6 +9,7 @@ from .._inputs.numbers import BadCellError
 from .._scaling.derived import Link, derived_name, derived_of_record
 from .._scaling.statistics import NO_COLUMN, ScalerView
 from .._types import Data
+from .cells import WEEKDAY
 from .dates import keys_of_unsure_dates
 from .reader import Reader
 
@@ -62,8 +63,9 @@ def one_to_learn(
         return record
 
     new_names = [name for name, j in zip(names, columns) if j == NO_COLUMN]
-    if keys_of_unsure_dates([name for name in new_names if name not in x], reader):
-        return None
+    from_cells = [name for name in new_names if name not in x]
+    if keys_of_unsure_dates(from_cells, reader) or any(WEEKDAY in name for name in from_cells):
+        return None  # it may be due a warning, or bring a key of dates
     derived_names = [derived_name(role, names[i]) for role, i in needed]
     record.new_names = sorted(new_names + derived_names)
     new_columns = dict(zip(record.new_names, itertools.count(len(vocabulary))))
@@ -72,7 +74,7 @@ def one_to_learn(
         return None  # two features have one name, which the way of a table refuses
     record.entries.columns = columns = [*map(new_columns.get, names, columns)]
     record.links = [
-        Link(role, new_columns[name], key_column=columns[i])
+        Link(role, new_columns[name], columns[i], reader.least_scale(names[i]))
         for name, (role, i) in zip(derived_names, needed)
     ]
     return record

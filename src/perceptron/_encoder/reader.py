@@ -3,6 +3,7 @@
 import reprlib
 from collections import Counter
 from collections.abc import Mapping, Set
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from .cells import (
     category_of,
     features_of,
     flattened,
+    is_date,
     is_gap,
     repeated,
     require_few,
@@ -26,31 +28,51 @@ from .vocabulary import Vocabulary, renamed
 NUMBER = object()  # stands in a table for any plain number under its key
 
 
-class Reader:
-    """`categories` are the keys whose every cell is a category, as a frame marked them."""
+class KeyTypes(NamedTuple):
+    """The keys whose cells are read in a way of their own."""
 
+    categories: frozenset[str] = frozenset()  # a frame marked them so, and every cell is one
+    dates: frozenset[str] = frozenset()  # as `key_types` decides
+
+    def joined(self, other: "KeyTypes") -> "KeyTypes":
+        return KeyTypes._make(map(frozenset.union, self, other))
+
+
+class Reader:
     def __init__(
         self,
         vocabulary: Vocabulary,
-        categories: Set[str],
+        key_types: KeyTypes,
         is_numbered: bool,
         standardizes: bool,
         learns: bool,
     ) -> None:
         self.vocabulary = vocabulary
+        self.key_types = key_types
+        self.standardizes = standardizes
         self.learns = learns
         self.key_type = int if is_numbered else str
         self.allows_gaps = not (is_numbered and standardizes)  # which would take a gap for a 0
-        self.categories = categories
+        self._typed_keys: frozenset[str] = frozenset().union(*key_types)
         self._known_categories: dict[tuple[str, str], Values] = {}
         self._had_only_numbers = True  # the last record, so that the next is likely to as well
 
+    def with_types(self, more: KeyTypes) -> "Reader":
+        key_types = self.key_types.joined(more)
+        return Reader(
+            self.vocabulary, key_types, self.key_type is int, self.standardizes, self.learns
+        )
+
     def coded_keys(self) -> Set[str]:
-        """Give the keys under which a number may be a category too, as in `zip=90210`."""
+        """Give the keys under which a number needs a look, as it may be a code or no date."""
         if self.learns:
-            return self.categories
+            return self._typed_keys
         coded_keys = self.vocabulary.coded_keys()
-        return coded_keys | self.categories if self.categories else coded_keys
+        return coded_keys | self._typed_keys if self._typed_keys else coded_keys
+
+    def least_scale(self, key: Data) -> float:
+        """A date is scaled by a year at least, or the noise of a few weeks would become a trend."""
+        return 365.0 if key in self.key_types.dates else 0.0
 
     def record(self, x: Mapping[Data, Data], sorts_keys: bool) -> tuple[list[Data], list[float]]:
         """Give one record's features and their values, or raise a `BadCellError`."""
@@ -69,14 +91,12 @@ class Reader:
         return list(features), list(features.values())
 
     def features(self, key: Data, cell: Data) -> Values:
-        """Give the features of any cell, or raise a `BadCellError`."""
+        """Give the features of any cell but a dict, or raise a `BadCellError`."""
         if cell is NUMBER:
             return {key: 1.0}
         if self.key_type is int:
             return self._under_numbered_key(key, cell)
-        if not isinstance(cell, str) and isinstance(cell, Mapping):
-            return self._of_cells(flattened({key: cell}), self.coded_keys(), sorts_keys=True)
-        if key in self.categories and not isinstance(cell, LISTS):
+        if key in self.key_types.categories and not isinstance(cell, LISTS):
             return self._marked_category(key, cell)
         if isinstance(cell, str):
             return self._text(key, cell.strip())
@@ -89,9 +109,6 @@ class Reader:
 
     def shares(self, key: Data, cell: Data) -> dict[Data, Data]:
         """Give each of a cell's features, with the name of the share that it belongs to."""
-        if isinstance(cell, Mapping):
-            inner_cells = flattened({key: cell}).items()
-            return dict(pair for inner in inner_cells for pair in self.shares(*inner).items())
         features = self.features(key, cell)
         if key in features:
             return dict.fromkeys(features, key)
@@ -162,11 +179,17 @@ class Reader:
     def _unless_ignored(self, key: Data, cell: Data) -> Values:
         """Prediction refuses a cell only under a key that it knows as a number."""
         try:
-            return features_of(key, cell)
+            features = features_of(key, cell)
         except BadCellError:
             if self.learns or key in self.vocabulary:
                 raise
             return {}
+        if key in self.key_types.dates and features.get(key) and not is_date(key, features):
+            raise BadCellError(
+                f"the number {reprlib.repr(cell)}, where the model has had dates,",
+                "Pass a date. For a Unix time, that is pandas.to_datetime(..., unit='s' or 'ms').",
+            )
+        return features
 
     def _under_numbered_key(self, key: Data, cell: Data) -> Values:
         if not (self.learns or key in self.vocabulary):

@@ -10,7 +10,7 @@ import numba
 import numpy as np
 
 from .. import rule
-from .._core import estimate, multiclass, record, visit, weights
+from .._core import estimate, multiclass, prior, record, visit, weights
 from .._core.layer import Layer
 from .._core.options import VisitOptions
 from .._core.record import Record
@@ -39,6 +39,7 @@ _COMPILED_MODULES = (
     rule,
     visit,
     multiclass,
+    prior,
     weights,
     statistics,
     zeros,
@@ -215,7 +216,8 @@ def _visit_all_for(variant: Variant) -> Kernel:
         layer = state.layer
         scoring = state.scoring
         scaler = state.scaler
-        is_plain = not (options.sigmoid or options.linear or options.tunes or options.l2)
+        is_smooth = options.sigmoid or options.linear
+        is_plain = not (is_smooth or options.tunes or options.l2 or options.follows_prior)
         if options.exact != exact or (exact and not is_plain):
             return start, 0  # never so, but it tells the compiler
         neurons = (0,) if has_one_neuron else layer.active

@@ -48,6 +48,13 @@ class TrainingSet(NamedTuple):
         """A dense record meets one neuron's weights at a time, and a sparse one a feature's."""
         return "F" if self.features.is_sparse else "C"
 
+    @property
+    def weight(self) -> float:
+        """The total weight of the visits, before any balancing."""
+        if self.weights is None:
+            return len(self.rows)
+        return float(self.weights[as_index(self.rows)].sum())
+
     def total_weight(self, submodel: Layer) -> float:
         weights = self.weights_for(submodel)
         return len(self.rows) if weights is None else float(weights[as_index(self.rows)].sum())

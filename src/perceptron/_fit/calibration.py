@@ -11,6 +11,7 @@ from .._core.layer import Layer
 from .._engines.training_set import TrainingSet
 from .._settings import Settings
 from .._types import Bools, Floats
+from .evaluation import net_inputs
 
 _TOLERANCE = 0.025  # of a class's count
 _LEAST_MISS = 0.25  # records; less would only show in a table of a few rows
@@ -22,9 +23,7 @@ def calibrate(settings: Settings, layer: Layer, data: TrainingSet) -> Floats:
     shifts = np.zeros(layer.n_neurons)
     if not (settings.activation == "sigmoid" and settings.is_fully_automatic and settings.fit_bias):
         return shifts
-    w, biases = layer.weights.last()
-    parts = data.parts(range(len(data.labels)), data.features.rows_per_block)
-    z = np.vstack([data.features.take(part.rows).dot(w.T) + biases for part in parts])
+    z = net_inputs(layer.weights.last(), data._replace(rows=range(len(data.labels))))
     for n in layer.submodels:
         weights = data.weights_for(layer.submodel(n))
         if weights is None:

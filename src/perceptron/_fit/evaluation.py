@@ -6,6 +6,7 @@ import numpy as np
 
 from .._core.layer import Layer
 from .._core.options import VisitOptions
+from .._core.weights import Line
 from .._engines import Engine
 from .._engines.training_set import TrainingSet
 from .._errors import diverged
@@ -14,7 +15,7 @@ from .._inputs.features import Rows, norm_bound
 from .._model.model import scorer_of
 from .._scaling.scaler import Scaler
 from .._settings import Settings
-from .._types import ALL, Bools, Indices, Selection
+from .._types import ALL, Bools, Floats, Indices, Selection
 
 EXPLODED = 1e6  # times a linear neuron's targets
 
@@ -93,6 +94,13 @@ class Evaluator:
             mistakes[:] = mistakes[0]
         clean: Indices = trial.active[mistakes[trial.active] == 0]
         return clean
+
+
+def net_inputs(line: Line, data: TrainingSet) -> Floats:
+    """Give each visit's z for each neuron, in plain floats and a block at a time."""
+    features = data.features
+    parts = data.parts(size=features.rows_per_block)
+    return np.vstack([features.take(part.rows).dot(line.weights.T) + line.biases for part in parts])
 
 
 def mean_abs_score(layer: Layer, data: TrainingSet, columns: Selection = ALL) -> float:

@@ -9,7 +9,6 @@ import numpy as np
 
 from .._core.layer import Layer
 from .._core.options import VisitOptions
-from .._core.weights import shrink
 from .._encoder.encoder import Encoded
 from .._encoder.learning import Additions
 from .._engines import Engine, choose_engine
@@ -24,11 +23,13 @@ from .._scaling.scaler import Scaler
 from .._scaling.units import to_user
 from .._settings import Settings
 from .._types import ALL, Array, Selection
-from ..rule import decayed_rate
 from .calibration import calibrate
+from .epoch import run_epoch, shuffled
 from .evaluation import Evaluator, check_not_exploded, mean_abs_score
-from .start import balance, first_layer, set_margin_and_grids
-from .stopping import Convergence, are_solved, progress_bar
+from .passes import Search, search_passes
+from .progress import Progress, progress_bar
+from .start import balance, first_layer, set_margin_and_grids, set_prior
+from .stopping import Convergence, are_solved
 from .tracing import Tracer
 
 
@@ -40,6 +41,7 @@ class Fit(NamedTuple):
     used_columns: Selection
     runs: list[Convergence]  # one for each submodel
     evaluator: Evaluator
+    search: Search | None  # if held-out records chose the number of epochs
 
 
 def fit(settings: Settings, data: TrainingSet, classes: Array, encoded: Encoded | None) -> Fit:
@@ -55,9 +57,10 @@ def fit(settings: Settings, data: TrainingSet, classes: Array, encoded: Encoded 
     if settings.class_weight == "balanced":
         balance(layer, scaled)
     set_margin_and_grids(settings, layer, lambda: grid_of_table(scaled.features), data.weight_grid)
+    if settings.starts_at_prior:
+        set_prior(layer, scaled)
 
-    total_weight = len(data.rows) if data.weights is None else float(data.weights.sum())
-    budget = settings.budget(len(data.rows), features.shape[1], total_weight)
+    budget = settings.budget(len(data.rows), features.shape[1], data.weight)
     if settings.keeps_late_mean:
         layer = layer.with_average(True).arranged(scaled.weight_order)
     certain_visits = len(data.rows) * settings.certain_epochs(budget)
@@ -65,13 +68,23 @@ def fit(settings: Settings, data: TrainingSet, classes: Array, encoded: Encoded 
     tracer = Tracer(settings, unscaled.features, classes, scaler) if settings.trace else None
     evaluator = Evaluator(settings, engine, unscaled, scaler)
     replay = functools.partial(run_epoch, settings.visit_options, data=scaled, engine=engine)
-    runs = [Convergence(evaluator, layer, n, budget, replay) for n in layer.submodels]
-    try:
-        _run_epochs(settings, layer, scaled, runs, tracer or engine)
-    except DivergenceError as error:  # the losses show how a run diverged
-        worst = max(runs, key=lambda run: run.losses[-1:])
-        error.losses = worst.losses
-        raise
+    searches = settings.searches_passes(len(data.rows), data.weight)
+    seed = settings.draw_seed() if settings.is_random or searches else 0
+    with progress_bar(settings.progress) as progress:
+        search = None
+        if searches:
+            if tracer:
+                tracer.start_epoch(1, len(data.rows))  # to refuse a long trace before the search
+            search = search_passes(settings, layer, scaled, engine, seed, progress)
+        if search:
+            budget = search.n_passes
+        runs = [Convergence(evaluator, layer, n, budget, replay) for n in layer.submodels]
+        try:
+            _run_epochs(settings, layer, scaled, runs, tracer or engine, seed, progress)
+        except DivergenceError as error:  # the losses show how a run diverged
+            worst = max(runs, key=lambda run: run.losses[-1:])
+            error.losses = worst.losses
+            raise
     if settings.keeps_late_mean:
         n_averaged = layer.weights.visits
         layer = layer.with_mean_as_weights()
@@ -104,68 +117,41 @@ def fit(settings: Settings, data: TrainingSet, classes: Array, encoded: Encoded 
         model = replace(model, fixed_columns=None, encoder=encoded.encoder)
     elif settings.open_vocabulary:
         model = model.opened()
-    return Fit(model, narrow_model, used_columns, runs, evaluator)
-
-
-def run_epoch(
-    options: VisitOptions,
-    layer: Layer,
-    data: TrainingSet,
-    engine: Engine,
-    start: Layer | None = None,
-) -> None:
-    """Let the engine visit each record once, with every neuron that is still learning.
-
-    `start` spares a batch its copy of the layer. It needs only the weights that the records meet.
-    """
-    weights = layer.weights
-    if options.online:
-        for part in data.parts():
-            engine(options, layer, weights, part)
-            weights.time[layer.active] += len(part.rows)
-        return
-
-    # A batch adds up the records' updates, each worked out from the weights that it began with.
-    if start is None:
-        start = layer.copy(order="F" if weights.w.flags.f_contiguous else "C")
-    if options.l2:
-        for n in layer.active:
-            rate = decayed_rate(options.rate, weights.time[n] + 1, options.decay)
-            shrink(weights, n, 1 - rate * options.l2)
-    for part in data.parts():
-        engine(options, layer, start.weights, part)
-    weights.time[layer.active] += 1
-    # However many records had a part in it, a batch is one update.
-    layer.history.updates[:] = np.minimum(layer.history.updates, start.history.updates + 1)
+    return Fit(model, narrow_model, used_columns, runs, evaluator, search)
 
 
 def _run_epochs(
-    settings: Settings, layer: Layer, data: TrainingSet, runs: list[Convergence], engine: Engine
+    settings: Settings,
+    layer: Layer,
+    data: TrainingSet,
+    runs: list[Convergence],
+    engine: Engine,
+    seed: int,
+    progress: Progress,
 ) -> None:
     options = settings.visit_options
-    seed = settings.draw_seed() if settings.is_random else None
     first_size = mean_abs_score(layer, data) if options.linear else 0.0
+    progress.follow(runs)
     # Neurons take each record together, unless each draws its own.
     groups = [[run] for run in runs] if settings.mode == "random_mistake" else [runs]
-    with progress_bar(settings.progress, runs) as show_progress:
-        for running in groups:
-            for rows in _orders(running[0], data, seed, engine):  # once for each epoch
-                active = np.concatenate([run.neurons for run in running])
-                learning, visits = layer._replace(active=active), data._replace(rows=rows)
-                if settings.keeps_late_mean:
-                    halfway = running[0].budget * len(rows) // 2
-                    _run_epoch_averaging_from(halfway, options, learning, visits, engine)
-                else:
-                    run_epoch(options, learning, visits, engine)
-                if options.linear and not np.isfinite(layer.weights.w).all():
-                    break  # for the refusal below, which has better advice
-                layer.check_finite()
-                layer.weights.update_norm_bound()
-                going_on = [run for run in running if not run.end_epoch()]
-                show_progress(running)
-                running = going_on
-                if not running:
-                    break
+    for running in groups:
+        for rows in _orders(running[0], data, seed, engine):  # once for each epoch
+            active = np.concatenate([run.neurons for run in running])
+            learning, visits = layer._replace(active=active), data._replace(rows=rows)
+            if settings.keeps_late_mean:
+                halfway = running[0].budget * len(rows) // 2
+                _run_epoch_averaging_from(halfway, options, learning, visits, engine)
+            else:
+                run_epoch(options, learning, visits, engine)
+            if options.linear and not np.isfinite(layer.weights.w).all():
+                break  # for the refusal below, which has better advice
+            layer.check_finite()
+            layer.weights.update_norm_bound()
+            going_on = [run for run in running if not run.end_epoch()]
+            progress.show(running)
+            running = going_on
+            if not running:
+                break
     if options.linear:
         check_not_exploded(options, mean_abs_score(layer, data), first_size)
 
@@ -182,15 +168,11 @@ def _run_epoch_averaging_from(
     run_epoch(options, layer, data._replace(rows=data.rows[n_early:]), engine)
 
 
-def _orders(
-    run: Convergence, data: TrainingSet, seed: int | None, engine: Engine
-) -> Iterator[Rows]:
+def _orders(run: Convergence, data: TrainingSet, seed: int, engine: Engine) -> Iterator[Rows]:
     """Give the rows that each epoch visits."""
-    shuffler = None if seed is None else np.random.default_rng(seed)
+    shuffler = np.random.default_rng(seed) if run.settings.is_random else None
     for epoch in range(1, run.budget + 1):
-        rows = data.rows
-        if shuffler:
-            rows = shuffler.permutation(len(rows) if isinstance(rows, range) else rows)
+        rows = shuffled(data.rows, shuffler)
         if run.settings.mode == "random_mistake":
             rows = run.evaluator.first_mistake(run.submodel, data, np.asarray(rows))
             run.epoch_weight = data._replace(rows=rows).total_weight(run.submodel) or 1.0

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from .._core.layer import Layer
+from .._core.prior import start_at_prior
 from .._core.weights import Line
 from .._engines.training_set import TrainingSet
 from .._exact import WEIGHT_DIGITS, grid_of, grid_of_number, grid_of_product, grid_of_sum
@@ -54,6 +55,16 @@ def balance(layer: Layer, data: TrainingSet) -> None:
         return
     for n, label in enumerate(constants.label):
         constants.low_weight[n], constants.high_weight[n] = equalising(data.labels == label, 2)
+
+
+def set_prior(layer: Layer, data: TrainingSet) -> None:
+    """Start the biases at the classes' shares of the records that are to be visited."""
+    labels, weights = data.visited()
+    constants = layer.constants
+    totals = np.bincount(labels, weights, max(layer.n_neurons, 2))
+    own = totals[constants.label.astype(np.intp)]
+    others = np.array([np.delete(totals, int(label)).sum() for label in constants.label])
+    start_at_prior(layer, others * constants.low_weight, own * constants.high_weight)
 
 
 def set_margin_and_grids(

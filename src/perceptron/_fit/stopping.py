@@ -1,13 +1,11 @@
 """When the epochs of `fit` may end. A flat count of mistakes never ends them."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable
 
 import numpy as np
 
 from .._core.layer import Layer
-from .._errors import import_extra
 from .._types import StopReason
 from .evaluation import Evaluator
 
@@ -160,22 +158,3 @@ def are_solved(evaluator: Evaluator, layer: Layer, runs: list[Convergence]) -> l
         return is_proven
     fits = evaluator.fits(layer._replace(active=np.concatenate(unsure)))
     return [is_sure or bool(does_fit) for is_sure, does_fit in zip(is_proven, fits)]
-
-
-@contextmanager
-def progress_bar(
-    wanted: bool, runs: Sequence[Convergence]
-) -> Iterator[Callable[[Sequence[Convergence]], None]]:
-    """Give a function that shows how far the runs are, given those that have just had an epoch."""
-    if not wanted:
-        yield lambda latest: None
-        return
-    tqdm = import_extra("tqdm", "progress").tqdm
-    with tqdm(unit="epoch", total=sum(run.budget for run in runs)) as bar:
-
-        def show(latest: Sequence[Convergence]) -> None:
-            bar.set_postfix_str(f"mistakes={latest[-1].mistakes[-1]}", refresh=False)
-            bar.update(sum(len(run.mistakes) for run in runs) - bar.n)
-
-        yield show
-        bar.total = bar.n  # a run that stops early is complete too

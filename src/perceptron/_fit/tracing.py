@@ -134,7 +134,7 @@ class Tracer:
                 if not (options.online or opens_batch):
                     working = replace(working, batch_start=starts[i], l2=0.0)
                 before = now[i]
-                if working.multiple or working.l2:
+                if working.multiple or working.l2 or working.prior_change:
                     now[i] = self._parameters(layer.weights, neurons)
                 self._write(neurons[0], int(data.rows[t]), answer, working, before, now[i])
 
@@ -147,6 +147,8 @@ class Tracer:
         before: Numbers,
         after: Numbers,
     ) -> None:
+        if working.class_counts and not (self._is_stream or self.steps[n]):
+            working = replace(working, starts_at_prior=True)
         weights, bias = split(after, self._features.shape[1], self._context.multiclass)
         step = Step(
             epoch=len(self._logs[n].mistakes) + self._epoch,
@@ -211,6 +213,7 @@ def _visit(
     n = neurons[0]
     clock = layer.history.squared_gradients[n] if options.tunes else layer.weights.time[n] + x.t + 1
     distance = current_distance(layer, n, options.fit_bias)
+    counts = layer.history.low_count[n], layer.history.high_count[n]
     # The rule needs only the side of the margin that z is on; a table needs its every digit.
     if options.exact:
         z = [exact_gap((x.values, x.columns), scoring.w[k], scoring.bias[k]) for k in neurons]
@@ -235,6 +238,8 @@ def _visit(
         l2=options.l2,
         rival=outcome.rival,
         lead=lead,
+        class_counts=counts if any(counts) else (),
+        prior_change=outcome.prior_change,
     )
     # The rule's output is wrong inside the margin, where the user's is right.
     if layer.multiclass:

@@ -29,7 +29,8 @@ from .._exact import (
     is_sharp,
 )
 from .._fit.evaluation import Evaluator
-from .._fit.stopping import Convergence, progress_bar
+from .._fit.progress import progress_bar
+from .._fit.stopping import Convergence
 from .._inputs.features import Features, Rows, as_index
 from .._model.model import RunLog
 from .._settings import Settings
@@ -261,7 +262,8 @@ def _run_epochs(settings: Settings, dual: Dual, rows: Indices) -> list[_DualConv
     most_updates = max(1.2 * len(rows), _FREE_VALUES / len(rows)) * len(runs)
     running = runs
     epochs = 0
-    with progress_bar(settings.progress, runs) as show_progress:
+    with progress_bar(settings.progress) as progress:
+        progress.follow(runs)
         while running and (settings.max_epochs or dual.terms < most_updates):
             dual.layer = layer._replace(active=np.array([run.n for run in running]))
             order = shuffler.permutation(rows) if shuffler else rows
@@ -269,7 +271,7 @@ def _run_epochs(settings: Settings, dual: Dual, rows: Indices) -> list[_DualConv
                 dual.visit(order[start : start + BLOCK])
             dual.catch_up()
             going_on = [run for run in running if not run.end_epoch()]
-            show_progress(running)
+            progress.show(running)
             running = going_on
             epochs += 1
     if running:  # the budget was cut short, though a neuron that was done early has counted it all

@@ -227,7 +227,7 @@ class StudentWork:
                 dot((multiple, -shrink), (value, weight))
                 for value, weight in zip(x, weights, strict=True)
             ]
-            bias_change = multiple if step._context.fit_bias else 0.0
+            bias_change = multiple + step._working.prior_change if step._context.fit_bias else 0.0
             change += scaling.to_table([*weight_changes, bias_change])
         return change
 

@@ -75,6 +75,7 @@ class Predictor:
         self._average_offset = rows.get("average_offset", np.empty(0))
         self._scaler = view_of(model.scaler.view()) if model.scaler else None
         self._n_centred = len(model.scaler.centred_columns()) if model.scaler else 0
+        self._had_frame = bool(model.encoder and model.encoder.frame_columns)
         self._reader = None
         if model.encoder and model.encoder.vocabulary:  # the first names decide if they are numbers
             self._reader = model.encoder.reader(model.scaler is not None, learns=False)
@@ -119,7 +120,9 @@ class Predictor:
 
     def _read(self, x: Data) -> Entries | None:
         if self._reader and is_dict(x):
-            return one_to_predict(x, self._reader)
+            entries = one_to_predict(x, self._reader)
+            knows_nothing = entries and x and not len(entries.values)
+            return None if knows_nothing and self._had_frame else entries  # which may be refused
         return read_entries(self.model, x)
 
     def estimate_one(self, entries: Entries) -> tuple[float, float]:

@@ -14,7 +14,7 @@ from .._inputs.options import is_whole
 from .._scaling.scaler import Scaler
 from .._types import Data, Floats, Indices
 from .model import Model
-from .shares import importances
+from .shares import weight_sizes
 
 _NOTICEABLE = 0.5  # in z
 _END_OF_KEY = re.compile(r"[=:.]|$")
@@ -53,7 +53,7 @@ def pruned(model: Model, n_features: Data) -> Model:
 
 def _merits_and_keys(model: Model) -> tuple[Floats, Indices]:
     """Give each feature's merit, and the column of the key that it stays or goes with."""
-    merits = importances(model)
+    merits = weight_sizes(model)
     keys = np.arange(model.n_features)
     if model.scaler:
         keys = model.scaler.key_columns(keys)
@@ -92,4 +92,6 @@ def _with_only(encoder: Encoder, columns: Indices) -> Encoder:
     texts = map(str, vocabulary if encoder.frame_columns else ())
     keys = {name[: end.start()] for name in texts for end in _END_OF_KEY.finditer(name)}
     frame_columns = tuple(key for key in encoder.frame_columns if key in keys)
-    return replace(encoder, vocabulary=vocabulary, frame_columns=frame_columns)
+    dates = frozenset(key for key in encoder.key_types.dates if key in vocabulary)
+    key_types = encoder.key_types._replace(dates=dates)
+    return replace(encoder, vocabulary=vocabulary, frame_columns=frame_columns, key_types=key_types)

@@ -16,6 +16,13 @@ from .model import Model
 
 
 def importances(model: Model) -> Floats:
+    """A rare flag's large weight moves few records, so each counts by its input's deviation."""
+    scaler = model.without_spare_columns().scaler
+    sizes = weight_sizes(model)
+    return sizes * scaler.input_deviations() if scaler and scaler.derives_features() else sizes
+
+
+def weight_sizes(model: Model) -> Floats:
     weights = model.without_spare_columns().layer.weights.kept().weights
     return np.asarray(np.abs(weights).sum(axis=0))
 

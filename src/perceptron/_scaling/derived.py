@@ -20,6 +20,7 @@ class Link(NamedTuple):
     role: int  # HAS or ZERO
     column: int
     key_column: int
+    least_scale: float  # of that key, once it is a measurement
 
 
 def derived_name(role: int, key: str) -> str:
@@ -34,11 +35,12 @@ def link(scaler: Scaler | ScalerView, new_columns: range, new_links: Sequence[Li
     links = scaler.links
     for j in new_columns:
         links.role[j] = FLAG
-    for role, column, key_column in new_links:
+    for role, column, key_column, least_scale in new_links:
         links.role[column] = role
         links.key_column[column] = key_column
         if role == HAS:
             links.has_column[key_column] = column
+            scaler.statistics.least_scale[key_column] = least_scale
         else:
             links.zero_column[key_column] = column
 

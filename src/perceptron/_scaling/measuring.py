@@ -224,7 +224,7 @@ def _set_sparse_scales(scaler: Scaler, share: Floats) -> None:
     statistics.scale[:] = np.sqrt(variance + mean**2)
     for j in np.flatnonzero(scaler.links.role == MEASUREMENT).tolist():
         statistics.shift[j] = mean[j]
-        statistics.scale[j] = spread(mean[j], variance[j])
+        statistics.scale[j] = max(spread(mean[j], variance[j]), statistics.least_scale[j])
     for j in scaler.centred.tolist():
         whole_mean, whole_variance = with_zeros(share[j], mean[j], variance[j])
         statistics.scale[j] = spread(whole_mean, whole_variance)

@@ -63,7 +63,8 @@ def observe(
             _add_value(statistics, j, float(value), weight)
         if role == MEASUREMENT:
             shift[j] = statistics.mean[j]
-            scale[j] = spread(statistics.mean[j], statistics.variance[j])
+            deviation = spread(statistics.mean[j], statistics.variance[j])
+            scale[j] = max(deviation, statistics.least_scale[j])
         elif not is_centred[j]:
             scale[j] = root_mean_square(statistics.mean[j], statistics.variance[j])
 

@@ -109,9 +109,20 @@ class Scaler:
         scale = self.statistics.scale[columns]
         return np.where(scale > 0, scale, 1.0)
 
-    def means_and_deviations(self) -> tuple[Floats, Floats]:
-        """Give those of each column's non-zero values."""
-        return self.statistics.mean.copy(), np.sqrt(self.statistics.variance)
+    def deviations(self) -> Floats:
+        """Give the standard deviation of each column's non-zero values."""
+        return np.sqrt(self.statistics.variance)
+
+    def input_deviations(self) -> Floats:
+        """Give how much each named feature's input varies, and 1 for a column of a table."""
+        role = self.links.role
+        share = np.minimum(self.times_met() / (self.total_weight or 1), 1)
+        is_binary = (role == FLAG) | self.are_derived()
+        variances = np.where(is_binary, share * (1 - share), share)  # a measurement's gaps are 0
+        deviations = np.where(role == PLAIN, 1, np.sqrt(variances))
+        zeros = np.flatnonzero(role == ZERO)
+        deviations[zeros] *= self.zero_strengths(self.key_columns(zeros))
+        return deviations
 
     def are_derived(self, columns: Selection = ALL) -> Bools:
         is_derived: Bools = self.links.key_column[columns] != NO_COLUMN

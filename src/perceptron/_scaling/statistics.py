@@ -40,6 +40,7 @@ class Statistics(NamedTuple):
     running_squares: Floats
     shift: Floats
     scale: Floats  # 0 where no value has been seen, which then means 1
+    least_scale: Floats  # of a measurement
 
 
 class Links(NamedTuple):

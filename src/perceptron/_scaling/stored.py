@@ -27,6 +27,7 @@ LISTS = {
     "partner": None,  # `has_column` of a key, and `key_column` of a derived feature
     "zero_column": None,
     "zeros": "zero_weight",
+    "least_scale": "least_scale",
 }
 _SIGNED = ("last", "mean", "running_mean", "shift")
 

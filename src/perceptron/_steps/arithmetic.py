@@ -13,12 +13,26 @@ from .data import StepData
 def written_out(step: StepData) -> Iterator[str]:
     """Give the question, and then a line for each result, under the course's title for it."""
     yield question(step)
+    yield from about_the_prior(step)
     titles = dict(step._context.titles)
     for line in _results(step):
         name, *rest = re.split("( = | stays )", line, maxsplit=1)
         column = re.sub(r"^b\b", "bias", name)
         yield "".join([titles.get(column) or name, *rest])
     yield from about_the_mean(step)
+
+
+def about_the_prior(step: StepData) -> Iterator[str]:
+    """Say where the bias came from, if this is the first step of a `fit` that set it."""
+    if not step._working.starts_at_prior:
+        return
+    low, high = map(_short, step._working.class_counts)
+    ratio = f"{low}/{high}" if step._context.threshold else f"{high}/{low}"
+    start = _short(step._context.shown_bias(step._before[-1]))
+    yield (
+        f"the {step._context.bias_name} starts at ln({ratio}), which is {start}, from each "
+        "class's total weight plus 1/2"
+    )
 
 
 def about_the_mean(step: StepData) -> Iterator[str]:
@@ -88,6 +102,21 @@ def _results(unrounded: StepData) -> Iterator[str]:
         yield "this rule updates on right records too"
     if weights_move:
         yield from _updates(step, unrounded)
+    elif working.prior_change:
+        yield from _prior_change(step)
+        yield _new_bias(step, 0, f" {bias_sign(context)} {factor(rounded(working.prior_change))}")
+
+
+def _prior_change(step: StepData) -> Iterator[str]:
+    working = step._working
+    low, high = working.class_counts
+    before = f"ln({_short(high)}/{_short(low)})"
+    if step.target == 1:
+        high += working.weight
+    else:
+        low += working.weight
+    yield f"the {step._context.bias_name} also follows the classes' total weights, each plus 1/2"
+    yield f"prior = ln({_short(high)}/{_short(low)}) - {before} = {_short(working.prior_change)}"
 
 
 def _net_inputs(step: StepData) -> Iterator[str]:
@@ -306,6 +335,9 @@ def _updates(step: StepData, unrounded: StepData) -> Iterator[str]:
             added_to_bias = f" {bias_sign(context, sign)} {multiple}"
         if added or working.l2:
             yield from _new_weights(step, n, added)
+            if working.prior_change:
+                yield from _prior_change(step)
+                added_to_bias += f" {bias_sign(context)} {factor(rounded(working.prior_change))}"
             yield _new_bias(step, n, added_to_bias + _centring(unrounded, n))
 
 

@@ -37,6 +37,9 @@ class StepWorking:
     batch_start: Numbers | None = None  # what gave z, after the first step of a batch
     rival: int = 0  # the best of the wrong classes
     lead: float = 0.0  # y*z, or the true class's lead over its rival
+    class_counts: Numbers = ()  # n_low and n_high before the step, if the bias has the prior
+    starts_at_prior: bool = False  # in the first step of such a `fit`
+    prior_change: float = 0.0  # what a stream adds to the bias, as the record joins those counts
     n_averaged: int = 0  # in the last step of a `fit` that returns a mean: over how many steps,
     bias_shift: float = 0.0  # and what calibration then added to the bias
 

@@ -10,6 +10,7 @@ import numpy as np
 from .._activations import ACTIVATIONS, TIE_RULES
 from .._core.layer import Layer
 from .._core.weights import SMALLEST_SCALE
+from .._encoder.reader import KeyTypes
 from .._errors import require_finite_weights
 from .._exact import snap
 from .._exact.grids import GRIDS
@@ -46,6 +47,8 @@ _NUMBERS = {
     "loss": Stored("stream_loss"),
     "total_weight": Stored("stream_weight"),
     "squared_gradients": Stored("gradients"),
+    "low_count": Stored("low_count"),
+    "high_count": Stored("high_count"),
     # These are worked out again, on loading or when training goes on.
     "norm_bound": None,
     "z_grid": None,
@@ -61,11 +64,13 @@ def encode(model: Model) -> Document:
     layer = model.layer
     logs = [*model.logs, *[RunLog()] * (layer.n_neurons - len(model.logs))]
     used = used_columns(list(layer.by_feature().values()))  # in one pass, not one for each neuron
+    key_types = model.encoder.key_types if model.encoder else KeyTypes()
     return {
         "columns": list(model.columns) if model.columns else None,
         "n_features": model.n_features,
         "open": model.encoder is not None,
-        "categories": sorted(model.encoder.categories) if model.encoder else [],
+        "categories": sorted(key_types.categories),
+        "date_keys": sorted(key_types.dates),
         "frame_columns": list(model.encoder.frame_columns) if model.encoder else [],
         "aliases": [*map(list, model.encoder.vocabulary.aliases.items())] if model.encoder else [],
         "activation": model.activation,
@@ -104,7 +109,11 @@ def decode(document: Document, classes: Array) -> Model:
         layer.weights.grid[:] = layer.weights.grid[0]
     layer.weights.update_norm_bound()
 
-    categories, frame_columns = _keys("categories", document), _keys("frame_columns", document)
+    key_types = KeyTypes(
+        categories=frozenset(_keys("categories", document)),
+        dates=frozenset(_keys("date_keys", document)),
+    )
+    frame_columns = tuple(_keys("frame_columns", document))
     scaler = document["scaler"]
     model = Model(
         classes=classes,
@@ -122,15 +131,13 @@ def decode(document: Document, classes: Array) -> Model:
     if is_open:
         model = model.opened()
     if model.encoder:
-        model.encoder = replace(
-            model.encoder, categories=frozenset(categories), frame_columns=tuple(frame_columns)
-        )
+        model.encoder = replace(model.encoder, key_types=key_types, frame_columns=frame_columns)
         model.encoder.vocabulary.aliases = aliases = dict(document["aliases"])
         are_known = all(
             type(name) is str and name in model.encoder.vocabulary for name in aliases.values()
         )
         require(are_known, "each alias must stand for a feature's name")
-    needs_names = categories or (model.scaler and model.scaler.derives_features())
+    needs_names = any(key_types) or (model.scaler and model.scaler.derives_features())
     require(model.has_named_keys or not needs_names, "measurements and categories need named keys")
     return model
 

@@ -1,13 +1,16 @@
 """What a call can change in place, and the way back."""
 
+import math
+
 import numpy as np
 
 from .._core.layer import Layer
 from .._core.options import VisitOptions
+from .._core.prior import FIRST_COUNT
 from .._core.visit import current_distance
 from .._model.model import Model
 from .._types import ALL, Floats, Selection
-from ..rule import decayed_rate, tuned_rate
+from ..rule import decayed_rate, prior_change, tuned_rate
 
 
 class Backup:
@@ -48,8 +51,13 @@ class Backup:
             self._model.encoder.vocabulary.cut_to(self._n_names)
 
 
-def may_change_every_weight(options: VisitOptions, layer: Layer, visits: int) -> bool:
-    """Tell whether `l2` could change, in so many visits, weights that the records do not meet."""
+def may_change_every_weight(
+    options: VisitOptions, layer: Layer, visits: int, weight: float
+) -> bool:
+    """Tell whether `l2` could change, in so many visits, weights that the records do not meet.
+
+    `weight` is the records' total, before any balancing.
+    """
     if not options.l2 or visits == 0:
         return False
     if not options.tunes:  # the rate only falls, so the next visit's is the highest
@@ -58,6 +66,9 @@ def may_change_every_weight(options: VisitOptions, layer: Layer, visits: int) ->
         # With a bias, q is at least 1, so a visit adds at most 4 to |w|, and 2 to D.
         farthest = max(current_distance(layer, n, options.fit_bias) for n in layer.submodels)
         farthest += 2 * (visits - 1)
+        if options.follows_prior and visits > 1:
+            weight *= max(layer.constants.low_weight.max(), layer.constants.high_weight.max())
+            farthest += prior_change(FIRST_COUNT, weight) * math.sqrt(layer.n_neurons)
         least_gradients = layer.history.squared_gradients[layer.submodels].min()
         rate = tuned_rate(least_gradients + 1e-300, farthest, q=0.0, steepness=0.0)
     else:

@@ -1,4 +1,4 @@
-"""`partial_fit`: one pass over a chunk of records, in their order."""
+"""`partial_fit`: one pass over a chunk of records."""
 
 import itertools
 from collections.abc import Iterator
@@ -13,11 +13,11 @@ from .._engines import Engine, choose_engine
 from .._engines.training_set import TrainingSet
 from .._errors import require_finite_weights
 from .._exact import grid_of_table
+from .._fit.epoch import run_epoch, shuffled
 from .._fit.evaluation import Evaluator, check_not_exploded, mean_abs_score
-from .._fit.loop import run_epoch
 from .._fit.start import set_margin_and_grids
 from .._fit.tracing import Tracer
-from .._inputs.features import Features, record_at
+from .._inputs.features import Features, Rows, as_index, record_at
 from .._inputs.sparse import Sparse
 from .._model.model import Model
 from .._scaling.derived import link
@@ -30,6 +30,18 @@ from .backup import Backup, may_change_every_weight
 from .classes import Piece, pieces, with_classes
 from .convergence import logs_after_call
 from .resume import first_model, options_in_stream
+
+_LONG_CHUNK = 100  # records
+
+
+def order_of_chunk(settings: Settings, labels: Array, rows: Rows) -> Rows:
+    """Shuffle a long chunk that is sorted by label, or the model would follow only its last."""
+    if len(rows) < _LONG_CHUNK or not settings.is_random:
+        return rows
+    labels = labels[as_index(rows)]
+    n_runs = 1 + np.count_nonzero(labels[1:] != labels[:-1])
+    is_sorted = 1 < n_runs == np.count_nonzero(np.bincount(labels))
+    return shuffled(rows, np.random.default_rng(settings.draw_seed())) if is_sorted else rows
 
 
 class Chunk:
@@ -202,8 +214,8 @@ def _narrowed(
     """Give the records with only the columns that learning can change, and tell which those are."""
     features = data.features
     every_column = slice(features.shape[1])  # but for the layer's spare ones
-    options = settings.visit_options
-    if settings.trace or may_change_every_weight(options, model.layer, len(data.rows)):
+    options = options_in_stream(settings, model)
+    if settings.trace or may_change_every_weight(options, model.layer, len(data.rows), data.weight):
         return features, every_column
     also = None
     if model.scaler and isinstance(features.values, Sparse):

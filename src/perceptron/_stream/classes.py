@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._core.prior import count_new_class
 from .._engines.training_set import TrainingSet
 from .._inputs.features import as_index
 from .._inputs.labels import are_among
@@ -47,4 +48,5 @@ def with_classes(model: Model, classes: Array) -> Model:
     layer = model.layer
     for index in np.flatnonzero(~are_among(classes, model.classes)).tolist():
         layer = layer.with_class(index)
+        count_new_class(layer, index)
     return replace(model, classes=classes, layer=layer)

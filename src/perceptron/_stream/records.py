@@ -95,7 +95,7 @@ class Stream:
             return False
 
         entries = record.entries
-        columns = self._columns_met(record)
+        columns = self._columns_met(record, sample_weight * self._class_weights[label])
         self._backup.save(columns)
         try:
             if record.new_names:
@@ -125,11 +125,13 @@ class Stream:
             return False
         return self._scaler is None or is_ready(self._scaler)
 
-    def _columns_met(self, record: NewRecord) -> Selection:
+    def _columns_met(self, record: NewRecord, weight: float) -> Selection:
         """Give the columns that the record can change, or all, if that is as quick to copy."""
         if self._is_small or isinstance(record.entries.columns, slice):
             return ALL
-        if self._options.l2 and may_change_every_weight(self._options, self._model.layer, 1):
+        if self._options.l2 and may_change_every_weight(
+            self._options, self._model.layer, 1, weight
+        ):
             return ALL
         columns = [*record.entries.columns, *record.linked_columns, *self._centred]
         if record.links:

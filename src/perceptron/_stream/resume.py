@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from .._core.options import VisitOptions
+from .._core.prior import start_at_prior
 from .._fit.start import first_layer
 from .._inputs.features import Features
 from .._model.model import Model, RunLog
@@ -64,6 +67,9 @@ def resumed(settings: Settings, model: Model | None) -> Model | None:
 def first_model(settings: Settings, features: Features, classes: Array, is_encoded: bool) -> Model:
     """Give the model that a stream begins with, for records such as these."""
     layer = first_layer(settings, features, len(classes))
+    if settings.starts_at_prior:
+        no_records = np.zeros(layer.n_neurons)
+        start_at_prior(layer, no_records, no_records)
     scaler = None
     if settings.standardize and settings.initial_weights is None:
         scaler = Scaler.blank(layer.width, settings.fit_bias, settings.centres_all(features))
@@ -80,10 +86,11 @@ def first_model(settings: Settings, features: Features, classes: Array, is_encod
 
 
 def options_in_stream(settings: Settings, model: Model) -> VisitOptions:
-    """Scaling as it goes rounds each record, which leaves no true tie to settle."""
-    if model.scaler:
-        return settings.visit_options._replace(exact=False)
-    return settings.visit_options
+    options = settings.visit_options
+    return options._replace(
+        exact=options.exact and not model.scaler,  # scaling rounds, which leaves no true tie
+        follows_prior=settings.tunes_sigmoid and settings.fit_bias,
+    )
 
 
 def why_no_stream(mode: object) -> str | None:

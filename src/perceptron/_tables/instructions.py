@@ -121,6 +121,9 @@ def _update(steps: Sequence[Step], layout: Layout) -> Iterator[str]:
     else:
         bias = "$θ$ stays" if context.threshold else "the $bias$ stays"
     yield f"Update{when}: $w = w + {formula}*x$, and {bias}."
+    if any(step._working.prior_change for step in steps):
+        changes = listed(rounded(context.shown_bias(step._working.prior_change)) for step in steps)
+        yield f"To follow the classes' shares, the lines also add ${changes}$ to the ${name}$."
     if context.multiclass:
         yield "That is for the true class. Its best rival changes by the same, the other way."
     if rule.uses("shortfall"):

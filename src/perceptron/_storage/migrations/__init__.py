@@ -4,13 +4,14 @@ A step works on plain data, and uses nothing that trains a model. So it never ch
 """
 
 from ..fields import Document
-from . import from_version_1, from_version_2, from_version_3, from_version_4
+from . import from_version_1, from_version_2, from_version_3, from_version_4, from_version_5
 
 _STEPS = {
     1: from_version_1.migrated,
     2: from_version_2.migrated,
     3: from_version_3.migrated,
     4: from_version_4.migrated,
+    5: from_version_5.migrated,
 }
 VERSION = max(_STEPS) + 1
 
