@@ -94,6 +94,7 @@ PUBLISHED_TABLES = {
     "spaceship": ("Transported", []),
     "titanic-full": ("Survived", []),
     "stroke": ("stroke", []),
+    "lending-small": ("Class", []),
     "banking77": ("category", []),
 }
 

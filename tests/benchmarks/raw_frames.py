@@ -13,7 +13,7 @@ from sklearn import compose, impute, linear_model, metrics, model_selection, pre
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
-from timing import race, table
+from timing import once, race, table
 
 from perceptron import MultiClass, Perceptron
 
@@ -77,6 +77,27 @@ def published_tables(folder):
 
     tables = data.published_tables(folder)
     table(["table", "ours", "skrub", "tuned"], (row(*each) for each in tables))
+
+
+def small_tables(folder):
+    """Time `fit` where it searches for its number of passes, beside the tuned pipeline's search."""
+
+    def row(name, X, y):
+        def ours(engine):
+            neuron = sigmoid().set_params(engine=engine)
+            model = neuron if len(set(y)) == 2 else MultiClass(neuron)
+            return lambda: model.fit(X, y)
+
+        prepared = parsed(X)
+        peer = tuned_logistic(prepared)
+        with warnings.catch_warnings(action="ignore"):
+            ours("numba")()
+            runs = {"numba": ours("numba"), "numpy": ours("numpy")}
+            times = once(runs | {"peer": lambda: peer.fit(prepared, y)})
+        return [name, *(f"{times['peer'] / times[engine]:.2g}x" for engine in runs)]
+
+    tables = (each for each in data.published_tables(folder) if len(each[1]) <= 20_000)
+    table(["table", "with Numba", "NumPy alone"], (row(*each) for each in tables))
 
 
 def mixed_frame(n_rows):

@@ -8,6 +8,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
+import forward
 import jobs
 import kernel
 import quality
@@ -33,6 +34,8 @@ BENCHMARKS = {
             quality.softmax,
             quality.softmax_tagger,
             raw_frames.published_tables,
+            raw_frames.small_tables,
+            forward.forward_splits,
             raw_records.raw_tables,
             raw_records.raw_streams,
             streams.stream_quality,

@@ -23,6 +23,16 @@ def race(contenders, rounds):
     return {name: statistics.median(seconds) for name, seconds in times.items()}
 
 
+def once(contenders):
+    """Give the seconds of a single run of each, for jobs too long to repeat."""
+    times = {}
+    for name, run in contenders.items():
+        started = CLOCK()
+        run()
+        times[name] = CLOCK() - started
+    return times
+
+
 def gaussian(n_rows, n_features, gap=0.0, flipped=0.0):
     """Label points by a random plane. Move them `gap` away from it, or flip a share of labels."""
     rng = np.random.default_rng(0)
