@@ -8,6 +8,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
+import columns
 import forward
 import jobs
 import kernel
@@ -24,7 +25,7 @@ BENCHMARKS = {
     for function in (
         *(jobs.many_classes, jobs.sigmoid_speed, jobs.corners, jobs.whole_script, speed.fits),
         *(streams.single_records, streams.replayed_log, streams.tagger, streams.width),
-        *(raw_frames.raw_frames, streams.bounded_memory, streams.pruning),
+        *(raw_frames.raw_frames, columns.kinds_of_column, streams.bounded_memory, streams.pruning),
         *(scale.memory, scale.growth, scale.proofs),
         *(
             quality.accuracy,

@@ -1,6 +1,7 @@
 """What an open vocabulary makes of text, gaps and frames, and what the other models say to them."""
 
 import datetime
+import enum
 import io
 import pickle
 import re
@@ -29,7 +30,26 @@ AMOUNTS = {
     "\N{MINUS SIGN}.5": -0.5,
     "1.5e-3": 0.0015,
     "1e-05": 0.00001,
+    "($45.00)": -45,
+    "(45.50)": -45.5,
+    "$-5": -5,
+    "₹1,00,000.00": 100_000,
+    "₹1,234": 1234,
+    "₩5000": 5000,
+    "12,5 €": 12.5,
+    "63,7%": 63.7,
+    "1.234,56 €": 1234.56,
+    "1\N{NARROW NO-BREAK SPACE}234,56\N{NO-BREAK SPACE}€": 1234.56,
+    "1.234.567 €": 1234567,
+    "0.125 €": 0.125,
+    "$2.280": 2.28,
+    "2.280": 2.28,
+    "\uff11\uff12\uff0e\uff15": 12.5,  # in full width
+    "TRUE": 1,
+    " false": 0,
+    "000": 0,
 }
+AMBIGUOUS = ["1,234", "12,5", "1.234,56", "€1,234", "2.280 €", "12,500%"]
 MONDAY = {"k": 214.5, "k.month=8": 1, "k.weekday=1": 1, "k.hour=12": 1}
 MONDAYS = [
     "1970-08-03 12:00",
@@ -37,6 +57,20 @@ MONDAYS = [
     datetime.datetime(1970, 8, 3, 12),
     pd.Timestamp("1970-08-03 12:00", tz="UTC"),
     np.datetime64("1970-08-03T12", "ns"),
+    "1970-08-03T12:00:00.250Z",
+    "1970-08-03 12:00:00 UTC",
+    "1970-08-03 12:00:00 +0000 UTC",
+    "1970/08/03 12:00",
+    "1970.8.3 12:00 PM",
+    "1970年8月3日 12:00",
+    "3-Aug-1970 12:00",
+    "03AUG1970:12:00:00",
+    "03/Aug/1970:12:00:00 +0200",
+    "3 August 1970 at 12:00",
+    "August 3rd, 1970, 12:00 p.m. EDT",
+    "Mon, 03 Aug 1970 12:00:00 GMT",
+    "Mon Aug  3 12:00:00 CEST 1970",
+    "1970-Aug-03 12:00",
 ]
 PEOPLE = {
     "sex": ["male", "female", None, "female", " ", "male"],
@@ -59,6 +93,7 @@ TABLE = [  # the same records, written out under those names
     [0, 1, 0, 1, 2, 0, 1, 1, 0, 0],
     [54, 0, 1, 0, 0, 1, 1, 1, 0, 1],
 ]
+Plan = enum.Enum("Plan", {"PRO": "Gold"}, type=str)
 Person = namedtuple("Person", PEOPLE)
 FORMS = {
     "pandas": lambda: pd.DataFrame(PEOPLE),
@@ -104,30 +139,53 @@ def learn(request):
         *((gap, {}) for gap in GAPS),
         ("male", {"k=male": 1}),
         (np.str_("male"), {"k=male": 1}),
-        (" New York\n", {"k=New York": 1, "k:new": 1, "k:york": 1}),
+        (" New York\n", {"k=new york": 1, "k:new": 1, "k:york": 1}),
         ("to be or NOT to be", {"k:to": 1, "k:be": 1, "k:or": 1, "k:not": 1}),
-        ("Straße, \ufb01n", {"k=Straße, \ufb01n": 1, "k:strasse": 1, "k:fin": 1}),
+        ("Straße, \ufb01n", {"k=strasse, fin": 1, "k:strasse": 1, "k:fin": 1}),
         ("x" * 81, {f"k:{'x' * 81}": 1}),
         (Decimal("2.50"), {"k": 2.5}),
         (Decimal("NaN"), {}),
         *((text, {"k": value}) for text, value in AMOUNTS.items()),
         ("33027", {"k": 33027, "k=33027": 1}),
-        ("02134", {"k": 2134, "k=02134": 1}),
+        ("02134", {"k=2134": 1}),
         ("0", {"k": 0}),
         ("1" * 16, {f"k={'1' * 16}": 1}),
         ("287130e0", {"k=287130e0": 1}),
-        ("2021-13-01", {"k=2021-13-01": 1}),
+        ("2021-13-01", {"k=2021-13-01": 1, "k:2021": 1, "k:13": 1, "k:01": 1}),
         *((moment, MONDAY) for moment in MONDAYS),
         (datetime.date(1970, 1, 2), {"k": 1, "k.month=1": 1, "k.weekday=5": 1, "k.hour=0": 1}),
         ({"a": 2, "b": {"c": "x", "d": None}}, {"k.a": 2, "k.b.c=x": 1}),
         (["a", " b c ", 7, "a", None], {"k=a": 1, "k=b c": 1, "k=7": 1}),
         *((kind(["a"]), {"k=a": 1}) for kind in (tuple, set, np.array)),
         ([], {}),
-        ("größe=3", {"k=größe=3": 1}),
+        ("größe=3", {"k=grösse=3": 1, "k:grösse": 1, "k:3": 1}),
         ("1st", {"k=1st": 1}),
-        ("1.2.3", {"k=1.2.3": 1}),
-        ("Infinity", {"k=Infinity": 1}),
+        ("1.2.3", {"k=1.2.3": 1, "k:1": 1, "k:2": 1, "k:3": 1}),
+        ("Infinity", {"k=infinity": 1}),
         ("x" * 80, {f"k={'x' * 80}": 1}),
+        *(
+            (time, {"k": 14.5, "k.hour=14": 1})
+            for time in ("14:30", "2:30 PM", datetime.time(14, 30))
+        ),
+        ("12:15 am", {"k": 0.25, "k.hour=0": 1}),
+        ("25:10", {"k=25:10": 1, "k:25": 1, "k:10": 1}),
+        ("12.5 kg", {"k[kg]": 12.5, "k=12.5 kg": 1, "k:12": 1, "k:5": 1, "k:kg": 1}),
+        ("19M", {"k[m]": 19, "k=19m": 1}),
+        ("10,000+", {"k[+]": 10_000, "k=10,000+": 1, "k:10": 1, "k:000": 1}),
+        ("(1)", {"k=(1)": 1}),
+        ("Red|Blue", {"k=red|blue": 1, "k:red": 1, "k:blue": 1}),
+        ("दिल दाल", {"k=दिल दाल": 1, "k:दिल": 1, "k:दाल": 1}),
+        ("a b to İstanbul", {"k:a": 1, "k:b": 1, "k:to": 1, "k:i\u0307stanbul": 1}),
+        (
+            "a b c ok👍🏽🇳🇴❤\ufe0f",
+            {f"k:{word}": 1 for word in ("a", "b", "c", "ok", "👍", "🇳🇴", "❤")},
+        ),
+        ("好吃、ok", {"k=好吃、ok": 1, "k:好": 1, "k:吃": 1, "k:好吃": 1, "k:ok": 1}),
+        ("ﾊﾟﾝ", {"k=パン": 1, "k:パ": 1, "k:ン": 1, "k:パン": 1}),
+        ("ดี", {"k=ดี": 1, "k:ด": 1, "k:ี": 1, "k:ดี": 1}),
+        ("شكرًا لك", {"k=شكرًا لك": 1, "k:شكرًا": 1, "k:لك": 1}),
+        (Plan.PRO, {"k=gold": 1}),
+        ([Plan.PRO, "007"], {"k=gold": 1, "k=7": 1}),
     ],
     ids=lambda value: repr(value)[:20],
 )
@@ -155,7 +213,7 @@ def test_a_gap_is_the_same_as_an_absent_key(nothing, learn):
 @pytest.mark.parametrize(
     ("cell", "remedy"),
     [
-        *((text, "decimal=.*thousands=") for text in ["1,234", "12,5%", "1.234,56 €", "€1,234"]),
+        *((text, "decimal comma.*decimal point") for text in AMBIGUOUS),
         (np.inf, "None for a gap"),
         (2**53 + 1, "Subtract an offset"),
         (datetime.timedelta(1), "Make it a number"),

@@ -125,7 +125,7 @@ def test_strict_lists_of_dicts():
 @pytest.mark.parametrize(
     ("record", "label", "message"),
     [
-        ({"new": "1,5"}, 0, "text '1,5', whose comma .* at .*column 'new'.*decimal="),
+        ({"new": "1,5"}, 0, "text '1,5', in which a comma .* at .*column 'new'.*decimal comma"),
         ({"new": np.inf}, 0, "infinity.*column 'new'"),
         ({"new": "the", "gap": None}, 2, "label 2"),
         ({"new": "the", "new=the": 1}, 0, "repeated"),

@@ -101,10 +101,10 @@ def test_each_cell_has_one_share_but_for_longer_text_and_lists():
     model = Perceptron(1, open_vocabulary=True).learn_one(x, True)
     words = {f"note:{word}": 1 for word in x["note"].split()}
     items = {"user.tags=a": 1, "user.tags=b": 1}
-    wanted = {"day": 4 + 3, "zip": 25 + 1, "city=New York": 3} | words | items
+    wanted = {"day": 4 + 3, "zip": 25 + 1, "city=new york": 3} | words | items
     assert model.explain_one(x) == model.explain_one(pd.DataFrame([x])) == wanted
     assert model.explain_one({"city": "Old York", "note": "Soon"}) == {
-        "city=Old York": 1,
+        "city=old york": 1,
         "note:soon": 1,
     }
 

@@ -36,7 +36,7 @@ def events(rng, count, n_classes=2):
 
 def as_numbers(x):
     present = {key: cell for key, cell in x.items() if cell is not None}
-    return dict((f"city={v}", 1) if k == "city" else (k, v) for k, v in present.items())
+    return dict((f"city={v.lower()}", 1) if k == "city" else (k, v) for k, v in present.items())
 
 
 def lines(model):

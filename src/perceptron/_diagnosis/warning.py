@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .._encoder.cells import day_as_text
+from .._encoder.dates import day_as_text
 from .._encoder.encoder import Encoder
 from .._engines.training_set import TrainingSet
 from .._fit.evaluation import Evaluator

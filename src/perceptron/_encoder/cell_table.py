@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import numpy as np
 
@@ -10,10 +9,9 @@ from .._inputs.features import BLOCK_ENTRIES, Rows, as_index
 from .._inputs.numbers import BadCellError
 from .._inputs.sparse import Sparse
 from .._types import Array, Data, Floats, Indices
-from .cells import Values
+from .cells import Reading, Values
 from .reader import Reader
 
-Reading: TypeAlias = Values | BadCellError  # of one cell
 NEVER = np.iinfo(np.intp).max
 
 
@@ -35,30 +33,34 @@ class CellTable:
     def n_rows(self) -> int:
         return self.sparse.shape[0]
 
-    def read(self, reader: Reader) -> list[Reading]:
-        """Give each distinct cell's features, or its fault."""
-        readings: list[Reading] = []
-        for key, cell in self.distinct:
+    def read(self, reader: Reader, ids: list[int] | None = None) -> list[Reading | BadCellError]:
+        """Read each distinct cell, or those of some ids."""
+        readings: list[Reading | BadCellError] = []
+        for key, cell in self.distinct if ids is None else map(self.distinct.__getitem__, ids):
             try:
-                readings.append(reader.features(key, cell))
+                readings.append(reader.read(key, cell))
             except BadCellError as fault:
                 readings.append(fault)
         return readings
 
-    def without_faults(self, readings: list[Reading]) -> list[Values]:
+    def without_faults(self, readings: list[Reading | BadCellError]) -> list[Values]:
         """Give the features, or refuse the table and name every key that is at fault."""
-        features = [each for each in readings if not isinstance(each, BadCellError)]
+        features = [each[1] for each in readings if not isinstance(each, BadCellError)]
         if len(features) < len(readings):
             raise ValueError(self._refusal(readings))
         return features
 
-    def first_visits(self, rows: Rows, counts_zeros: bool = True) -> Indices:
+    def numbers(self, cell_id: int, rows: Rows) -> list[float]:
+        """Give the numbers that share an id in some rows of dicts."""
+        some = self.sparse.take(rows)
+        numbers: list[float] = some.data[some.indices == cell_id].tolist()
+        return numbers
+
+    def first_visits(self, rows: Rows, omitted_ids: Indices) -> Indices:
         """Give the place among some rows of the first that has each cell id, or NEVER."""
         visit_of_row = self.visit_of_row(rows)
         first_visits = np.full(len(self.distinct), NEVER)
-        for some, block in self.blocks(self.zero_ids):
-            if not counts_zeros:
-                block = block.where(block.data != 0)
+        for some, block in self.blocks(omitted_ids):
             visits = np.repeat(visit_of_row[as_index(some)], np.diff(block.indptr))
             np.minimum.at(first_visits, block.indices, visits)
         return first_visits
@@ -93,12 +95,12 @@ class CellTable:
         starts = np.arange(len(rows) + 1) * len(self.dense)
         return Sparse(factors.ravel(), ids.ravel(), starts, (len(rows), len(self.distinct)))
 
-    def _refusal(self, readings: list[Reading]) -> str:
+    def _refusal(self, readings: list[Reading | BadCellError]) -> str:
         faults: dict[Data, tuple[int, BadCellError]] = {}
         for cell_id, ((key, _), reading) in enumerate(zip(self.distinct, readings)):
             if isinstance(reading, BadCellError):
                 faults.setdefault(key, (cell_id, reading))
-        first_rows = self.first_visits(range(self.n_rows))
+        first_rows = self.first_visits(range(self.n_rows), self.zero_ids)
         places_of_remedy: dict[str, list[str]] = {}
         for key, (cell_id, fault) in faults.items():
             row = f"row {first_rows[cell_id]}, " if self.n_rows > 1 else ""

@@ -1,34 +1,102 @@
-"""A date such as 8/11/2014 is read as text, and learning warns once for its key."""
+"""Dates and times of day as people export them. The text is folded.
 
+The clock on the wall counts, so a time zone is dropped.
+"""
+
+import datetime
 import re
-from collections.abc import Iterable
 
-from .._types import Data
-from .reader import Reader
+EPOCH = datetime.datetime(1970, 1, 1)
 
-_UNSURE_DATE = re.compile(r"=(\d\d?([/-])\d\d?\2(\d\d){1,2}|\d\d?\.\d\d?\.\d{4})(\s.*)?$")
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june", "july"),
+    *("august", "september", "october", "november", "december"),
+)
+_MONTH_OF_NAME = {
+    name: number for number, month in enumerate(_MONTHS, 1) for name in (month, month[:3])
+} | {"sept": 9}
+
+_YEAR = r"(?P<year>\d{4})"
+_NAME = rf"(?P<month>{'|'.join(_MONTH_OF_NAME)})\.?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+)?"
+_CLOCK = (
+    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
+    r"(?:\s?(?P<half>[ap])\.?m\b\.?)?"
+)
+_ZONE = r"(?:\s?(?:z|[-+]\d\d?(?::?\d\d)?|\(?[a-z]{2,4}t\)?|utc|msk|[a-z]t|\[?[a-z]+/\w+\]?)){0,3}"
+_THEN_TIME = rf"(?:(?:[t:]|,?\s+(?:at\s)?){_CLOCK}{_ZONE})?"
+
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_SURE_DATES = [
+    re.compile(pattern)
+    for pattern in (
+        rf"{_YEAR}[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)日?{_THEN_TIME}",
+        rf"{_WEEKDAY}{_DAY}[-/.\s]*{_NAME}[-/,\s]*{_YEAR}{_THEN_TIME}",
+        rf"{_WEEKDAY}{_NAME}[-/\s]+{_DAY}[-/,\s]+{_YEAR}{_THEN_TIME}",
+        rf"{_YEAR}[-/\s]{_NAME}[-/\s]{_DAY}{_THEN_TIME}",
+        rf"{_WEEKDAY}{_NAME}\s+{_DAY}\s{_CLOCK}{_ZONE}\s{_YEAR}",  # as Unix's `date` prints it
+    )
+]
+_HAS_YEAR = re.compile(r"\d{4}")
+_TIME = re.compile(_CLOCK)
+# The day and the month may be in either order, or the year may be in either century.
+_UNSURE_DATE = re.compile(
+    rf"""
+    (?: \d\d? ([/-]) (?: \d\d? | {_NAME} ) \1 (?:19|20)? \d\d | \d\d? \. \d\d? \. (?:19|20) \d\d )
+    (?: ,? \s+ \d .* )?
+    """,
+    re.VERBOSE,
+)
 
 
-def keys_of_unsure_dates(names: Iterable[Data], reader: Reader) -> dict[str, str]:
-    """Give the keys among some features that may be due a warning, each with an example."""
-    examples: dict[str, str] = {}
-    for name in names:
-        if type(name) is str and "=" in name and (date := _UNSURE_DATE.search(name)):
-            key = name[: date.start()]
-            if key not in reader.vocabulary.warned_keys and key not in reader.key_types.categories:
-                examples.setdefault(key, date[0][1:])
-    return examples
+def date_in(text: str) -> datetime.datetime | None:
+    """Read a date whose order is sure, as its year is first or its month is an English name."""
+    if not _HAS_YEAR.search(text):
+        return None
+    if _ISO_DATE.match(text):
+        try:
+            return datetime.datetime.fromisoformat(text.upper())  # the usual form, and far sooner
+        except ValueError:
+            pass
+    for pattern in _SURE_DATES:
+        if match := pattern.fullmatch(text):
+            month = _MONTH_OF_NAME.get(match["month"]) or int(match["month"])
+            try:
+                day = datetime.date(int(match["year"]), month, int(match["day"]))
+                return datetime.datetime.combine(day, _time_of(match))
+            except ValueError:  # such as 0000-00-00, which is then a category
+                return None
+    return None
 
 
-def date_warnings(new_names: list[Data], reader: Reader) -> list[str]:
-    """A key that has such a date among the model's names has had its warning."""
-    examples = keys_of_unsure_dates(new_names, reader)
-    if examples:
-        reader.vocabulary.warned_keys.update(keys_of_unsure_dates(reader.vocabulary, reader))
-    return [
-        f"The key {key!r} has dates such as {example!r}, whose day and month may be in either "
-        "order, so they are read as text. Convert them, as with "
+def time_in(text: str) -> datetime.time | None:
+    match = _TIME.fullmatch(text)
+    try:
+        return _time_of(match) if match else None
+    except ValueError:  # such as 25:10, which is a duration or a score
+        return None
+
+
+def is_unsure_date(text: str) -> bool:
+    return _UNSURE_DATE.fullmatch(text) is not None
+
+
+def unsure_date_warning(key: str, example: str) -> str:
+    return (
+        f"The key {key!r} has dates such as {example!r}, whose day, month and year may be in "
+        "another order, so they are read as text. Convert them, as with "
         "pandas.to_datetime(..., dayfirst=True or False)."
-        for key, example in examples.items()
-        if key not in reader.vocabulary.warned_keys
-    ]
+    )
+
+
+def day_as_text(days: float) -> str:
+    """Write a date's number of days as that date."""
+    return (EPOCH + datetime.timedelta(days)).date().isoformat()
+
+
+def _time_of(match: re.Match[str]) -> datetime.time:
+    hour, minute, second = (int(match[unit] or 0) for unit in ("hour", "minute", "second"))
+    if match["half"]:
+        hour = hour % 12 + (12 if match["half"] == "p" else 0)
+    return datetime.time(hour, minute, second)

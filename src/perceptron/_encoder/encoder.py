@@ -13,13 +13,13 @@ from .._inputs.sparse import Sparse
 from .._scaling.scaler import Scaler
 from .._scaling.tables import expand
 from .._types import Data
-from .dates import date_warnings
 from .from_dicts import Dicts
 from .from_frame import Frame
-from .key_types import read_with_new_types
+from .key_types import KeyTypes
 from .learning import Additions, EncodeOptions, encoded
 from .local_features import LocalFeatures
-from .reader import KeyTypes, Reader
+from .reader import Reader
+from .typing_keys import read_and_type
 from .vocabulary import Vocabulary
 
 Records: TypeAlias = Frame | Dicts
@@ -41,6 +41,7 @@ class Encoder:
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
     key_types: KeyTypes = field(default_factory=KeyTypes)
     frame_columns: tuple[str, ...] = ()  # that every frame in training had, if one came first
+    reader_class: type[Reader] = Reader  # a stored model keeps the one that it was trained with
 
     def records(self, X: Data, is_one: bool) -> Records | None:
         """Give records that have names, or None for an array and its like."""
@@ -61,13 +62,8 @@ class Encoder:
         return Dicts(rows, self.vocabulary) if is_list_of_dicts(rows) else None
 
     def reader(self, standardizes: bool, learns: bool) -> Reader:
-        return Reader(
-            self.vocabulary,
-            self.key_types,
-            self.vocabulary.is_numbered,
-            standardizes,
-            learns,
-        )
+        is_numbered = self.vocabulary.is_numbered
+        return self.reader_class(self.vocabulary, self.key_types, is_numbered, standardizes, learns)
 
     def encode_to_predict(
         self, records: Records, scaler: Scaler | None, is_whole: bool = False
@@ -103,12 +99,16 @@ class Encoder:
 
     def encode_to_learn(self, records: Records, options: EncodeOptions) -> Encoded:
         """Read a table, and change nothing."""
-        key_types = self.key_types.joined(KeyTypes(categories=records.categories))
+        key_types = self.key_types
+        if not records.categories <= key_types.categories:
+            key_types = replace(key_types, categories=key_types.categories | records.categories)
         is_numbered = self.vocabulary.is_numbered
         if not (self.vocabulary or key_types.categories):
             is_numbered = records.is_numbered(allows_gaps=not options.standardizes)
-        reader = Reader(self.vocabulary, key_types, is_numbered, options.standardizes, learns=True)
-        table = read_with_new_types(records, reader, options.rows, options.is_fit)
+        reader = self.reader_class(
+            self.vocabulary, key_types, is_numbered, options.standardizes, learns=True
+        )
+        table, warnings = read_and_type(records, reader, options.rows, options.is_fit)
         reader = table.reader
         frame_keys: list[Data] = list(map(reader.key_type, records.columns))
         derives_features = options.standardizes and not is_numbered
@@ -121,14 +121,8 @@ class Encoder:
             frame_columns = tuple(key for key in expected if key in given)
         features = Features(values)
         features.row_names = records.row_names
-        encoder = replace(
-            self,
-            key_types=reader.key_types,
-            frame_columns=frame_columns,
-        )
-        keys = set(table.keys)  # a key such as "word=8/11/2014" is the user's own feature
-        from_cells = [name for name in additions.names if name not in keys]
-        return Encoded(features, encoder, additions, date_warnings(from_cells, reader))
+        encoder = replace(self, key_types=reader.key_types, frame_columns=frame_columns)
+        return Encoded(features, encoder, additions, warnings)
 
     def _require_columns(self, records: Records) -> None:
         """A dict may lack any key, but not all. A frame that lacks a column is seldom meant."""

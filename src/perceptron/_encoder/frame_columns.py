@@ -15,6 +15,7 @@ from .._types import Array, Data, Floats, Indices
 ColumnType = Literal["number", "sparse number", "category", "other"]
 
 _NUMBER_TYPE = re.compile(r"(sparse\[)?(u?int(8|16|32|64)|float(16|32|64)?|double|bool(ean)?)\b")
+_HASHED_BY_ARROW = re.compile(r"(large_)?string$|date|time|u?int\d|double|bool")
 
 
 def types_of_columns(frame: Data, labels: list[Data]) -> list[ColumnType]:
@@ -53,7 +54,7 @@ def non_zeros_of(column: Data) -> tuple[Indices, Floats]:
 
 
 def distinct_cells(column: Data) -> tuple[Array, list[Data]]:
-    """Give each row's index into a list of the column's cells, which has each text only once."""
+    """Give each row's index into a list of the column's cells, which has few repeats."""
     if is_from("pandas", "Series", column):
         return _of_pandas(column)
     if is_from("polars", "Series", column):
@@ -87,6 +88,9 @@ def _of_polars(column: Data) -> tuple[Array, list[Data]]:
     polars = sys.modules["polars"]
     if _column_type(column.dtype) == "category":
         column = column.cast(polars.String)
+    if column.dtype.is_temporal() or _column_type(column.dtype) == "number":
+        codes = column.rank("dense").cast(polars.Int64).fill_null(0) - 1
+        return _with_gap(codes.to_numpy(), column.drop_nulls().unique().sort().to_list())
     if column.dtype != polars.String:
         return _one_by_one(column.to_list())
     texts = column.drop_nulls().unique(maintain_order=True)
@@ -95,8 +99,9 @@ def _of_polars(column: Data) -> tuple[Array, list[Data]]:
 
 
 def _of_arrow(column: Data) -> tuple[Array, list[Data]]:
-    if str(column.type) in ("string", "large_string"):
-        column = column.dictionary_encode()
+    if _HASHED_BY_ARROW.match(str(column.type)):
+        whole = column.combine_chunks() if hasattr(column, "chunks") else column
+        column = whole.dictionary_encode()
     if _column_type(column.type) != "category":
         return _one_by_one(column.to_pylist())
     codes = [np.empty(0, np.intp)]

@@ -11,7 +11,8 @@ from .._inputs.named import fields_of_record
 from .._inputs.numbers import LARGEST_SAFE_INTEGER
 from .._types import Data, Floats
 from .cell_table import CellTable, in_order
-from .cells import LISTS, flattened, is_gap, require_few
+from .cells import LISTS, is_gap
+from .limits import flattened, require_few
 from .reader import NUMBER, Reader
 from .vocabulary import Vocabulary, is_whole_key, renamed
 

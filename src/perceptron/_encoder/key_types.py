@@ -1,68 +1,33 @@
-"""What a key holds, where that changes how its cells are read. It is decided once for each key.
+"""What a model has learnt about its keys, where that changes how their cells are read."""
 
-A *figure* is a cell that gives a number. A key holds dates if all its figures but zeros in `fit`
-are dates, or if its first figure in a stream is one.
-"""
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from collections import defaultdict
-from typing import NamedTuple
-
-import numpy as np
-
-from .._inputs.features import Rows
-from .._types import Data
-from .cell_table import NEVER, CellTable, Reading
-from .cells import is_date
-from .from_dicts import Dicts
-from .from_frame import Frame
-from .local_features import LocalFeatures
-from .reader import KeyTypes, Reader
+MANY_TEXTS = 20  # categories and words, after which a stream's first figure is only more text
 
 
-class _Figures(NamedTuple):
-    """The cell ids of one key's figures."""
+@dataclass(frozen=True)
+class KeyTypes:
+    categories: frozenset[str] = frozenset()  # a frame marked them so, and every cell is one
+    texts: frozenset[str] = frozenset()  # every cell is read as text
+    dates: frozenset[str] = frozenset()  # no other number may come
+    units: frozenset[str] = frozenset()  # they have had a number with a unit
+    unsure_dates: frozenset[str] = frozenset()  # they have had the warning about those
+    # The keys that have had digits as text, each with the width of its longest code, such as 3 for
+    # 007, or with 0.
+    digits: Mapping[str, int] = field(default_factory=dict)
 
-    dates: list[int]
-    numbers: list[int]
+    @cached_property
+    def with_own_numbers(self) -> frozenset[str]:
+        """The keys under which a number is not simply its own feature."""
+        return self.categories | self.texts | self.dates
 
+    @cached_property
+    def with_look_ups(self) -> frozenset[str]:
+        """The same in prediction, where a whole number also finds the category of its digits."""
+        return self.with_own_numbers.union(self.digits)
 
-def read_with_new_types(
-    records: Frame | Dicts, reader: Reader, rows: Rows, is_fit: bool
-) -> LocalFeatures:
-    """Read records of which these rows are to be learnt. The result's reader has the new types."""
-    table = records.cell_table(reader)
-    readings = table.read(reader)
-    figures = _figures_of_new_keys(table, readings, reader)
-    if date_keys := _date_keys(table, figures, rows, is_fit):
-        reader = reader.with_types(KeyTypes(dates=date_keys))
-        if any(figures[key].numbers for key in date_keys):  # each now needs a look
-            table = records.cell_table(reader)
-            readings = table.read(reader)
-    return LocalFeatures(table, readings, reader)
-
-
-def _figures_of_new_keys(
-    table: CellTable, readings: list[Reading], reader: Reader
-) -> dict[Data, _Figures]:
-    figures: dict[Data, _Figures] = defaultdict(lambda: _Figures([], []))
-    for cell_id, ((key, _), features) in enumerate(zip(table.distinct, readings)):
-        if isinstance(features, dict) and key in features and key not in reader.vocabulary:
-            ids = figures[key].dates if is_date(key, features) else figures[key].numbers
-            ids.append(cell_id)
-    return figures
-
-
-def _date_keys(
-    table: CellTable, figures: dict[Data, _Figures], rows: Rows, is_fit: bool
-) -> frozenset[str]:
-    candidates = {key: ids for key, ids in figures.items() if ids.dates}
-    if not candidates:
-        return frozenset()
-    first_visits = table.first_visits(rows, counts_zeros=not is_fit)
-    keys = set()
-    for key, ids in candidates.items():
-        first_date = first_visits[ids.dates].min()
-        first_number = np.min(first_visits[ids.numbers], initial=NEVER)
-        if first_date < first_number and (first_number == NEVER or not is_fit):
-            keys.add(key)
-    return frozenset(keys)
+    def is_open(self, key: str, vocabulary: Container[str]) -> bool:
+        """Tell that a key has had no figure, and has no type that would decide what one is."""
+        return not (key in vocabulary or key in self.units or key in self.with_own_numbers)

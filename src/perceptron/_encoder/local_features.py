@@ -8,14 +8,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .._inputs.numbers import BadCellError
 from .._inputs.sparse import Sparse
 from .._scaling.derived import name_is_derived
 from .._scaling.omitted_zeros import Upcoming, can_omit_zeros
 from .._scaling.scaler import Scaler
 from .._scaling.statistics import NO_COLUMN
 from .._types import Data, Indices
-from .cell_table import CellTable, Reading, as_features
-from .cells import repeated, require_few
+from .cell_table import CellTable, as_features
+from .cells import Reading
+from .limits import repeated, require_few
 from .reader import Reader
 
 
@@ -29,7 +31,9 @@ class LocalFeatures:
     keys: list[Data]
     columns: Indices
 
-    def __init__(self, cell_table: CellTable, readings: list[Reading], reader: Reader) -> None:
+    def __init__(
+        self, cell_table: CellTable, readings: list[Reading | BadCellError], reader: Reader
+    ) -> None:
         self.cell_table = cell_table
         self.vocabulary = reader.vocabulary
         self.reader = reader

@@ -5,12 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from .._inputs.entries import Entries
-from .._inputs.numbers import BadCellError
 from .._scaling.derived import Link, derived_name, derived_of_record
 from .._scaling.statistics import NO_COLUMN, ScalerView
 from .._types import Data
-from .cells import WEEKDAY
-from .dates import keys_of_unsure_dates
+from .key_types import MANY_TEXTS
 from .reader import Reader
 
 _UNKNOWN = itertools.repeat(NO_COLUMN)  # for each name that the model lacks
@@ -28,10 +26,10 @@ class NewRecord:
 
 def one_to_predict(x: Mapping[Data, Data], reader: Reader) -> Entries | None:
     """Give one dict's known features, or None if it needs the way of a table."""
-    try:
-        names, values = reader.record(x, sorts_keys=False)
-    except BadCellError:
+    features = reader.record(x, sorts_keys=False)
+    if features is None:
         return None
+    names, values = features
     columns = [*map(reader.vocabulary.get, names, _UNKNOWN)]
     if NO_COLUMN in columns:
         values = [value for value, j in zip(values, columns) if j != NO_COLUMN]
@@ -46,10 +44,10 @@ def one_to_learn(
 
     `scaler` is that of a model that derives features.
     """
-    try:
-        names, values = reader.record(x, sorts_keys)
-    except BadCellError:
+    features = reader.record(x, sorts_keys)
+    if features is None:
         return None
+    names, values = features
     vocabulary = reader.vocabulary
     columns = [*map(vocabulary.get, names, _UNKNOWN)]
     record = NewRecord(Entries(columns, values))
@@ -63,9 +61,8 @@ def one_to_learn(
         return record
 
     new_names = [name for name, j in zip(names, columns) if j == NO_COLUMN]
-    from_cells = [name for name in new_names if name not in x]
-    if keys_of_unsure_dates(from_cells, reader) or any(WEEKDAY in name for name in from_cells):
-        return None  # it may be due a warning, or bring a key of dates
+    if any(vocabulary.n_text_features(name) >= MANY_TEXTS for name in new_names):
+        return None  # it is a number under what may turn out to be a key of text
     derived_names = [derived_name(role, names[i]) for role, i in needed]
     record.new_names = sorted(new_names + derived_names)
     new_columns = dict(zip(record.new_names, itertools.count(len(vocabulary))))

@@ -1,44 +1,29 @@
 """A cell's features as one model reads them. Its look-ups never make a new name."""
 
+import datetime
 import reprlib
 from collections import Counter
 from collections.abc import Mapping, Set
-from typing import NamedTuple
+from typing import ClassVar, Self
 
 import numpy as np
 
 from .._inputs.entries import plain_values
-from .._inputs.numbers import LARGEST_SAFE_INTEGER, BadCellError, is_missing
+from .._inputs.numbers import LARGEST_SAFE_INTEGER, BadCellError
 from .._types import Data
-from .cells import (
-    LISTS,
-    MOST_FEATURES,
-    Values,
-    category_of,
-    features_of,
-    flattened,
-    is_date,
-    is_gap,
-    repeated,
-    require_few,
-    words_of,
-)
+from . import cells
+from .cells import LISTS, Form, Reading, Values, is_gap, spelling_of
+from .key_types import KeyTypes
+from .limits import MOST_FEATURES, flattened, repeated, require_few
 from .vocabulary import Vocabulary, renamed
+from .words import words_in
 
 NUMBER = object()  # stands in a table for any plain number under its key
 
 
-class KeyTypes(NamedTuple):
-    """The keys whose cells are read in a way of their own."""
-
-    categories: frozenset[str] = frozenset()  # a frame marked them so, and every cell is one
-    dates: frozenset[str] = frozenset()  # as `key_types` decides
-
-    def joined(self, other: "KeyTypes") -> "KeyTypes":
-        return KeyTypes._make(map(frozenset.union, self, other))
-
-
 class Reader:
+    rules: ClassVar[int] = 6  # for text: the version of the file format in which they began
+
     def __init__(
         self,
         vocabulary: Vocabulary,
@@ -53,29 +38,95 @@ class Reader:
         self.learns = learns
         self.key_type = int if is_numbered else str
         self.allows_gaps = not (is_numbered and standardizes)  # which would take a gap for a 0
-        self._typed_keys: frozenset[str] = frozenset().union(*key_types)
         self._known_categories: dict[tuple[str, str], Values] = {}
         self._had_only_numbers = True  # the last record, so that the next is likely to as well
 
-    def with_types(self, more: KeyTypes) -> "Reader":
-        key_types = self.key_types.joined(more)
-        return Reader(
-            self.vocabulary, key_types, self.key_type is int, self.standardizes, self.learns
-        )
+    def with_types(self, key_types: KeyTypes) -> Self:
+        is_numbered = self.key_type is int
+        return type(self)(self.vocabulary, key_types, is_numbered, self.standardizes, self.learns)
 
     def coded_keys(self) -> Set[str]:
         """Give the keys under which a number needs a look, as it may be a code or no date."""
-        if self.learns:
-            return self._typed_keys
-        coded_keys = self.vocabulary.coded_keys()
-        return coded_keys | self._typed_keys if self._typed_keys else coded_keys
+        return self.key_types.with_own_numbers if self.learns else self.key_types.with_look_ups
 
     def least_scale(self, key: Data) -> float:
         """A date is scaled by a year at least, or the noise of a few weeks would become a trend."""
         return 365.0 if key in self.key_types.dates else 0.0
 
-    def record(self, x: Mapping[Data, Data], sorts_keys: bool) -> tuple[list[Data], list[float]]:
-        """Give one record's features and their values, or raise a `BadCellError`."""
+    # One cell.
+
+    def read(self, key: Data, cell: Data) -> Reading:
+        """Read any cell but a dict, or raise a `BadCellError`."""
+        if cell is NUMBER:
+            return Form.NUMBER, {key: 1.0}
+        if self.key_type is int:
+            return Form.NUMBER, self._under_numbered_key(key, cell)
+        try:
+            return self._under_named_key(key, cell)
+        except BadCellError:  # prediction refuses a cell only under a key that it knows as a number
+            if self.learns or key in self.vocabulary:
+                raise
+            return Form.OTHER, {}
+
+    def shares(self, key: Data, cell: Data) -> dict[Data, Data]:
+        """Give each of a cell's features, with the name of the share that it belongs to."""
+        _, features = self.read(key, cell)
+        if key in features:
+            return dict.fromkeys(features, key)
+        first = next(iter(features), "")
+        if first.startswith(f"{key}=") and not isinstance(cell, LISTS):  # a category and its words
+            return dict.fromkeys(features, first)
+        return {name: name for name in features}
+
+    def _under_named_key(self, key: str, cell: Data) -> Reading:
+        types = self.key_types
+        if key in types.categories and not isinstance(cell, LISTS):
+            return Form.OTHER, cells.of_marked_category(key, cell)
+        is_text = key in types.texts
+        if isinstance(cell, str) and not (self.learns or is_text):
+            is_text = types.is_open(key, self.vocabulary) and self._has_only_text(key)
+        if is_text and (isinstance(cell, str) or _is_figure(cell)):
+            form, features = cells.read_text(key, spelling_of(cell))
+        else:
+            form, features = cells.read(key, cell)
+
+        if key in types.dates and form != Form.DATE and features.get(key):
+            raise BadCellError(
+                f"the number {reprlib.repr(cell)}, where the model has had dates,",
+                "Pass a date. For a Unix time, that is pandas.to_datetime(..., unit='s' or 'ms').",
+            )
+        if self.learns:
+            return form, features
+        if form == Form.TEXT and len(features) == 1 and next(iter(features)) not in self.vocabulary:
+            return form, cells.of_words(key, words_in(spelling_of(cell)))
+        if form == Form.NUMBER and key in types.digits and _is_whole(cell):
+            return cells.read(key, spelling_of(cell).zfill(types.digits[key]))
+        return form, features
+
+    def _has_only_text(self, key: str) -> bool:
+        return self.vocabulary.n_text_features(key) > 0
+
+    def _under_numbered_key(self, key: Data, cell: Data) -> Values:
+        if not (self.learns or key in self.vocabulary):
+            return {}
+        if is_gap(cell):
+            if self.allows_gaps:
+                return {}
+        elif hasattr(cell, "__float__") and not isinstance(cell, (str, *LISTS)):
+            return cells.read(key, cell)[1]
+        raise BadCellError(
+            reprlib.repr(cell),
+            "open_vocabulary=True takes text and gaps only under named keys, and this model's are "
+            "whole numbers. Use text for all the keys from the first record on, as "
+            "X.rename(columns=str) does.",
+        )
+
+    # One record.
+
+    def record(
+        self, x: Mapping[Data, Data], sorts_keys: bool
+    ) -> tuple[list[Data], list[float]] | None:
+        """Give one record's features and their values, or None if it needs the way of a table."""
         if len(x) > MOST_FEATURES and self.key_type is str:
             require_few(len(x))
         if [*map(type, x)].count(self.key_type) < len(x) or self.vocabulary.aliases:
@@ -86,35 +137,12 @@ class Reader:
             values = plain_values([*map(x.get, keys)] if sorts_keys else x.values())
             if values is not None:
                 return keys, values
-        features = self._of_cells(x, coded_keys, sorts_keys)
+        try:
+            features = self._of_cells(x, coded_keys, sorts_keys)
+        except (BadCellError, _ChangesTypeError):
+            return None
         self._had_only_numbers = features.keys() == x.keys()
         return list(features), list(features.values())
-
-    def features(self, key: Data, cell: Data) -> Values:
-        """Give the features of any cell but a dict, or raise a `BadCellError`."""
-        if cell is NUMBER:
-            return {key: 1.0}
-        if self.key_type is int:
-            return self._under_numbered_key(key, cell)
-        if key in self.key_types.categories and not isinstance(cell, LISTS):
-            return self._marked_category(key, cell)
-        if isinstance(cell, str):
-            return self._text(key, cell.strip())
-        features = self._unless_ignored(key, cell)
-        if not self.learns and key in features and not isinstance(cell, bool | np.bool_):
-            code = category_of(key, features[key])
-            if features[key] and code in self.vocabulary and key in self.vocabulary.coded_keys():
-                features[code] = 1.0
-        return features
-
-    def shares(self, key: Data, cell: Data) -> dict[Data, Data]:
-        """Give each of a cell's features, with the name of the share that it belongs to."""
-        features = self.features(key, cell)
-        if key in features:
-            return dict.fromkeys(features, key)
-        if isinstance(cell, str) and (category := f"{key}={cell.strip()}") in features:
-            return dict.fromkeys(features, category)
-        return {name: name for name in features}
 
     def _of_cells(self, x: Mapping[Data, Data], coded_keys: Set[str], sorts_keys: bool) -> Values:
         found: Values = {}
@@ -136,72 +164,55 @@ class Reader:
             elif self.key_type is str and isinstance(cell, Mapping):
                 return self._of_cells(flattened(x), coded_keys, sorts_keys)
             else:
-                features = self.features(key, cell)
+                features = self._features(key, cell)
             found.update(features)
             n_features += len(features)
         require_few(n_features)
         if self.learns and n_features > len(found):
-            names = Counter(name for key, cell in x.items() for name in self.features(key, cell))
+            names = Counter(name for key, cell in x.items() for name in self._features(key, cell))
             [(name, _)] = names.most_common(1)
             raise repeated(name)
         return found
 
     def _remembered(self, key: str, text: str) -> Values:
         """Read text, and keep the result if it is a category that the model has."""
-        features = self.features(key, text)
-        has_capacity = len(self._known_categories) < len(self.vocabulary)
-        if has_capacity and f"{key}={text.strip()}" in self.vocabulary:
+        features = self._features(key, text)
+        first = next(iter(features), "")
+        is_known = first in self.vocabulary and first.startswith(f"{key}=")
+        if is_known and len(self._known_categories) < len(self.vocabulary):
             self._known_categories[key, text] = features
         return features
 
-    def _text(self, key: str, text: str) -> Values:
-        category = f"{key}={text}"
-        if category in self.vocabulary and text != "0":  # as an older model may have any text
-            try:
-                return features_of(key, text) | {category: 1.0}
-            except BadCellError:
-                return {category: 1.0}
-        features = self._unless_ignored(key, text)
-        is_one_word = category in features and len(text.split()) == 1
-        if is_one_word and not self.learns:
-            del features[category]
-            features |= words_of(key, text)
+    def _features(self, key: Data, cell: Data) -> Values:
+        form, features = self.read(key, cell)
+        if self.learns and form > Form.TEXT and self._may_change_type(key, form, cell):
+            raise _ChangesTypeError
         return features
 
-    def _marked_category(self, key: str, cell: Data) -> Values:
-        text = str(cell).strip()
-        if is_missing(cell) or not text:
-            return {}
-        as_spelt = f"{key}={text}"  # as an older model has an interval
-        is_known = not isinstance(cell, float) and as_spelt in self.vocabulary
-        return {as_spelt if is_known else category_of(key, cell): 1.0}
+    def _may_change_type(self, key: str, form: Form, cell: Data) -> bool:
+        """`typing_keys` decides that, and takes only tables."""
+        types = self.key_types
+        if form == Form.UNSURE_DATE:
+            return key not in types.unsure_dates
+        if form == Form.CODE:
+            return len(spelling_of(cell)) > types.digits.get(key, 0)
+        if form == Form.DIGITS:
+            return key not in types.digits or types.is_open(key, self.vocabulary)
+        if form == Form.WITH_UNIT:
+            return key not in types.units
+        return form == Form.DATE and types.is_open(key, self.vocabulary)
 
-    def _unless_ignored(self, key: Data, cell: Data) -> Values:
-        """Prediction refuses a cell only under a key that it knows as a number."""
-        try:
-            features = features_of(key, cell)
-        except BadCellError:
-            if self.learns or key in self.vocabulary:
-                raise
-            return {}
-        if key in self.key_types.dates and features.get(key) and not is_date(key, features):
-            raise BadCellError(
-                f"the number {reprlib.repr(cell)}, where the model has had dates,",
-                "Pass a date. For a Unix time, that is pandas.to_datetime(..., unit='s' or 'ms').",
-            )
-        return features
 
-    def _under_numbered_key(self, key: Data, cell: Data) -> Values:
-        if not (self.learns or key in self.vocabulary):
-            return {}
-        if is_gap(cell):
-            if self.allows_gaps:
-                return {}
-        elif hasattr(cell, "__float__") and not isinstance(cell, (str, *LISTS)):
-            return features_of(key, cell)
-        raise BadCellError(
-            reprlib.repr(cell),
-            "open_vocabulary=True takes text and gaps only under named keys, and this model's are "
-            "whole numbers. Use text for all the keys from the first record on, as "
-            "X.rename(columns=str) does.",
-        )
+class _ChangesTypeError(Exception):
+    """A single record to learn from has a cell that may change its key's type."""
+
+
+def _is_figure(cell: Data) -> bool:
+    is_single = isinstance(cell, datetime.date | datetime.time) or hasattr(cell, "__float__")
+    return is_single and not (isinstance(cell, LISTS) or is_gap(cell))
+
+
+def _is_whole(cell: Data) -> bool:
+    if isinstance(cell, float | np.floating):
+        return bool(cell.is_integer())
+    return isinstance(cell, int | np.integer) and not isinstance(cell, bool)

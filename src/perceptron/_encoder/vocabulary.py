@@ -2,16 +2,17 @@
 
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from .._inputs.frames import Columns
 from .._types import Data, Indices
-from .cells import repeated
+from .limits import repeated
 
-_SEPARATOR = re.compile(r"[=:.]")
-_CODE = re.compile(r"(.*)=(?!0$)[-+]?\d{1,15}", re.DOTALL)
+_SEPARATOR = re.compile(r"[=:.\[]")
+_AFTER_TEXT_KEY = re.compile(r"[=:]")
 
 
 class Vocabulary(dict[Data, int]):
@@ -23,11 +24,10 @@ class Vocabulary(dict[Data, int]):
         self._n_unnamed = n_unnamed
         self._columns: Columns = ()  # these two are made when they are asked for
         self._ranks: Indices | None = None
-        self._stems: set[str] = set()  # so are these two, each of the first so many names
-        self._coded_keys: set[str] = set()
-        self._n_stemmed = self._n_coded = 0
+        self._stems: set[str] = set()  # so are these two, of the first `_n_indexed` names
+        self._n_texts: Counter[str] = Counter()
+        self._n_indexed = 0
         self.aliases: dict[Data, Data] = {}  # other spellings of a key, in a model of 0.2.0
-        self.warned_keys: set[str] = set()  # whose dates were read as text
 
     @property
     def is_numbered(self) -> bool:
@@ -40,6 +40,8 @@ class Vocabulary(dict[Data, int]):
         """Take back the latest names."""
         if len(self._columns) > size:
             self._columns, self._ranks = (), None
+        if self._n_indexed > size:
+            self._stems, self._n_texts, self._n_indexed = set(), Counter(), 0
         while len(self) > size:
             self.popitem()
 
@@ -58,25 +60,34 @@ class Vocabulary(dict[Data, int]):
         """Give each numbered key's rank, which is its column in an array. None if they rise."""
         return self._ranks if self.is_numbered and self.columns() else None
 
-    def coded_keys(self) -> set[str]:
-        """Give the keys that have a category of digits, such as `zip` for `zip=33027`."""
-        n_names = len(self)
-        if self._n_coded < n_names:
-            for name in itertools.islice(reversed(self), n_names - self._n_coded):
-                may_be_code = type(name) is str and "=" in name and name[-1].isdigit()
-                if may_be_code and (code := _CODE.fullmatch(name)):
-                    self._coded_keys.add(code[1])
-            self._n_coded = n_names
-        return self._coded_keys
+    def n_text_features(self, key: str) -> int:
+        """Count a key's categories and words."""
+        self._index_new_names()
+        return self._n_texts.get(key, 0)
 
     def may_have_key(self, key: Data) -> bool:
         """Tell whether some feature could have come from this key."""
-        n_names = len(self)
-        for name in map(str, itertools.islice(reversed(self), n_names - self._n_stemmed)):
+        self._index_new_names()
+        return key in self or key in self.aliases or _stem(str(key)) in self._stems
+
+    def _index_new_names(self) -> None:
+        if self._n_indexed == len(self):
+            return
+        for name in map(str, itertools.islice(reversed(self), len(self) - self._n_indexed)):
             if (stem := _stem(name)) != name:
                 self._stems.add(stem)
-        self._n_stemmed = n_names
-        return key in self or key in self.aliases or _stem(str(key)) in self._stems
+                self._n_texts.update(keys_of_text_feature(name))
+        self._n_indexed = len(self)
+
+
+def keys_of_text_feature(name: str) -> list[str]:
+    """Give the `city` of `city=oslo` and `city:new`. A key may have = or : in it too."""
+    return [name[: separator.start()] for separator in _AFTER_TEXT_KEY.finditer(name)]
+
+
+def possible_keys(name: str) -> list[str]:
+    """Give every key that a feature may have come from."""
+    return [name, *(name[: separator.start()] for separator in _SEPARATOR.finditer(name))]
 
 
 def renamed(
@@ -104,7 +115,7 @@ def is_whole_key(key: Data) -> bool:
 
 
 def _stem(name: str) -> str:
-    """Give the `city` of `city=Oslo`, `city:new` and `city.size`."""
+    """Give the `city` of `city=oslo`, `city:new`, `city.size` and `city[km]`."""
     return _SEPARATOR.split(name, maxsplit=1)[0]
 
 

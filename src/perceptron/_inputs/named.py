@@ -43,7 +43,7 @@ def fields_of_record(record: Data) -> tuple[Iterable[Data], list[Data]] | None:
     """Give the labels and cells of a Series, a named tuple, a database's row or a dict."""
     if is_from("pandas", "Series", record):
         return record.index.tolist(), list(record)
-    if isinstance(record, tuple) and hasattr(record, "_fields"):
+    if hasattr(record, "_fields"):  # SQLAlchemy's row has them, and is no tuple
         return record._fields, list(record)
     has_keys = hasattr(record, "keys") and hasattr(record, "__getitem__")
     if has_keys and labels_of_table(record) is None:  # a frame has keys too

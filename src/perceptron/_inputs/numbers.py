@@ -25,7 +25,7 @@ TAKES_RAW = (
 _CONVERT = "Convert the text to float first, as numpy.array(values, dtype=float) does."
 _CLEAN_TABLE = (
     "Every cell must be a number: drop header and title rows, and read decimal commas with "
-    "decimal=','."
+    "decimal=',', which needs any marks for gaps in na_values=."
 )
 
 

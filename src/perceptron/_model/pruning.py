@@ -3,13 +3,13 @@
 The size of a weight alone would keep rare ids, whose one update was large, and drop common words.
 """
 
-import re
 from dataclasses import replace
 
 import numpy as np
 
 from .._encoder.encoder import Encoder
-from .._encoder.vocabulary import Vocabulary
+from .._encoder.key_types import KeyTypes
+from .._encoder.vocabulary import Vocabulary, possible_keys
 from .._inputs.options import is_whole
 from .._scaling.scaler import Scaler
 from .._types import Data, Floats, Indices
@@ -17,7 +17,6 @@ from .model import Model
 from .shares import weight_sizes
 
 _NOTICEABLE = 0.5  # in z
-_END_OF_KEY = re.compile(r"[=:.]|$")
 
 
 def pruned(model: Model, n_features: Data) -> Model:
@@ -89,9 +88,15 @@ def _with_only(encoder: Encoder, columns: Indices) -> Encoder:
     vocabulary = Vocabulary([old_names[j] for j in columns.tolist()])
     aliases = encoder.vocabulary.aliases
     vocabulary.aliases = {alias: name for alias, name in aliases.items() if name in vocabulary}
-    texts = map(str, vocabulary if encoder.frame_columns else ())
-    keys = {name[: end.start()] for name in texts for end in _END_OF_KEY.finditer(name)}
+    keys = {key for name in map(str, vocabulary) for key in possible_keys(name)}
+    old = encoder.key_types
+    key_types = KeyTypes(
+        categories=old.categories,
+        texts=old.texts & keys,
+        dates=old.dates & keys,
+        units=old.units & keys,
+        unsure_dates=old.unsure_dates & keys,
+        digits={key: width for key, width in old.digits.items() if key in keys},
+    )
     frame_columns = tuple(key for key in encoder.frame_columns if key in keys)
-    dates = frozenset(key for key in encoder.key_types.dates if key in vocabulary)
-    key_types = encoder.key_types._replace(dates=dates)
-    return replace(encoder, vocabulary=vocabulary, frame_columns=frame_columns, key_types=key_types)
+    return replace(encoder, vocabulary=vocabulary, key_types=key_types, frame_columns=frame_columns)

@@ -2,7 +2,6 @@
 
 import math
 import sys
-from dataclasses import replace
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -10,13 +9,13 @@ import numpy as np
 from .._activations import ACTIVATIONS, TIE_RULES
 from .._core.layer import Layer
 from .._core.weights import SMALLEST_SCALE
-from .._encoder.reader import KeyTypes
 from .._errors import require_finite_weights
 from .._exact import snap
 from .._exact.grids import GRIDS
 from .._inputs.options import flag, number, one_of
 from .._model.model import Model, RunLog
 from .._types import Array, Indices, StopReason
+from .encoder import decode_encoder, encode_encoder
 from .fields import Document, count, decode_columns, decode_rows, encode_rows, require, used_columns
 from .scaler import decode_scaler, encode_scaler
 
@@ -64,15 +63,11 @@ def encode(model: Model) -> Document:
     layer = model.layer
     logs = [*model.logs, *[RunLog()] * (layer.n_neurons - len(model.logs))]
     used = used_columns(list(layer.by_feature().values()))  # in one pass, not one for each neuron
-    key_types = model.encoder.key_types if model.encoder else KeyTypes()
     return {
         "columns": list(model.columns) if model.columns else None,
         "n_features": model.n_features,
         "open": model.encoder is not None,
-        "categories": sorted(key_types.categories),
-        "date_keys": sorted(key_types.dates),
-        "frame_columns": list(model.encoder.frame_columns) if model.encoder else [],
-        "aliases": [*map(list, model.encoder.vocabulary.aliases.items())] if model.encoder else [],
+        **encode_encoder(model.encoder),
         "activation": model.activation,
         "at_zero": model.at_zero,
         "competes": layer.multiclass,
@@ -109,11 +104,6 @@ def decode(document: Document, classes: Array) -> Model:
         layer.weights.grid[:] = layer.weights.grid[0]
     layer.weights.update_norm_bound()
 
-    key_types = KeyTypes(
-        categories=frozenset(_keys("categories", document)),
-        dates=frozenset(_keys("date_keys", document)),
-    )
-    frame_columns = tuple(_keys("frame_columns", document))
     scaler = document["scaler"]
     model = Model(
         classes=classes,
@@ -130,15 +120,9 @@ def decode(document: Document, classes: Array) -> Model:
     require(not (is_open and is_dense), "a dense model cannot be open")
     if is_open:
         model = model.opened()
-    if model.encoder:
-        model.encoder = replace(model.encoder, key_types=key_types, frame_columns=frame_columns)
-        model.encoder.vocabulary.aliases = aliases = dict(document["aliases"])
-        are_known = all(
-            type(name) is str and name in model.encoder.vocabulary for name in aliases.values()
-        )
-        require(are_known, "each alias must stand for a feature's name")
-    needs_names = any(key_types) or (model.scaler and model.scaler.derives_features())
-    require(model.has_named_keys or not needs_names, "measurements and categories need named keys")
+    model.encoder = decode_encoder(document, model.encoder)
+    needs_names = model.scaler and model.scaler.derives_features()
+    require(model.has_named_keys or not needs_names, "measurements need named keys")
     return model
 
 
@@ -161,13 +145,6 @@ def narrowed(document: Document) -> Document:
         "neurons": list(map(renumbered, neurons)),
         "scaler": renumbered(scaler) if scaler else None,
     }
-
-
-def _keys(name: str, document: Document) -> list[str]:
-    keys = document[name]
-    is_text = isinstance(keys, list) and all(isinstance(key, str) for key in keys)
-    require(is_text, f"{name} must be a list of names")
-    return list(keys)
 
 
 def _encode_neuron(neuron: Layer, log: RunLog, used: Indices) -> Document:

@@ -1,6 +1,9 @@
 """Read what earlier releases stored, by a chain of steps from each format version to the next.
 
 A step works on plain data, and uses nothing that trains a model. So it never changes again.
+
+A stored model also keeps the rules that it read text by. Those are in `text_of_version_4` and
+`text_of_version_5`, which never change either.
 """
 
 from ..fields import Document

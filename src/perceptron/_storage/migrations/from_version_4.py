@@ -24,6 +24,7 @@ _FARTHEST_ZERO = 2.0
 
 def migrated(document: Document) -> Document:
     document = {"aliases": []} | document | {"frame_columns": []}  # version 2 may have left some
+    document["text_rules"] = 4
     scaler = document["scaler"]
     if scaler is None:
         return document
