@@ -96,6 +96,9 @@ PUBLISHED_TABLES = {
     "stroke": ("stroke", []),
     "lending-small": ("Class", []),
     "banking77": ("category", []),
+    "play": ("Category", []),
+    "waimai": ("label", []),
+    "hindi": ("labels", []),
 }
 
 

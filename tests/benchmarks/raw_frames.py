@@ -46,9 +46,17 @@ def tuned_logistic(X):
     """Scale the numbers, give free text TF-IDF and other text one-hot columns, and tune C."""
     numbers = list(X.select_dtypes("number"))
     others = [name for name in X if name not in numbers]
-    texts = [
-        name for name in others if X[name].str.count(" ").mean() > 2 and X[name].nunique() > 100
-    ]
+    varied = [name for name in others if X[name].nunique() > 100]
+    texts = [name for name in varied if X[name].str.count(" ").mean() > 2]
+    chinese = [name for name in varied if X[name].str.contains("[\u4e00-\u9fff]").mean() > 0.5]
+    texts += [name for name in chinese if name not in texts]
+
+    def words(name):
+        """The default pattern would cut a Hindi word at each vowel."""
+        if name in chinese:
+            return TfidfVectorizer(analyzer="char", ngram_range=(1, 2))
+        return TfidfVectorizer(token_pattern="[\\w\u0900-\u0963]{2,}")
+
     scaled = make_pipeline(impute.SimpleImputer(add_indicator=True), preprocessing.StandardScaler())
     prepare = compose.make_column_transformer(
         (scaled, numbers),
@@ -56,7 +64,7 @@ def tuned_logistic(X):
             preprocessing.OneHotEncoder(handle_unknown="ignore"),
             [n for n in others if n not in texts],
         ),
-        *((TfidfVectorizer(), name) for name in texts),
+        *((words(name), name) for name in texts),
     )
     search = model_selection.GridSearchCV(
         linear_model.LogisticRegression(max_iter=300),

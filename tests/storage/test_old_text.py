@@ -23,7 +23,7 @@ def test_it_predicts_and_learns_as_in_its_release(version, is_saved_again, tmp_p
     if is_saved_again:
         pickle.loads(pickle.dumps(model)).save(tmp_path / "model.json")
         model = load(tmp_path / "model.json")
-    answers = json.loads((FIXTURES / f"version-{version}-odd-text-answers.json").read_bytes())
+    answers = json.loads((FIXTURES / "answers" / f"version-{version}-odd-text.json").read_bytes())
     records, before, after = zip(*answers["asked"], strict=True)
 
     assert model.decision_function(records) == pytest.approx(before, abs=1e-12)

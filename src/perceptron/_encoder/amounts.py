@@ -45,7 +45,10 @@ class AmbiguousAmountError(BadCellError):
 
 def amount_in(text: str) -> float | None:
     """Read text such as -4.5, 38% or ($1,200.00). Refuse one that could be two numbers."""
-    match = _AMOUNT.fullmatch(text.replace("\N{MINUS SIGN}", "-"))
+    spelt = text.replace("\N{MINUS SIGN}", "-")
+    if spelt.endswith("-") and ("." in spelt or "," in spelt):  # as ledgers write it
+        spelt = "-" + spelt.removesuffix("-")
+    match = _AMOUNT.fullmatch(spelt)
     if match is None:
         return None
     bracket, sign, before, late_sign, figure, after = match.groups()

@@ -75,7 +75,7 @@ def read_text(key: str, text: str) -> Reading:
         return Form.TEXT, of_words(key, words_in(text))
     form = Form.UNSURE_DATE if text[0].isdigit() and is_unsure_date(text) else Form.TEXT
     words = words_in(text)
-    if len(text.split()) > MOST_WORDS:
+    if len(text.split(None, MOST_WORDS)) > MOST_WORDS:
         return form, of_words(key, words)
     category = {category_name(key, text): 1.0}
     return form, category | of_words(key, words) if len(words) > 1 else category
@@ -112,8 +112,10 @@ def of_marked_category(key: str, cell: Data) -> Values:
 
 def of_words(key: str, words: list[str]) -> Values:
     require_short_key(key)
+    distinct = set(words)
+    require_few(len(distinct))
     prefix = f"{key}:"
-    return {prefix + word: 1.0 for word in sorted(words)}
+    return {prefix + word: 1.0 for word in sorted(distinct)}
 
 
 def of_number(key: str, cell: Data) -> Values:
@@ -153,6 +155,8 @@ def _of_figure(key: str, text: str) -> Reading | None:
         return _of_digits(key, text)
     if (date := date_in(text)) is not None:
         return Form.DATE, of_date(key, date)
+    if text[0].isalpha():  # as in ids such as a17, which are spared the other tests
+        return None
     if (amount := amount_in(text)) is not None:
         return Form.NUMBER, {key: amount}
     if (time := time_in(text)) is not None:

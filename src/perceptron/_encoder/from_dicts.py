@@ -1,5 +1,6 @@
 """Records that are dicts, or that have names as a Series or a named tuple does."""
 
+import datetime
 import itertools
 from collections.abc import Iterable, Mapping, Set
 
@@ -101,9 +102,15 @@ def _tokens_and_factors(
             tokens.append(key)
             factors.append(cell)
         else:
-            tokens.append((key, cell if cell_type is str else id(cell)))
+            is_its_own_token = cell_type is str or _is_local_date(cell)
+            tokens.append((key, cell if is_its_own_token else id(cell)))
             factors.append(1.0)
     return tokens, np.array(factors, np.float64)
+
+
+def _is_local_date(cell: Data) -> bool:
+    """With time zones, two dates may be equal and yet show different hours."""
+    return isinstance(cell, datetime.date) and getattr(cell, "tzinfo", None) is None
 
 
 def _cells_of(records: list[Mapping[Data, Data]]) -> list[Data]:

@@ -61,7 +61,7 @@ def one_to_learn(
         return record
 
     new_names = [name for name, j in zip(names, columns) if j == NO_COLUMN]
-    if any(vocabulary.n_text_features(name) >= MANY_TEXTS for name in new_names):
+    if any(vocabulary.n_text_features(name) >= MANY_TEXTS for name in new_names if name in x):
         return None  # it is a number under what may turn out to be a key of text
     derived_names = [derived_name(role, names[i]) for role, i in needed]
     record.new_names = sorted(new_names + derived_names)

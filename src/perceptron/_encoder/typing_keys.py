@@ -124,8 +124,7 @@ def _types_in_fit(cells: _Cells, reader: Reader) -> tuple[set[str], set[str]]:
         figures = cells.learnt(cells.figures[key])
         others = cells.learnt(cells.ids(key, Form.TEXT, Form.UNSURE_DATE, Form.CODE))
         if others and (
-            not figures
-            or len(set(map(cells.names, others))) > len(cells.distinct_values(key, figures))
+            not figures or _outnumber(cells, others, cells.distinct_values(key, figures))
         ):
             texts.add(key)
         elif cells.learnt(cells.ids(key, Form.DATE)):
@@ -133,6 +132,16 @@ def _types_in_fit(cells: _Cells, reader: Reader) -> tuple[set[str], set[str]]:
             if cells.distinct_values(key, numbers) <= {0}:
                 dates.add(key)
     return texts, dates
+
+
+def _outnumber(cells: _Cells, ids: list[int], figures: set[Data]) -> bool:
+    """Tell whether some cells have more distinct readings than there are figures."""
+    distinct = set()
+    for i in ids:
+        distinct.add(cells.names(i))
+        if len(distinct) > len(figures):
+            return True
+    return False
 
 
 def _types_in_stream(cells: _Cells, reader: Reader) -> tuple[set[str], set[str]]:

@@ -21,16 +21,18 @@ _RARE_CHINESE = "\U00020000-\U0003ffff"
 _EMOJI = range(0x1F300, 0x1FB00)  # whole, as Python's tables may not have the newest yet
 _SKIN_TONES = range(0x1F3FB, 0x1F400)
 _FLAG = "[\U0001f1e6-\U0001f1ff]{2}"
+_NOT_ASCII = r"(?![\x00-\x7f])"  # which spares most characters the search of a long class
 _MOST_MARKS = 30  # on one letter, as in Unicode's stream-safe text
+_LONG_TEXT = 1000  # characters
 
-_ASCII_WORD = re.compile(r"\w+", re.ASCII)
+_ASCII_BREAKS = {code: " " for code in range(128) if not re.match(r"\w", chr(code))}
 
 
 def folded(text: str) -> str:
     """Give the one spelling of a text that differs only in its case, width or composition."""
     if text.isascii():
         return text.strip().lower()
-    if len(text) > _MOST_MARKS:  # to normalise a pile of marks takes quadratic time
+    if len(text) > _LONG_TEXT:  # to normalise a pile of marks takes quadratic time
         text = _patterns().pile_of_marks.sub(r"\1", text)
     text = unicodedata.normalize("NFKC", text).casefold()
     return unicodedata.normalize("NFKC", text).strip()  # as folding can take a letter apart
@@ -43,10 +45,11 @@ def words_in(text: str) -> list[str]:
     each character and each pair of neighbours.
     """
     if text.isascii():
-        return _ASCII_WORD.findall(text)
+        return text.translate(_ASCII_BREAKS).split()  # twice as fast as a pattern
     patterns = _patterns()
-    words = patterns.word.findall(patterns.unspaced.sub(" ", text))
-    for run in patterns.unspaced.findall(text):
+    runs = patterns.unspaced.findall(text)
+    words = patterns.word.findall(patterns.unspaced.sub(" ", text) if runs else text)
+    for run in runs:
         words += run
         words += map(operator.add, run, run[1:])
     return words
@@ -71,7 +74,9 @@ def _patterns() -> _Patterns:
     unspaced = of_category(itertools.chain(*_UNSPACED), "L", "M")
     mark = f"[{_ranges(marks)}\uff9e\uff9f]"  # the two halfwidth ones become marks in NFKC
     return _Patterns(
-        word=re.compile(rf"\w[\w{_ranges(marks)}]*|{_FLAG}|[{_ranges(emoji)}]"),
+        word=re.compile(
+            rf"\w+(?:{_NOT_ASCII}{mark}\w*)*|{_NOT_ASCII}(?:{_FLAG}|[{_ranges(emoji)}])"
+        ),
         unspaced=re.compile(f"[{_ranges(unspaced)}{_RARE_CHINESE}]+"),
         pile_of_marks=re.compile(f"({mark}{{{_MOST_MARKS}}}){mark}+"),
     )

@@ -64,9 +64,10 @@ def derived_of_record(
     has a derived feature itself.
     """
     links = scaler.links
+    roles = links.role
     known, needed = [], []
     for i, j in enumerate(columns):
-        role = FLAG if j == NO_COLUMN else links.role[j]
+        role = FLAG if j == NO_COLUMN else roles[j]
         value = values[i]
         if role == FLAG and value == 1:
             continue

@@ -92,7 +92,7 @@ class Scaler:
         by_column: list[Array] = [self.statistics_table.T]
         if self.can_link:
             by_column.append(self.links_table.T)
-        if not self.is_dense:
+        if not self.is_dense and (len(self.centred) or not self.n_records):
             by_column.append(self.is_centred)
         return by_column, [self.counts_table]
 
