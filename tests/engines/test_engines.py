@@ -349,7 +349,7 @@ for epochs in (5, 150):
 @pytest.mark.parametrize(
     "change",
     [
-        "del numba.core.datamodel.models.PointerModel",
+        "del numba.extending.intrinsic",
         "numba.core.registry.cpu_target = None; numba.njit = None",
     ],
     ids=["on import", "on compiling"],
@@ -357,7 +357,7 @@ for epochs in (5, 150):
 @pytest.mark.slow
 def test_auto_goes_on_with_numpy_and_one_message_if_numbas_internals_change(change):
     code = f"""
-import logging, sys, numba.core.datamodel.models, numba.core.registry, numpy as np
+import logging, sys, numba.extending, numba.core.registry, numpy as np
 {change}
 logging.basicConfig(stream=sys.stdout, format="%(message)r")
 from perceptron import Perceptron
