@@ -29,6 +29,7 @@ UPDATES = 4
 MOST_DRAWS = 10_000
 
 FULL_MARKS = 100
+PYTHON_CALL = r"\b(styled|check)\("
 SPREADSHEETS = (".xlsx", ".ods", ".csv")
 
 
@@ -40,7 +41,14 @@ class Result(NamedTuple):
 
     @property
     def comment(self) -> str:
-        return self.doubt or self.summary
+        """A platform may show it to the student."""
+        return without_python(self.doubt or self.summary)
+
+
+def without_python(message: str) -> str:
+    """Drop the advice on calls such as styled(), which only a teacher can make."""
+    clauses = re.split(r"(?<=[.;]) ", message)
+    return re.sub(";$", ".", " ".join(each for each in clauses if not re.search(PYTHON_CALL, each)))
 
 
 def exercise_for(student: str) -> Trace:
@@ -115,7 +123,8 @@ def marked(exercise: Trace, files: list[Path]) -> Result:
     try:
         mark = exercise.check(sheets[0])
     except (OSError, ValueError) as error:
-        return Result("Not marked: the feedback says what is wrong with the file.", str(error))
+        summary = "Not marked: the feedback says what is wrong with the file."
+        return Result(summary, without_python(str(error)))
     details, _, score_in_words = str(mark).rpartition("\n")
     if mark.doubt:
         return Result(score_in_words, details, doubt=mark.doubt)
@@ -147,7 +156,7 @@ def run_class(folder: Path) -> None:
     write_feedback(results, folder / "feedback")
     write_grades(results, folder / "grades.csv")
     for student, result in results.items():
-        print(f"{student}  {result.comment}")
+        print(f"{student}  {result.doubt or result.summary}")
     if doubted := [student for student, result in results.items() if result.doubt]:
         print(f"Look at the answers of: {', '.join(doubted)}")
 

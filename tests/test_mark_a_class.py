@@ -112,7 +112,7 @@ def test_whatever_comes_back_is_marked_or_reported(tmp_path, capsys):
     run_class(tmp_path)
 
     # Eleven right rows of twelve earn more than all twelve less 10%.
-    graded = {"s1": "100.0", "s12": "75.0", "j.müller": "91.7", "s4": "0.0"}
+    graded = {"s1": "100.0", "s12": "75.0", "j.müller": "91.7"}
     assert grades_in(tmp_path) == dict.fromkeys(students, "") | graded
     assert "Epoch 3, row 4: z should be" in feedback_for(tmp_path, "j.müller")
     assert "Cannot read the file as .xlsx" in feedback_for(tmp_path, "s5")
@@ -120,6 +120,7 @@ def test_whatever_comes_back_is_marked_or_reported(tmp_path, capsys):
     assert "s7.pdf" in feedback_for(tmp_path, "s7")
     assert feedback_for(tmp_path, "s8") == "Not handed in.\n"
     printed = capsys.readouterr().out
+    assert "Look at the answers of: s4" in printed
     assert "Whose is 'Book1.csv'?" in printed
     assert "Whose is 's1 and s8.csv'?" in printed
 
@@ -134,6 +135,23 @@ def test_a_doubted_answer_gets_no_grade_and_is_listed(tmp_path, capsys):
     assert "grade it by hand" in (tmp_path / "grades.csv").read_text(encoding="utf-8")
     assert "by hand" not in feedback_for(tmp_path, "bob")
     assert capsys.readouterr().out.endswith("Look at the answers of: bob\n")
+
+
+def test_no_advice_on_python_reaches_a_student(tmp_path, capsys):
+    hand_out(tmp_path, ["ann", "bob", "cy"])
+    steps = worked(tmp_path, "ann")
+    for step in steps:  # undo each update, which gives the weights before the step
+        for key, value in (("w1", step["x1"]), ("w2", step["x2"]), ("bias", 1)):
+            step[key] -= 0.5 * step["error"] * value
+    hand_in(tmp_path / "answers" / "ann.csv", steps)
+    (tmp_path / "answers" / "bob.csv").write_text("z,net\n1,2\n3,4")
+    (tmp_path / "answers" / "cy.csv").write_text("a,c\n1,2")
+    run_class(tmp_path)
+    for path in [tmp_path / "grades.csv", *(tmp_path / "feedback").iterdir()]:
+        assert "styled" not in path.read_text(encoding="utf-8")
+    assert "Cannot place the column 'net'" in feedback_for(tmp_path, "bob")
+    assert "before each step" in (tmp_path / "grades.csv").read_text(encoding="utf-8")
+    assert "styled(weights='before')" in capsys.readouterr().out
 
 
 def test_without_a_list_of_students_it_stops(tmp_path):

@@ -10,7 +10,7 @@ from cases import STUDENTS
 from fuzzing import only_our_refusals
 from hypothesis import given
 from hypothesis import strategies as st
-from students import is_right
+from students import is_right, score_unless_doubted
 
 from perceptron import Perceptron
 
@@ -123,8 +123,7 @@ def test_three_decimal_places_are_not_taken_for_thousands(check):
     ("content", "message"),
     [
         (with_column("net", 0, 8.8, 1.1), "Cannot place the column 'net'.*styled"),
-        (CLEAN.replace("epoch", ""), "Cannot place the column ''"),
-        (with_column("", 0, 8.8, 1.1), "Cannot place the column ''"),
+        (CLEAN.replace("w2", ""), "Cannot place the column ''"),
         (
             lines(
                 *map(",".join, zip(*(line.split(",") for line in [HEADER, *LINES]), strict=True))
@@ -187,7 +186,7 @@ def test_a_damaged_file_is_marked_or_refused(check):
         marked.append(False)
         with only_our_refusals():
             mark = check(text.encode() + end)
-            assert 0 <= mark.score <= 1
+            assert 0 <= score_unless_doubted(mark) <= 1
             assert str(mark)
             marked[-1] = True
 

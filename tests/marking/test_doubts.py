@@ -72,7 +72,7 @@ def test_three_cells_that_are_no_numbers(text):
     rows = TRACE.to_records()
     for row in rows[:2]:
         row["z"] = text
-    assert TRACE.check(rows).score == 0.8
+    assert "every weight right, yet it would score 0.80" in doubt_of(TRACE.check(rows))
     rows[2]["z"] = text
     assert f"3 cells that are not plain numbers, such as {text!r}" in doubt_of(TRACE.check(rows))
 
@@ -102,7 +102,7 @@ def test_a_column_with_one_number_is_a_note():
 def test_plain_work_raises_no_doubt_where_only_the_weights_are_asked_for(rule):
     task = exercise(12, rule, asked="weights")
     answers = sheets(task, 12)
-    for name in ("zeros", "half, zeros", "bias stays", "neighbour"):
+    for name in ("zeros", "half, zeros", "bias stays"):
         assert task.trace().check(answers[name]).doubt is None, name
 
 

@@ -411,4 +411,4 @@ def test_a_neighbours_sheet_is_marked():
     theirs = model.fit([[3, -1], [-2, 2], [1, 4]], [1, 0, 0]).trace_[:3]
     mark = SHORT.check(printed(theirs))
     assert mark.slips[:2] == ((0, "w1", 0, -1), (0, "w2", 0, 2))
-    assert mark.score == 0
+    assert "it would score 0.00" in mark.doubt

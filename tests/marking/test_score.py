@@ -1,5 +1,6 @@
 """`Mark.score`: work earns marks, and a table that only looks like work does not."""
 
+import re
 from collections import defaultdict
 from dataclasses import replace
 from statistics import mean
@@ -81,7 +82,7 @@ def test_a_run_without_an_update_needs_no_change_of_a_weight():
 def test_an_update_of_the_bias_alone_shows_nothing():
     """Every table with these labels has the same first bias."""
     row = RIGHT[0] | {"w1": 7, "w2": 8}
-    assert TRACE.check([row]).score == 0
+    assert "it would score 0.00" in TRACE.check([row]).doubt
 
 
 WANTED = {
@@ -109,8 +110,13 @@ def test_simulated_students_get_what_they_deserve():
         for name, rows in sheets(task, seed).items():
             if name in WANTED or name == one_wrong_rule:
                 mark = trace.check(rows)
-                assert mark.doubt is None, (shape, name)
-                scores[name if name in WANTED else "wrong rule"].append(mark.score)
+                if mark.doubt:  # which gives the score that it would have had
+                    has_right_weights = name == one_wrong_rule and "weight right" in mark.doubt
+                    assert name.startswith("neighbour") or has_right_weights, (shape, name)
+                    score = float(re.search(r"would score (\d\.\d\d)", mark.doubt)[1])
+                else:
+                    score = mark.score
+                scores[name if name in WANTED else "wrong rule"].append(score)
 
     means = {name: mean(each) for name, each in scores.items()}
     missed = {

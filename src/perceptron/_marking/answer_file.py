@@ -12,7 +12,18 @@ from typing import NamedTuple
 
 from .._tables.layout import Layout
 from .._tables.workbook import TooLargeError, is_workbook, read_sheets
-from .answers import DASHES, START, WORDS, YES_OR_NO, HandedIn, Titles, read_number, text_of
+from .answers import (
+    DASHES,
+    OWN_TITLES,
+    START,
+    WORDS,
+    YES_OR_NO,
+    HandedIn,
+    Titles,
+    is_untitled,
+    read_number,
+    text_of,
+)
 
 Lines = list[list[str]]
 
@@ -71,7 +82,9 @@ def read_file(path: str | os.PathLike[str], layout: Layout, n_steps: int) -> Ans
             "decimal commas, save the file with semicolons between the cells."
         )
     padded = [line + [""] * (len(header) - len(line)) for line in lines]
-    numeric = [i for i in range(len(header)) if kinds.get(i) not in WORDS]
+    numeric = [
+        i for i, name in enumerate(header) if kinds.get(i) not in WORDS and not is_untitled(name)
+    ]
     _use_decimal_points([(line, i) for line in padded for i in numeric], found)
     columns = [(name, [line[i] for line in padded]) for i, name in enumerate(header)]
     _require_decoded(columns, titles)
@@ -182,8 +195,8 @@ def _find_header(candidates: list[Lines], titles: Titles) -> tuple[int, int]:
         raise ValueError("The file has its steps as columns. Transpose it, to a row for each step.")
     if not most:
         raise ValueError(
-            f"No line of the file has any of the titles {titles}. Put them above the cells, or "
-            "give the trace your course's titles with styled()."
+            f"No line of the file has any of the titles {titles}. Put them above the cells. "
+            f"{OWN_TITLES}"
         )
     return best
 

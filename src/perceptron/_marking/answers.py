@@ -47,6 +47,7 @@ _UNNAMED = (
     "The table must name its columns. Give the path of a file, a data frame, a "
     "list of dicts or a dict of columns, such as {'z': [0, 8.6]}."
 )
+OWN_TITLES = "If the course has other titles, give them to the trace with styled()."
 _TITLES_LISTED = 30
 
 
@@ -75,17 +76,21 @@ def _raw_columns(table: Data) -> list[tuple[Data, Data]]:
 
 
 def rows_of(columns: HandedIn, layout: Layout) -> tuple[set[Column], list[Row]]:
-    """Give the columns that were handed in, and the rows. Columns of notes are passed over."""
+    """Give the columns that were handed in, and the rows. Notes and scratch work are left out."""
     titles = Titles(layout)
     names: dict[Column, str] = {}  # as the student wrote them
     n_rows = max((len(cells) for _, cells in columns), default=0)
     rows: list[Row] = [{} for _ in range(n_rows)]
+    # Otherwise an untitled column may be an answer that has lost its title.
+    titled = {column for name, _ in columns for column in titles.columns(name)}
+    has_every_answer = layout.answers.keys() <= titled
     for name, cells in columns:
         found = titles.columns(name)
-        if not found and _are_mostly_numbers(cells):
+        is_scratch = is_untitled(name) and has_every_answer
+        if not (found or is_scratch) and _are_mostly_numbers(cells):
             raise ValueError(
                 f"Cannot place the column {reprlib.repr(name)}. Name it as one of {titles}, or "
-                "give the trace your course's titles with styled(). Drop an index column."
+                f"delete it, as you would an index column. {OWN_TITLES}"
             )
         for column in found:
             if column in names:
@@ -99,6 +104,11 @@ def rows_of(columns: HandedIn, layout: Layout) -> tuple[set[Column], list[Row]]:
             texts = _shared_out(text, len(found)) if is_listed else [text]
             row.update((column, each) for column, each in zip(found, texts, strict=False) if each)
     return set(names), rows
+
+
+def is_untitled(name: str) -> bool:
+    """Scratch work may reach into the line of titles, and pandas makes up a title for it."""
+    return name.startswith("Unnamed: ") or not any(map(str.isalpha, name))
 
 
 def _shared_out(text: str, n_columns: int) -> list[str]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from .._tables.layout import WEIGHTS, Column
 from .._text import counted
 from .answers import START, WORDS, Row, is_bias
+from .score import Score, share_worked
 from .sheet import Sheet
 
 MOST_UNREADABLE = 2  # cells, which are then slips
@@ -21,6 +22,22 @@ TWO_ATTEMPTS = Doubt(
     "The answer has two filled attempts, so ask which one counts, delete the other and mark again.",
     "Your file has two attempts. Hand in only the one that you want marked.",
 )
+
+
+def of_low_score(sheet: Sheet, score: Score) -> Doubt | None:
+    """Ask about any habit that costs much, whatever it is."""
+    would_score = f"it would score {score.value:.2f}, so look at it and grade it by hand."
+    if score.value < 0.9 and sheet.has_every_weight_right():
+        return Doubt(
+            f"The answer has every weight right, yet {would_score}",
+            "All your weights are right, but other cells are not as the worksheet asks.",
+        )
+    if score.value < share_worked(sheet) / 2 and not score.is_one_wrong_rule:
+        return Doubt(
+            f"The answer follows no rule that is known, or is another table's: {would_score}",
+            "Much of your table does not follow from the worksheet's numbers and its rule.",
+        )
+    return None
 
 
 def has_two_attempts(sheet: Sheet, rows: list[Row], repeats_header: bool) -> bool:
@@ -82,7 +99,7 @@ def of_other_weights(shown: str, wanted: str) -> Doubt:
 
 
 def of_rounding(places: int, wanted: int) -> Doubt:
-    how = f"is rounded to {counted(places, 'decimal place')}, and not to {wanted}"
+    how = f"is right to {counted(places, 'decimal place')}, and not to {wanted}"
     return Doubt(
         f"The answer {how}; to accept that, mark it with check(..., places={places}).",
         f"Your table is rounded too much: keep {counted(wanted, 'decimal place')}.",

@@ -89,10 +89,15 @@ def mark(steps: Sequence[Step], layout: Layout, table: Data, places: int) -> Mar
         return replace(
             found, doubt=doubt.for_teacher, _sentence=f"{doubt.for_student}\n{_NO_SCORE}"
         )
-    if doubt := doubts.of_unreadable_cells(sheet) or doubts.of_hidden_weights(sheet):
+    score = score_of(sheet)
+    doubt = (
+        doubts.of_unreadable_cells(sheet)
+        or doubts.of_hidden_weights(sheet)
+        or doubts.of_low_score(sheet, score)
+    )
+    if doubt:
         feedback = f"{sheet.report()}\n{doubt.for_student}\n{_NO_SCORE}"
         return replace(found, doubt=doubt.for_teacher, _sentence=feedback)
-    score = score_of(sheet)
     return replace(
         found,
         ok=not sheet.slips and sheet.n_answers == sheet.n_cells,
@@ -230,17 +235,26 @@ def _other_weights(sheet: Sheet, columns: HandedIn) -> Doubt | None:
 
 def _fewer_places(sheet: Sheet, columns: HandedIn) -> Doubt | None:
     """Notice a table that is right, or nearly, but was rounded too much."""
-    if len(sheet.slips) <= doubts.MOST_UNREADABLE or all(step._is_exact for step in sheet.steps):
+    if len(sheet.slips) < 2 or all(step._is_exact for step in sheet.steps):
         return None
     answers = [row.got.get(column) for row in sheet.rows for column in row.answered]
     numbers = [answer for answer in answers if isinstance(answer, float)]
-    enough = (n for n in range(sheet.places) if all(round(each, n) == each for each in numbers))
-    places = next(enough, 0)
-    if places and _fits_far_better(
+    places = _places_kept(numbers, sheet.places)
+    if 0 < places < sheet.places and _fits_far_better(
         _best_reading(sheet.steps, sheet.layout, columns, places), sheet
     ):
         return doubts.of_rounding(places, sheet.places)
     return None
+
+
+def _places_kept(numbers: list[float], wanted: int) -> int:
+    """Count the decimals that all these numbers keep. Some students keep significant figures."""
+    enough = (n for n in range(wanted) if all(round(each, n) == each for each in numbers))
+    places = next(enough, wanted)
+    if all(float(f"{each:.{wanted}g}") == each for each in numbers):
+        n_whole_digits = len(str(int(max(map(abs, numbers), default=0))).lstrip("0"))
+        places = min(places, wanted - n_whole_digits)
+    return places
 
 
 def _fits_far_better(other: Sheet, sheet: Sheet) -> bool:

@@ -7,7 +7,7 @@ from .._steps.step import Step
 from .._tables.layout import Column, Layout, RowCells, changes
 from .._types import AtZero
 from ..rule import is_mistake
-from .wrong_rules import WRONG_RULES
+from .wrong_rules import wrong_rules
 
 TIE = "the other tie rule"
 ROUNDING = "rounding in floats, which leaves a tiny z where there is an exact tie"
@@ -18,7 +18,7 @@ def misreadings(step: Step, layout: Layout, places: int) -> Iterator[tuple[str, 
     for cells in _other_ties(step):
         yield TIE, cells
 
-    for rule in WRONG_RULES:
+    for rule in wrong_rules(layout):
         work = rule(layout, places)
         work.visit(step, {})
         yield work.name, work.kept

@@ -12,9 +12,10 @@ from typing import NamedTuple
 from .._tables.layout import Column
 from .._text import counted
 from .evidence import Evidence
+from .own_rate import likely_rates
 from .sheet import MarkedRow, Sheet
 from .student_work import Ways
-from .wrong_rules import WRONG_RULES, WrongRule
+from .wrong_rules import WrongRule, wrong_rules
 
 SLIP_COST = 10  # per cent
 WRONG_RULE_COST = 40
@@ -29,6 +30,7 @@ class Score(NamedTuple):
     n_answers: int = 0
     n_slips: int = 0  # other than those of the wrong rule
     wrong_rule: str = ""
+    is_one_wrong_rule: bool = False  # every cell of the whole table follows from one
 
     @property
     def cost(self) -> int:
@@ -46,13 +48,21 @@ def score_of(sheet: Sheet) -> Score:
     evidence = Evidence(sheet)
     scores = [Score(sheet.n_cells)]
     scores += _scores(sheet, evidence, (row.slips for row in sheet.rows))
+    is_explained = False
 
     most_with_wrong_rule = (100 - WRONG_RULE_COST) / 100
-    if sheet.n_lost and all(score.value < most_with_wrong_rule for score in scores):
-        for rule in WRONG_RULES:
-            name = rule(sheet.layout, sheet.places).name
-            scores += _scores(sheet, evidence, _unexplained(sheet, rule), name)
-    return max(scores, key=lambda score: score.value)
+    if all(score.value < most_with_wrong_rule for score in scores):
+        trials = [_tried(sheet, rule) for rule in wrong_rules(sheet.layout, likely_rates(sheet))]
+        # Of rules that give the same score, the first is named: that which fits the most cells.
+        for trial in sorted(trials, key=lambda trial: trial.n_misfits):
+            scores += _scores(sheet, evidence, trial.unexplained, trial.name)
+        is_explained = any(trial.n_misfits == 0 for trial in trials)
+    return max(scores, key=lambda score: score.value)._replace(is_one_wrong_rule=is_explained)
+
+
+def share_worked(sheet: Sheet) -> float:
+    """Give the share of the table that was filled in. Rows of zeros are not work."""
+    return sum(len(row.answered) for row in sheet.rows if not _is_all_zeros(row)) / sheet.n_cells
 
 
 def in_words(score: Score, sheet: Sheet) -> str:
@@ -104,10 +114,22 @@ def _is_all_zeros(row: MarkedRow) -> bool:
     return all(row.got.get(column) in _NOTHING for column in row.answered)
 
 
-def _unexplained(sheet: Sheet, rule: type[WrongRule]) -> Iterator[set[Column]]:
-    """Give the slips of each row that a student who goes by this rule would not make."""
+class _Trial(NamedTuple):
+    """How well a wrong rule fits an answer."""
+
+    name: str
+    unexplained: list[set[Column]]  # the slips of each row that such a student would not make
+    n_misfits: int  # all the cells that they would not write, right ones too
+
+
+def _tried(sheet: Sheet, rule: type[WrongRule]) -> _Trial:
     ways = Ways(sheet.layout, sheet.places, rule)
+    unexplained = []
+    n_misfits = 0
     for row in sheet.rows:
         ways.visit(row.step, row.written)
-        answers = row.slips & row.answered
-        yield row.slips - {column for column in answers if ways.follows(column, row.got[column])}
+        written = row.answered & row.got.keys()
+        following = {column for column in written if ways.follows(column, row.got[column])}
+        unexplained.append(row.slips - following)
+        n_misfits += len((written | row.slips) - following)
+    return _Trial(rule(sheet.layout, sheet.places).name, unexplained, n_misfits)

@@ -1,6 +1,7 @@
 """Judge each of a student's cells against the true run, and against the cells before it."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from .._steps.arithmetic import which_step
@@ -11,6 +12,7 @@ from .answers import (
     UNCHANGED,
     WORDS,
     Row,
+    is_bias,
     is_called,
     is_one_of,
     read_number,
@@ -21,6 +23,7 @@ from .matching import numberings
 from .misreadings import ROUNDING, TIE, is_rounding, misreadings
 from .student_work import StudentWork, Ways
 
+_VERDICTS = ("error", "update", "changed")
 _SLIPS_PRINTED = 10
 _CELL_PRINTED = 60  # characters
 
@@ -82,7 +85,11 @@ class Sheet:
         self._ways = Ways(layout, places)
         self._own = self._ways.unrounded
         self._columns = [column for column in layout.titles if column in handed_in]
-        self._answers = [column for column in self._columns if column in layout.answers]
+        self._fixed = _fixed_biases(layout)
+        self._answers = [
+            each for each in layout.answers if each in handed_in or each in self._fixed
+        ]
+        self._ever_written = set().union(*rows)
         self._numbers = _row_numbers(steps, rows)
         self._rested = False  # the row above shows no update
 
@@ -97,6 +104,17 @@ class Sheet:
 
     def report(self) -> str:
         return "\n".join([*self._verdict(), *self._missing_rows(), *self._extra_rows()])
+
+    def has_every_weight_right(self) -> bool:
+        """Tell that the whole table's weights are there, and are those of a run that learns."""
+        weights = {column for column in self.layout.answers if column.kind in WEIGHTS}
+        has_update = any(step._working.multiple for step in self.steps)
+        if not (weights and has_update) or len(self.rows) < len(self.steps):
+            return False
+        for n, (row, typed) in enumerate(zip(self.rows, self.typed_rows, strict=True)):
+            if not weights <= row.answered or weights.intersection(self._untrue(n, typed, row.got)):
+                return False
+        return True
 
     def _verdict(self) -> list[str]:
         if self.slips:
@@ -145,15 +163,24 @@ class Sheet:
         return MarkedRow(step, written, got, self._answered(step, row, got), costly)
 
     def _answered(self, step: Step, row: Row, got: RowCells) -> set[Column]:
-        """A blank weight is an answer if the working, as far as handed in, shows no update."""
+        """A blank counts as an answer where nothing changes, and the row shows that."""
         working = [column for column in self._answers if column.kind not in WEIGHTS]
+        shown = {column for column in working if column in got}
+        has_no_update = not self._own.kept[Column("step")] and not step._working.l2
+        # After a right output, some write no error, as they do in their rows with an update.
+        for earlier, later in pairwise(working):
+            is_verdict = later.kind in _VERDICTS and later in self._ever_written
+            if is_verdict and has_no_update and earlier in shown:
+                shown.add(later)
         has_weights = any(column.kind in WEIGHTS for column in row)
-        is_shown = working[-1] in got if working else has_weights
-        rests = is_shown and not self._own.kept[Column("step")] and not step._working.l2
+        rests = has_no_update and (working[-1] in shown if working else has_weights)
 
         may_be_blank = {"before": self._rested and bool(row), "change": rests, "after": rests}
         self._rested = rests
-        return {each for each in self._answers if each in got or may_be_blank.get(each.kind)}
+        answered = shown | {
+            each for each in self._answers if each in got or may_be_blank.get(each.kind)
+        }
+        return answered | self._fixed if answered else answered
 
     def _untrue(self, n: int, row: Row, got: RowCells) -> list[Column]:
         """Give the columns in which a row differs from the true run."""
@@ -235,6 +262,15 @@ class Sheet:
             for column, value in work.kept.items()
             if column in got
         )
+
+
+def _fixed_biases(layout: Layout) -> set[Column]:
+    """Give the columns of a bias that the rule never changes."""
+    if layout.context.fit_bias:
+        return set()
+    return {
+        each for each in layout.answers if each.kind in WEIGHTS and is_bias(each.position, layout)
+    }
 
 
 def _quoted(text: str) -> str:

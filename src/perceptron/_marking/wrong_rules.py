@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from .._scaling.snapshot import Scaling
 from .._steps.context import Numbers
 from .._tables.layout import Cell, Layout
+from .._text import number, rounded
 from .answers import is_bias
 from .student_work import StudentWork, Update
 
@@ -14,22 +15,30 @@ class WrongRule(StudentWork):
     name: str  # in the words of the feedback
 
 
-class RateLeftOut(WrongRule):
-    name = "the rate left out"
+class OtherRate(WrongRule):
+    """All is worked out with one other rate. `at_rate` gives such a rule."""
+
+    rate: float
+
+    def _cell(self, kind: str, due: Cell, position: int = 0) -> Cell:
+        if kind == "rate" and math.isfinite(self.rate):  # which `l2` goes by
+            due = self.rate * self._step._working.weight
+        return super()._cell(kind, due, position)
 
     def _multiple(self, rate: float, error: float, output: float, y: float, lead: float) -> float:
-        return super()._multiple(self._step._working.weight, error, output, y, lead)
+        return super()._multiple(self.rate * self._step._working.weight, error, output, y, lead)
 
 
-class CapLeftOut(WrongRule):
-    """Where the rate only caps the step, as in min(rate, ...), it may go without becoming 1."""
+def at_rate(rate: float) -> type[WrongRule]:
+    name = "the rate left out" if rate in (1, math.inf) else f"a rate of {number(rounded(rate))}"
+    return type("OtherRate", (OtherRate,), {"rate": rate, "name": name})
 
-    name = RateLeftOut.name
 
-    def _multiple(self, rate: float, error: float, output: float, y: float, lead: float) -> float:
-        if not self._step._context.rule.is_proportional:
-            rate = math.inf
-        return super()._multiple(rate, error, output, y, lead)
+def wrong_rules(layout: Layout, rates: Iterable[float] = ()) -> list[type[WrongRule]]:
+    """Give the usual wrong rules, with the rate left out and with each of some other rates."""
+    # Where the rate only caps the step, as in min(rate, ...), it may go without becoming 1.
+    left_out = [1] if layout.context.rule.is_proportional else [1, math.inf]
+    return [*map(at_rate, dict.fromkeys([*left_out, *rates])), *_USUAL]
 
 
 class XLeftOut(WrongRule):
@@ -118,9 +127,7 @@ class FirstWeights(WrongRule):
         return super()._net_inputs(self._first, x)
 
 
-WRONG_RULES: tuple[type[WrongRule], ...] = (
-    RateLeftOut,
-    CapLeftOut,
+_USUAL: tuple[type[WrongRule], ...] = (
     XLeftOut,
     ErrorReversed,
     UpdateReversed,
