@@ -3,10 +3,11 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
+from cases import STUDENTS
 from hypothesis import given
 from hypothesis import strategies as st
 
-from perceptron import sigmoid, sign, step
+from perceptron import Neuron, Perceptron, load, sigmoid, sign, step
 
 
 def test_values_around_zero():
@@ -54,3 +55,14 @@ def test_refusals():
         sign(0, "up")
     with pytest.raises(ValueError, match="text"):
         sigmoid("1")
+
+
+@pytest.mark.parametrize("function", [step, sign, sigmoid])
+def test_a_function_stands_for_its_name(function, tmp_path):
+    model = Perceptron(activation=function).fit(*STUDENTS)
+    wanted = Perceptron(activation=function.__name__).fit(*STUDENTS)
+    assert model.neuron_ == wanted.neuron_
+    assert hasattr(model, "predict_proba") == (function is sigmoid)
+    assert Neuron([1], activation=function) == Neuron([1], activation=function.__name__)
+    model.save(tmp_path / "model.json")
+    assert load(tmp_path / "model.json").get_params() == wanted.get_params()

@@ -85,6 +85,15 @@ def sigmoid(z: ArrayLike) -> NumberOrArray:
         return _unwrapped(numerator / (1.0 + small))
 
 
+def name_of(activation: object) -> object:
+    """Give the name of one of the three functions above, and anything else as it is."""
+    return next((each.__name__ for each in (step, sign, sigmoid) if activation is each), activation)
+
+
+def read_activation(value: object) -> Activation:
+    return one_of("activation", name_of(value), ACTIVATIONS)
+
+
 def probabilities(z: Floats, softmax: bool) -> Floats:
     """Give a column for each class, from one sigmoid neuron's z or from one for each class."""
     if z.ndim == 1:

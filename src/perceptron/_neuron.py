@@ -6,11 +6,11 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from ._activations import ACTIVATIONS, TIE_RULES, sigmoid
+from ._activations import ACTIVATIONS, TIE_RULES, read_activation, sigmoid
 from ._boundary import DecisionBoundary, Weighted
 from ._exact import Scorer
 from ._inputs.options import one_of
-from ._types import Activation, AtZero, Data, Floats, NumberOrArray
+from ._types import Activation, ActivationOrFunction, AtZero, Data, Floats, NumberOrArray
 
 # The sums behind an average, as pickles hold them: weights, biases, their divisor and their grid.
 _Totals: TypeAlias = tuple[Floats, Floats, int, float]
@@ -55,7 +55,7 @@ class Neuron(Weighted):
         self,
         weights: Data,
         bias: float = 0.0,
-        activation: Activation = "step",
+        activation: ActivationOrFunction = "step",
         at_zero: AtZero = "negative",
         feature_names: Data = None,
     ) -> None:
@@ -63,7 +63,7 @@ class Neuron(Weighted):
             weights,
             bias,
             feature_names,
-            activation=one_of("activation", activation, ACTIVATIONS),
+            activation=read_activation(activation),
             at_zero=one_of("at_zero", at_zero, TIE_RULES),
         )
 

@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
-from ._activations import ACTIVATIONS, SOFTMAX, TIE_RULES
+from ._activations import ACTIVATIONS, SOFTMAX, TIE_RULES, read_activation
 from ._core.options import VisitOptions
 from ._inputs.features import Features
 from ._inputs.labels import plain
@@ -191,7 +191,7 @@ def read_settings(
         raise ValueError(
             "tol must be a number; got None. To run every epoch, use stop_early=False."
         )
-    activation = one_of("activation", params["activation"], ACTIVATIONS)
+    activation = read_activation(params["activation"])
     rule = one_of("rule", params["rule"], RULES)
     mode = one_of("mode", params["mode"], _MODES)
     decay = number("rate_decay", params["rate_decay"], at_least=0)

@@ -1,5 +1,6 @@
 """Names for the types that the modules share."""
 
+from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -22,6 +23,7 @@ ALL = slice(None)
 Row: TypeAlias = tuple[Floats, Selection]
 
 Activation: TypeAlias = Literal["step", "sign", "sigmoid", "linear"]
+ActivationOrFunction: TypeAlias = Activation | Callable[..., Any]
 AtZero: TypeAlias = Literal["negative", "positive", "mistake"]
 Mode: TypeAlias = Literal["online", "batch", "random_mistake"]
 Keep: TypeAlias = Literal["auto", "last", "best", "average"]

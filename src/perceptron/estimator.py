@@ -15,7 +15,7 @@ from ._base.locking import locked
 from ._base.streaming import Streaming
 from ._boundary import DecisionBoundary
 from ._neuron import Neuron
-from ._types import Activation, AtZero, Data, EngineName, Floats, Keep, Label, Mode
+from ._types import ActivationOrFunction, AtZero, Data, EngineName, Floats, Keep, Label, Mode
 from .rule import RuleName
 
 
@@ -34,7 +34,8 @@ class Perceptron(Streaming, Explaining, TraceAttribute):
         The rate, above 0. A number always gives the textbook's run. `"auto"` is 0.1, except that
         sigmoid and linear then tune themselves: they standardise, shuffle and set their own rate.
     activation : {"step", "sign", "sigmoid", "linear"}
-        Rosenblatt's perceptron, its bipolar form, online logistic regression, or Adaline.
+        Rosenblatt's perceptron, its bipolar form, online logistic regression, or Adaline. The
+        functions `step`, `sign` and `sigmoid` stand for their names.
     max_epochs : int or "auto"
         The most passes over the data. `"auto"` is enough to visit a million records, but from 10
         to 1,000; 20 for an average; 1 for Hebb. A self-tuning sigmoid lets held-out records choose
@@ -111,7 +112,7 @@ class Perceptron(Streaming, Explaining, TraceAttribute):
         max_epochs: int | Literal["auto"] = "auto",
         stop_early: bool = True,
         tol: float = 1e-4,
-        activation: Activation = "step",
+        activation: ActivationOrFunction = "step",
         at_zero: AtZero = "negative",
         initial_weights: Data = None,
         initial_bias: Data = 0.0,

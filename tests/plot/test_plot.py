@@ -163,6 +163,15 @@ def test_boundaries_that_are_missing_or_far_away(n_features):
     assert texts_of(ax) == ["the boundary is out of view"] * (n_features < 4)
 
 
+@pytest.mark.parametrize("X", [[[1, 2]], [[1, 2], [2, 2]], [[4]], [[1, 2, 3]]], ids=str)
+def test_a_line_beside_the_records_is_brought_into_view(X):
+    ax = plot.boundary(Neuron([0.4, -0.1, 1][: len(X[0])], 0.3), X, [1] * len(X))
+    assert texts_of(ax) == []
+    if len(X[0]) == 2:  # it crosses the picture, and does not just touch a corner
+        assert ax.get_xlim()[0] < -0.15
+        assert np.ptp(line_of(ax)[:, 1]) > 0.5 * np.ptp(ax.get_ylim())
+
+
 def test_a_threshold():
     ax = plot.boundary(Perceptron(1).fit(*LINE), *LINE)
     assert line_of(ax)[:, 0].tolist() == [2.5, 2.5]

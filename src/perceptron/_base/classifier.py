@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from .._activations import ACTIVATIONS, log_probabilities, probabilities
+from .._activations import ACTIVATIONS, log_probabilities, name_of, probabilities
 from .._diagnosis.verdict import judged
 from .._encoder.encoder import Encoded, Records
 from .._encoder.learning import EncodeOptions
@@ -41,7 +41,7 @@ from .scikit_learn import ScikitLearnProtocol, available_unless
 
 def _lacks_sigmoid(estimator: "Classifier") -> str | None:
     trained = estimator._model.activation if estimator._model else "sigmoid"
-    is_sigmoid = estimator._neuron_params()["activation"] == trained == "sigmoid"
+    is_sigmoid = name_of(estimator._neuron_params()["activation"]) == trained == "sigmoid"
     return None if is_sigmoid else "it needs a model trained with activation='sigmoid'."
 
 
@@ -50,6 +50,17 @@ class Classifier(FittedAttributes, ScikitLearnProtocol):
 
     def fit(self, X: Data, y: Data, sample_weight: Data = None, *, classes: Data = None) -> Self:
         """Train from the start. A call that fails or is interrupted leaves the model as it was.
+
+        Each epoch applies the rule to each record in turn:
+
+            z = w·x + b
+            error = target - activation(z)
+            w += rate * error * x
+            b += rate * error
+
+        This method only checks the input. The rule itself is `visit`, in `_core/visit.py`, with its
+        formulas in `rule.py`. The loop over the epochs is in `_fit/loop.py`, and that of a
+        `KernelPerceptron` in `_kernel/dual.py`.
 
         Parameters
         ----------

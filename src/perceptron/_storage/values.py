@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from .._activations import name_of
 from .._inputs.labels import plain, read_classes
 from .._types import Array, Data, Label
 from .fields import numbers, require
@@ -22,7 +23,7 @@ _MOST_CHARACTERS = 2**24  # in all the labels, each at the width of their dtype
 
 def encode_param(name: str, value: Data) -> Json:
     """What JSON lacks becomes an object with one key, its tag, as in {"tuple": [1, 2]}."""
-    value = plain(value)
+    value = plain(name_of(value))
     if value is None or isinstance(value, bool | int | float | str):
         return value
     if isinstance(value, Mapping):

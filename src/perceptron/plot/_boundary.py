@@ -25,6 +25,8 @@ from ._style import PLAIN_TEXT, Legend, axes_or_new, make_line, make_patch
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_MOST_WIDENING = 5  # times the records' extent
+
 
 def boundary(
     model: Data,
@@ -73,7 +75,7 @@ def boundary(
         arrows, limits = place_arrows([scene.model], points)
         arrow_entry = draw_arrow(axes, arrows[scene.model])
     else:
-        limits, arrow_entry = axis_limits(scene, points), {}
+        limits, arrow_entry = axis_limits(scene, _with_nearest_of_boundary(scene, points)), {}
     entries = draw(axes, scene, points, limits, margin) | arrow_entry
     max_size = max_caption_size(axes)
     add_title(axes, titles_of(scene), max_size)
@@ -133,6 +135,23 @@ def axis_limits(scene: Scene, points: Floats) -> Floats:
         if n_inputs > 1:  # keep the boundary, at 0, in view
             limits[0] = padded_limits(np.append(points[0], 0)[np.newaxis])[0]
     return limits
+
+
+def _with_nearest_of_boundary(scene: Scene, points: Floats) -> Floats:
+    """Add the nearest point of a boundary that has every record on one side, unless it is far."""
+    neuron, n_inputs = scene.model, scene.features.shape[1]
+    if not (_weight_norm(scene) and n_inputs <= len(points)):
+        return points
+    z = scene.net_inputs()
+    if z.min() <= 0 <= z.max():
+        return points
+    nearest = np.abs(z).argmin()
+    foot = points[:, nearest].copy()
+    foot[:n_inputs] -= z[nearest] / _weight_norm(scene) * (neuron.weights / _weight_norm(scene))
+    wider = np.column_stack([points, foot])
+    old_size, new_size = (np.ptp(each[:n_inputs], axis=1).max() for each in (points, wider))
+    is_bearable = old_size == 0 or new_size <= _MOST_WIDENING * old_size
+    return wider if is_bearable and np.isfinite(foot).all() else points
 
 
 def draw(ax: Any, scene: Scene, points: Floats, limits: Floats, margin: bool = False) -> Legend:
