@@ -23,6 +23,7 @@ LEVELS = [
     "rule",
     "_errors",
     "_text",
+    "_threads",
     "_inputs",
     "_exact",
     "_activations",

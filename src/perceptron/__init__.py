@@ -19,7 +19,7 @@ from .estimator import Perceptron
 from .kernel import KernelPerceptron
 from .wrappers import MultiClass, OneVsRest
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 
 __all__ = [
     "ConvergenceWarning",

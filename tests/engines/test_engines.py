@@ -393,4 +393,5 @@ print("perceptron._engines.numba" in sys.modules)
 """
     *messages, is_loaded = run_python(code).splitlines()
     assert is_loaded == str(not breaks)
+    messages = [each for each in messages if "compiles once" not in each]  # as in a first run
     assert ["goes on with NumPy" in message for message in messages] == [True] * breaks

@@ -24,10 +24,19 @@ class _Copied(property):
             raise AttributeError("Fitted attributes are read-only. Use initial_weights and fit.")
 
 
+class _Names(property):
+    """SHAP sets the names to None on its copy, so that it may pass arrays. It may anyway."""
+
+    def __set__(self, owner: object, value: Data) -> None:
+        if value is not None:
+            raise AttributeError("feature_names_in_ is read-only. Rename the columns, and fit.")
+
+
 if TYPE_CHECKING:
     _copied = property
+    _names = property
 else:
-    _copied = _Copied
+    _copied, _names = _Copied, _Names
 
 
 class FittedAttributes(Locked):
@@ -76,7 +85,7 @@ class FittedAttributes(Locked):
         """The number of features."""
         return self._fitted().n_features
 
-    @property
+    @_names
     @locked
     def feature_names_in_(self) -> Array:
         """The features' names in the order of `coef_`, if the training data had any."""

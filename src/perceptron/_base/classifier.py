@@ -83,6 +83,12 @@ class Classifier(FittedAttributes, ScikitLearnProtocol):
         ConvergenceWarning
             If training stops before it converges, or the model is poor.
         """
+        if warning := self._fit(X, y, sample_weight, classes):
+            warnings.warn(warning, ConvergenceWarning, stacklevel=2)
+        return self
+
+    def _fit(self, X: Data, y: Data, sample_weight: Data, classes: Data) -> str | None:
+        """Train, and give the `ConvergenceWarning` that is due."""
         settings = self._settings()
         records = read_to_learn(settings, None, X, type(self).__name__)
         labels = read_labels(y, records.shape)
@@ -93,7 +99,7 @@ class Classifier(FittedAttributes, ScikitLearnProtocol):
         classes_are_meant = classes is not None or settings.open_classes
         messages = [*label_warnings(labels, records.shape[0], classes_are_meant)]
         for message in messages + (encoded.warnings if encoded else []):
-            warnings.warn(message, stacklevel=2)
+            warnings.warn(message, stacklevel=3)
         if not len(data.rows):
             raise ValueError(
                 "Every record has a weight of zero, so there is nothing to learn from. "
@@ -102,9 +108,7 @@ class Classifier(FittedAttributes, ScikitLearnProtocol):
         with np.errstate(all="ignore"):  # overflow is caught by looking at the weights
             model, warning = self._train(settings, data, labels.classes, encoded)
         self._swap_in(model)
-        if warning:
-            warnings.warn(warning, ConvergenceWarning, stacklevel=2)
-        return self
+        return warning
 
     @locked
     def predict(self, X: Data) -> Array:

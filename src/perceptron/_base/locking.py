@@ -8,6 +8,8 @@ import weakref
 from collections.abc import Callable
 from typing import TypeVar, cast
 
+from .._threads import PROCESS_LOCK
+
 _Method = TypeVar("_Method", bound=Callable[..., object])
 
 
@@ -49,6 +51,8 @@ def _take_every_lock() -> None:
         for lock in vars(Locked)[name].all_in_use():
             lock.acquire()
             _forking.locks.append(lock)
+    PROCESS_LOCK.acquire()  # last, as a call takes it while it holds its model's
+    _forking.locks.append(PROCESS_LOCK)
 
 
 def _free_every_lock() -> None:

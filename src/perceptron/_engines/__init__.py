@@ -7,7 +7,6 @@ import functools
 import logging
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
@@ -18,6 +17,7 @@ from .._core.weights import Weights
 from .._inputs.entries import Entries
 from .._inputs.options import is_whole
 from .._scaling.scaler import Scaler
+from .._threads import Worker
 from .._types import Data, EngineName, Floats, Indices
 from . import numpy as numpy_engine
 from . import python
@@ -184,7 +184,13 @@ def _in_threads(
     if data.scaler:  # which must take in each record once
         count = 1
     own, *others = np.array_split(layer.active, count)
-    with ThreadPoolExecutor(count) as pool:
-        waiting = pool.map(run_some, others)
+    workers: list[Worker[None]] = []
+    try:
+        for active in others:
+            workers.append(Worker(functools.partial(run_some, active)))
         run_some(own)
-        list(waiting)
+    finally:  # so that none is still at work when a failed call is taken back
+        for worker in workers:
+            worker.join()
+    for worker in workers:
+        worker.result()

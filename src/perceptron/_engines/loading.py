@@ -4,7 +4,7 @@ import functools
 from types import ModuleType
 
 from .._errors import import_extra
-from .shielding import shielded
+from .._threads import shielded
 
 
 @functools.cache

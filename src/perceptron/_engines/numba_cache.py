@@ -1,8 +1,10 @@
 """Compile a function, or take it from Numba's cache on disk."""
 
 import contextlib
+import functools
 import hashlib
 import inspect
+import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -10,9 +12,10 @@ from types import CodeType, ModuleType
 from typing import Any, TypeVar
 
 import numba
+from numba.core import event
 
+from .._threads import shielded
 from .numba_loops import OPTIONS
-from .shielding import shielded
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -59,12 +62,29 @@ def _compile(function: _Function, types: tuple[Any, ...], frees_lock: bool) -> _
     with contextlib.suppress(RuntimeError):  # there may be no folder to write to
         dispatcher.enable_caching()
     try:
-        result = dispatcher.compile(types)
+        with event.install_listener("numba:compile", _Announcer()):  # which the cache spares
+            result = dispatcher.compile(types)
     except Exception:
         with contextlib.suppress(Exception):
             dispatcher.recompile()  # which empties a damaged cache, for the next process
         result = numba.njit(nogil=frees_lock, **OPTIONS)(function).compile(types)
     return result
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    def on_start(self, started: object) -> None:
+        _announce()
+
+    def on_end(self, ended: object) -> None:
+        pass
+
+
+@functools.cache  # so it is said once
+def _announce() -> None:
+    logging.getLogger("perceptron").warning(
+        "Numba compiles once for this kind of model and data, which takes some seconds. It keeps "
+        "the result on disk for later runs."
+    )
 
 
 def _described(modules: Iterable[ModuleType]) -> Iterator[object]:

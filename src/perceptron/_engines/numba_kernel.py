@@ -21,6 +21,7 @@ from .._scaling.online import observe
 from .._scaling.scaler import Scaler
 from .._scaling.statistics import ScalerView
 from .._scaling.transform import REFUSED, listed, transform_to_learn, transform_to_predict
+from .._threads import shielded
 from .._types import Floats, Indices
 from . import numba_loops, python
 from .numba_cache import compiled
@@ -124,7 +125,7 @@ def kernel_for(arguments: Arguments) -> Kernel:
     """Give the compiled function for such arguments. It is called without a check of types."""
     variant, key = _variant_and_key(arguments)
     if key not in _kernels:
-        types = numba.typeof(arguments), numba.intp
+        types = _types_of(arguments, 0)
         _kernels[key] = compiled(
             _visit_all_for(variant), types, variant, _modules(), frees_lock=True
         )
@@ -135,13 +136,17 @@ def record_kernels_for(arguments: Arguments) -> RecordKernels:
     variant, key = _variant_and_key(arguments)
     if key not in _record_kernels:
         state = arguments.state
-        visit_types = numba.typeof(arguments), numba.intp
-        estimate_types = tuple(map(numba.typeof, (state.scoring, state.scaler, arguments.table)))
+        visit_types = _types_of(arguments, 0)
+        estimate_types = _types_of(state.scoring, state.scaler, arguments.table)
         _record_kernels[key] = RecordKernels(
             visit_all=compiled(_visit_all_for(variant), visit_types, variant, _modules()),
             estimate_all=compiled(_estimate_all_for(variant), estimate_types, variant, _modules()),
         )
     return _record_kernels[key]
+
+
+def _types_of(*arguments: object) -> tuple[Any, ...]:
+    return shielded(lambda: tuple(map(numba.typeof, arguments)))  # which imports more modules
 
 
 def _modules() -> list[ModuleType]:

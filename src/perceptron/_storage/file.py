@@ -1,10 +1,7 @@
 """The saved-model file: JSON with a version number. `docs/reference.md` describes it."""
 
-import errno
 import json
 import os
-import shutil
-import uuid
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -19,6 +16,7 @@ from .._settings import PARAMETERS, read_settings
 from .._types import Data
 from . import migrations
 from .document import narrowed
+from .drafts import replace_whole
 from .fields import Document, count, require
 from .kernel import decode, encode
 from .migrations import VERSION
@@ -73,7 +71,7 @@ def write(path: str | os.PathLike[str], document: Document) -> None:
     # A good file is never replaced by one that would not open. Empty columns need no trial.
     _decode(narrowed(json.loads(text)))
     try:
-        _replace(Path(path), text)
+        replace_whole(Path(path), text)
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
 
@@ -147,28 +145,3 @@ def _as_json(value: Data, indent: str = "\n") -> str:
     if isinstance(value, list) and value and isinstance(value[0], dict):
         return "[" + ",".join(inner + _as_json(each, inner) for each in value) + indent + "]"
     return json.dumps(value, separators=(",", ":"), allow_nan=False, default=np.ndarray.tolist)
-
-
-def _replace(path: Path, text: str) -> None:
-    """Replace a file whole or not at all. A pipe or a device is written through."""
-    if path.exists() and not path.is_file():
-        path.write_text(text, encoding="utf-8")
-        return
-    target = Path(os.path.realpath(path))  # through a link, so that the link stays one
-    if target.exists() and not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
-        raise PermissionError(errno.EACCES, "The file is read-only")
-    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        file = draft.open("x", encoding="utf-8")
-        try:  # and not `with`, which Ctrl-C can leave open since Python 3.14
-            if target.exists():
-                shutil.copymode(target, draft)
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        finally:
-            file.close()
-        draft.replace(target)
-    finally:
-        if draft.exists():
-            draft.unlink()

@@ -16,6 +16,7 @@ from typing import Any
 
 from .._errors import import_extra
 from .._text import number, one_line
+from .._threads import PROCESS_LOCK
 from .layout import Cell
 
 Grid = list[list[Cell]]  # a sheet's rows, which may differ in length
@@ -127,8 +128,9 @@ def read_sheets(path: Path, most_cells: int) -> list[Grid]:
     library = import_extra(package, "sheets")
     if path.stat().st_size > _MOST_BYTES:
         raise TooLargeError(f"{_MOST_BYTES:,} bytes")
-    with path.open("rb") as file, warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # they are about styles and extensions, and not values
+    # Two threads in `catch_warnings` at once would each put back the other's filters.
+    with PROCESS_LOCK, path.open("rb") as file, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module=package)  # of styles and extensions, not of values
         try:
             with zipfile.ZipFile(file) as archive:
                 _require_small(archive, most_cells * _XML_BYTES_PER_CELL)

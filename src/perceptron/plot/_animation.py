@@ -1,13 +1,11 @@
 """The boundary moving, update by update."""
 
 import math
-import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .._errors import ConvergenceWarning
 from .._neuron import Neuron
 from .._steps.context import Numbers
 from .._steps.step import Step
@@ -212,8 +210,7 @@ def _with_boundaries(frames: list[Frame]) -> list[Neuron]:
 def _retrace(model: Perceptron, X: Data, y: Data) -> Trace:
     """Repeat the run with a trace, and check that it ends as the model did."""
     again = Perceptron(**model.get_params()).set_params(trace=True, progress=False)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        again.fit(X, y, classes=model.classes_)
+    again._fit(X, y, sample_weight=None, classes=model.classes_)  # the user has had its warning
     if again.neuron_ != model.neuron_ or again.mistakes_ != model.mistakes_:
         raise ValueError(
             "Training on this X and y does not repeat the model's run, so it cannot be animated. "
