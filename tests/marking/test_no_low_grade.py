@@ -88,8 +88,24 @@ def test_a_sigmoid_to_three_figures_or_with_its_derivative(seed):
     task = exercise(seed, "sigmoid")
     mark = task.trace().check(sigmoid_rows(task, figures, slope=lambda output: 1))
     assert mark.doubt or mark.score >= 0.9
-    rows = sigmoid_rows(task, lambda value: round(value, 3), lambda output: output * (1 - output))
-    assert "follows no rule that is known" in task.trace().check(rows).doubt
+    for each in (task, replace(task, rate=0.02)):
+        rows = sigmoid_rows(each, lambda value: round(value, 3), lambda out: out * (1 - out))
+        assert "derivative" in each.trace().check(rows).doubt
+
+
+@pytest.mark.parametrize("filler", ["-", 0])
+@pytest.mark.parametrize("n_rows", [2, 4])
+def test_dashes_or_zeros_in_the_rows_not_reached_count_as_blanks(filler, n_rows):
+    """The first two rows make no update."""
+    model = Perceptron(
+        0.5, initial_weights=[1, 1], initial_bias=0.5, max_epochs=2, stop_early=False, trace=True
+    )
+    trace = model.fit([[2, 1], [-3, 1], [1, 3], [-1, -2]], [1, 0, 0, 1]).trace_
+    rows = trace.to_records()
+    rest = [
+        row | dict.fromkeys(["z", "output", "error", *WEIGHTS], filler) for row in rows[n_rows:]
+    ]
+    assert trace.check(rows[:n_rows] + rest).score == n_rows / 8
 
 
 def test_a_neighbours_answers_go_to_the_teacher_and_zeros_do_not():

@@ -103,6 +103,11 @@ def rows_of(columns: HandedIn, layout: Layout) -> tuple[set[Column], list[Row]]:
         for row, text in zip(rows, cells, strict=False):
             texts = _shared_out(text, len(found)) if is_listed else [text]
             row.update((column, each) for column, each in zip(found, texts, strict=False) if each)
+    for row in rows:  # dashes all along, even for z, stand for a step that was left out
+        answers = row.keys() & layout.answers.keys()
+        if Column("z") in answers and all(row[column] in DASHES for column in answers):
+            for column in answers:
+                del row[column]
     return set(names), rows
 
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from .._tables.layout import WEIGHTS, Column
 from .._text import counted
 from .answers import START, WORDS, Row, is_bias
-from .score import Score, share_worked
+from .score import Score, share_worked, tried
 from .sheet import Sheet
+from .wrong_rules import WithDerivative
 
 MOST_UNREADABLE = 2  # cells, which are then slips
 _SHOWS = {"before": "before each step", "change": "as changes", "after": "after each step"}
@@ -38,6 +39,19 @@ def of_low_score(sheet: Sheet, score: Score) -> Doubt | None:
             "Much of your table does not follow from the worksheet's numbers and its rule.",
         )
     return None
+
+
+def of_derivative(sheet: Sheet) -> Doubt | None:
+    """On small weights the derivative is nearly 1/4, so it would pass for another rate."""
+    if sheet.layout.context.activation != "sigmoid" or sheet.n_lost < 2:
+        return None
+    if 3 * sum(map(len, tried(sheet, WithDerivative).unexplained)) > sheet.n_lost:
+        return None
+    how = "multiplies each update by the sigmoid's derivative, output*(1 - output)"
+    return Doubt(
+        f"The answer {how}, so decide whether to accept that and grade it by hand.",
+        f"Your table {how}, which the worksheet's rule does not.",
+    )
 
 
 def has_two_attempts(sheet: Sheet, rows: list[Row], repeats_header: bool) -> bool:

@@ -117,6 +117,7 @@ def _doubt_of_reading(sheet: Sheet, answer: AnswerFile) -> Doubt | None:
         doubts.of_other_outputs(sheet)
         or _other_weights(sheet, answer.columns)
         or _fewer_places(sheet, answer.columns)
+        or doubts.of_derivative(sheet)
     )
 
 

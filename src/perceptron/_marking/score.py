@@ -3,7 +3,7 @@
 1. A slip costs 10%. Slips that one wrong rule explains cost 40% together, at the most.
 2. The first k rows earn their share of all the table's answers, less their cost. The score is the
    best over k, so later rows that go wrong are left out.
-3. In an answer with a slip, rows earn nothing unless they show learning, as `Evidence` has it.
+3. From the first slip on, rows earn nothing unless they show learning, as `Evidence` has it.
 """
 
 from collections.abc import Iterable, Iterator
@@ -52,7 +52,7 @@ def score_of(sheet: Sheet) -> Score:
 
     most_with_wrong_rule = (100 - WRONG_RULE_COST) / 100
     if all(score.value < most_with_wrong_rule for score in scores):
-        trials = [_tried(sheet, rule) for rule in wrong_rules(sheet.layout, likely_rates(sheet))]
+        trials = [tried(sheet, rule) for rule in wrong_rules(sheet.layout, likely_rates(sheet))]
         # Of rules that give the same score, the first is named: that which fits the most cells.
         for trial in sorted(trials, key=lambda trial: trial.n_misfits):
             scores += _scores(sheet, evidence, trial.unexplained, trial.name)
@@ -92,7 +92,7 @@ def _scores(
 ) -> Iterator[Score]:
     """Give what the first k rows earn, for each k, if these are the slips of each row."""
     n_answers = n_slips = n_for = n_against = 0
-    is_padding = False
+    is_padding = has_shown_work = False
     for n, (row, wrong) in enumerate(zip(sheet.rows, slips, strict=True)):
         n_answers += len(row.answered)
         n_slips += len(wrong)
@@ -106,7 +106,9 @@ def _scores(
         is_padding = _is_all_zeros(row) and (is_padding or bool(row.slips))
         has_work = bool(row.answered - wrong) and not is_padding
         is_all_rows = n_answers == sheet.n_answers
-        if has_work and evidence.is_enough(n_for, n_against, is_all_rows):
+        has_shown_work = has_shown_work or not _is_all_zeros(row)
+        is_faultless = has_shown_work and not (n_slips or wrong_rule)  # as if the rest were blank
+        if has_work and (is_faultless or evidence.is_enough(n_for, n_against, is_all_rows)):
             yield score
 
 
@@ -114,7 +116,7 @@ def _is_all_zeros(row: MarkedRow) -> bool:
     return all(row.got.get(column) in _NOTHING for column in row.answered)
 
 
-class _Trial(NamedTuple):
+class Trial(NamedTuple):
     """How well a wrong rule fits an answer."""
 
     name: str
@@ -122,7 +124,7 @@ class _Trial(NamedTuple):
     n_misfits: int  # all the cells that they would not write, right ones too
 
 
-def _tried(sheet: Sheet, rule: type[WrongRule]) -> _Trial:
+def tried(sheet: Sheet, rule: type[WrongRule]) -> Trial:
     ways = Ways(sheet.layout, sheet.places, rule)
     unexplained = []
     n_misfits = 0
@@ -132,4 +134,4 @@ def _tried(sheet: Sheet, rule: type[WrongRule]) -> _Trial:
         following = {column for column in written if ways.follows(column, row.got[column])}
         unexplained.append(row.slips - following)
         n_misfits += len((written | row.slips) - following)
-    return _Trial(rule(sheet.layout, sheet.places).name, unexplained, n_misfits)
+    return Trial(rule(sheet.layout, sheet.places).name, unexplained, n_misfits)

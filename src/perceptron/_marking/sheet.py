@@ -191,7 +191,7 @@ class Sheet:
         def is_true(column: Column) -> bool:
             if column.kind == "row":
                 is_name = step._name is not None and is_called(row[column], step._name)
-                return is_name or got[column] == self._numbers[n]
+                return is_name or got[column] in (self._numbers[n], true[column])
             if is_one_of(column, got[column], [true[column]], step, self.places):
                 return True
             return column.kind not in WORDS and got[column] == float(number(printed[column]))

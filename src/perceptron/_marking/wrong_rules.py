@@ -41,6 +41,15 @@ def wrong_rules(layout: Layout, rates: Iterable[float] = ()) -> list[type[WrongR
     return [*map(at_rate, dict.fromkeys([*left_out, *rates])), *_USUAL]
 
 
+class WithDerivative(WrongRule):
+    """Another book's rule for the sigmoid. It gets a doubt, and so is not among the usual ones."""
+
+    name = "the sigmoid's derivative"
+
+    def _multiple(self, rate: float, error: float, output: float, y: float, lead: float) -> float:
+        return super()._multiple(rate, error, output, y, lead) * output * (1 - output)
+
+
 class XLeftOut(WrongRule):
     name = "x left out of the update"
 
