@@ -6,6 +6,7 @@ Each test also has inputs that must be accepted, so that refusing everything doe
 import contextlib
 import json
 import pickle
+import warnings
 from collections import Counter
 from decimal import Decimal
 
@@ -200,6 +201,7 @@ def test_any_dicts_of_words_are_learnt(records):
 
 
 TEXTS = ["male", " male", "é", "a=b", "New York", "a b c d", "007", "0", "$1.50", "2020-02-29"]
+TEXTS += ["Male", "TRUE", "12", "12.5 kg", "($4.00)", "14:35", "26-Mar-2017", "好吃😀", "दिल दाल"]
 gaps = st.sampled_from([None, np.nan, pd.NA, "", " "])
 plain_cells = ordinary | st.booleans() | gaps | st.sampled_from(TEXTS)
 plain_records = st.fixed_dictionaries(
@@ -210,7 +212,11 @@ raw_keys = st.sampled_from(
     ["age", "sex", "fare", "has(age)", "has(fare)", "sex=male", "fare=0", "", 0]
 )
 ODD_CELLS = ["1,5", "x" * 81, [1, "a"], [0], [0.5], {"a": 0, "b": {"": "x"}}, np.datetime64("2020")]
-raw_cells = st.one_of(plain_cells, numbers, cells, st.sampled_from(ODD_CELLS))
+# Text that is nearly a figure, or that Unicode changes.
+near_figures = st.text("0123456789 ,.:/-+()$€%etmz\uff11\u0663\u0301\u00b2好", max_size=12)
+raw_cells = st.one_of(
+    plain_cells, near_figures, st.times(), numbers, cells, st.sampled_from(ODD_CELLS)
+)
 raw_records = st.dictionaries(raw_keys, raw_cells, max_size=3)
 # Each gives the records, and whether they must be accepted.
 raw_tables = st.one_of(
@@ -304,6 +310,7 @@ def test_any_raw_frame_is_read_as_its_rows(new_model, table, method):
 @given(open_models, raw_tables, st.sampled_from([object, "category", "string", "Float64"]))
 @example(self_tuning, ([{}, {}, {"age": Decimal("sNaN")}], False), object)
 @example(self_tuning, ([{}, {}, {"fare": None}], False), object)
+@example(self_tuning, ([{}, {"fare": 5}, {"has(fare)": None}], False), "Float64")
 def test_any_raw_frame_with_any_kind_of_column(new_model, table, dtype):
     records, _ = table
     frame = pd.DataFrame(records, dtype=object)
@@ -320,6 +327,21 @@ def test_any_raw_frame_with_any_kind_of_column(new_model, table, dtype):
             assert learnt_by(model)
             labels = model.predict(frame).tolist()
             assert labels == [model.predict_one(frame.iloc[[row]]) for row in range(3)]
+
+
+@more
+@given(near_figures | st.text(max_size=20))
+def test_any_text_is_read_or_refused_as_ambiguous(text):
+    model = Perceptron(1, open_vocabulary=True).learn_one({"first": 1}, 0)
+    with warnings.catch_warnings(action="ignore"):  # of unsure dates
+        refusal = None
+        try:
+            model.learn_one({"k": text}, 1)
+        except ValueError as error:
+            refusal = str(error)
+    assert refusal is None or "may be the decimal mark" in refusal
+    assert learnt_by(model)
+    check_predictions(model, {"k": text}, is_valid=True)
 
 
 def places_in(node):
@@ -437,3 +459,21 @@ def test_every_place_in_a_version_5_file(engine, value, tmp_path):
         assert learnt_by(model.partial_fit([x, {"debt": 3}], [label, label]))
 
     check_every_place("version-5-orders", value, tmp_path / "damaged.json", use)
+
+
+@pytest.mark.parametrize(
+    "value", [4, *(pytest.param(each, marks=pytest.mark.slow) for each in [*DAMAGE, 1e308, "day"])]
+)
+def test_every_place_in_a_version_6_file(value, tmp_path):
+    """4 is the number of an older release's rules for text, and "day" is a key of dates."""
+    x = {"code": 7, "day": "2026-05-01", "note": 12, "size": "3 kg"}
+
+    def use(model):
+        model.set_params(learning_rate="auto")  # 1e308 is a valid rate, not damage
+        label = model.classes_[0]
+        assert model.predict([x])[0] in model.classes_
+        for record in (x, x, x | {"new": "0012"}):
+            assert model.learn_one(record, label).predict_one(record) in model.classes_
+        assert learnt_by(model.partial_fit([x, {"size": 3}], [label, label]))
+
+    check_every_place("version-6-parcels", value, tmp_path / "damaged.json", use)

@@ -73,7 +73,12 @@ def test_the_model_is_the_same_in_any_spelling(spelling, method):
 @methods
 @pytest.mark.parametrize(
     ("cells", "odd_cell"),
-    [(["True", "False"], "?"), (["007", "012"], "A17"), (["02134", "33027", "90210"], "A17")],
+    [
+        (["True", "False"], "?"),
+        (["007", "012"], "A17"),
+        (["02134", "33027", "90210"], "A17"),
+        (["1.0", "0.0"], "?\n-\nunknown"),
+    ],
 )
 def test_one_odd_cell_in_a_csv_file_changes_no_other_answer(cells, odd_cell, method):
     """With the odd cell, pandas reads the column as text, and without it as numbers."""
@@ -82,12 +87,39 @@ def test_one_odd_cell_in_a_csv_file_changes_no_other_answer(cells, odd_cell, met
     )
     y = np.arange(len(as_text)) % len(cells) == 0
     model = trained(method, as_text, y)
-    z = model.decision_function(as_text)[:-1]
+    z = model.decision_function(as_text)[: len(as_numbers)]
     assert z[0] > 0 > z[1]
     assert model.decision_function(as_numbers).tolist() == z.tolist()
     assert model.predict_proba_one({"k": as_numbers.k[0]}) == model.predict_proba_one(
         {"k": cells[0]}
     )
+
+
+def test_codes_that_fit_had_as_text_are_learnt_from_whole_numbers_too(tmp_path):
+    codes = ["00501", "02134", "10001", "90210", "33027"]
+    trained("fit", column(codes)).save(tmp_path / "model.json")
+    wanted, chunked, looped = (load(tmp_path / "model.json") for _ in range(3))
+    later, y = [*codes, "00777"], [1, 0, 1, 1, 0, 1]
+    wanted.partial_fit(column(later), y)
+    chunked.partial_fit(pd.DataFrame({"k": map(int, later)}), y)
+    for code, label in zip(later, y, strict=True):
+        looped.learn_one({"k": int(code)}, label)
+    assert by_name(chunked) == by_name(looped) == by_name(wanted)
+
+
+def test_leading_zeros_under_a_key_of_numbers_are_only_a_spelling():
+    model = trained("fit", column([7, 120, 12, 300]))
+    assert model.predict_proba_one({"k": "007"}) == model.predict_proba_one({"k": 7})
+
+
+def test_a_column_that_had_only_marks_for_gaps_can_still_hold_numbers():
+    model = trained("fit", column(["?", "n/a"])).partial_fit(column([1.5, 2.5]), [0, 1])
+    assert list(by_name(model)) == ["k:a", "k:n", "k=?", "k=n/a", "has(k)", "k"]
+
+
+def test_an_unsure_date_under_a_key_of_dates_is_refused_in_prediction():
+    with pytest.raises(ValueError, match="'9/10/2022'.*column 'day'.*dayfirst"):
+        trained("fit", TABLE).predict_one({"day": "9/10/2022"})
 
 
 def test_booleans_are_found_in_a_later_column_of_text():
@@ -185,6 +217,7 @@ def test_a_frame_its_dicts_and_a_loop_agree_however_the_stream_is_cut(seed):
         (["962 €", "2.280 €", "1.000,5 €"], [962, 2280, 1000.5], True),
         (["962 €", "2.280 €", "-1.5 €"], [962, 2.28, -1.5], False),
         (["1,234", "56", "?"], [1234, 56, None], False),
+        (["(€1,500)", "€2,000.50"], [-1500, 2000.5], False),
     ],
 )
 def test_the_remedy_for_an_ambiguous_amount_works(cells, values, is_comma):
@@ -198,7 +231,15 @@ def test_the_remedy_for_an_ambiguous_amount_works(cells, values, is_comma):
 
 
 @pytest.mark.parametrize(
-    "text", ["03/26/2017 02:35:00 PM EST", "1/5/2024, 10:30:00 AM", "26-Mar-17", "26.03.2017"]
+    "text",
+    [
+        "03/26/2017 02:35:00 PM EST",
+        "1/5/2024, 10:30:00 AM",
+        "26-Mar-17",
+        "26.03.2017",
+        "26.03.17",
+        "Sun 3/26/2017",
+    ],
 )
 def test_an_unsure_date_gets_a_warning_whose_remedy_works(text):
     with pytest.warns(UserWarning, match=f"'k' has dates such as '{text}'.*pandas.to_datetime"):

@@ -268,6 +268,12 @@ def test_a_code_for_a_gap_is_named(code, share, rng):
     )
 
 
+def test_so_is_one_of_several_codes(rng):
+    ages = rng.integers(20, 60, 400)
+    cells = np.where(rng.random(400) < 0.1, rng.choice([997, 998, 999], 400), ages)
+    assert "X has 999 at row" in warning_of(sigmoid(), cells[:, np.newaxis], ages > 40)
+
+
 def test_a_flag_is_as_important_as_its_weight_times_its_deviation():
     """One batch from zero adds up the high class's inputs: 1 for each flag, and for n."""
     records = [{"rare": 1, "common": 1, "n": 9}, {"common": 1, "n": 7}, {"n": 9}, {"n": 7}]

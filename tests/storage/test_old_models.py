@@ -317,3 +317,17 @@ def test_version_5_flags_measurements_and_zeros(form):
     )
     assert model.n_features_in_ == 9
     assert parameters(model) == pytest.approx(wanted[0])
+
+
+@pytest.mark.parametrize("form", ["file", "pickle"])
+def test_version_6_types_of_keys(form):
+    model = opener(6, form)("parcels")
+    weights = dict(zip(model.feature_names_in_, model.weights_, strict=True))
+    x = {"code": 7, "day": "1970-01-05", "note": "LATE", "size": "3 kg"}
+    features = {"code=7": 1, "note=late": 1, "size[kg]": 3, "has(size[kg])": 1, "size:kg": 1}
+    features |= {"day": 4, "has(day)": 1, "day.month=1": 1, "day.weekday=1": 1, "day.hour=0": 1}
+    z = model.bias_ + sum(weights[name] * value for name, value in features.items())
+    assert model.decision_function([x]) == pytest.approx([z])
+    with pytest.raises(ValueError, match="has had dates"):
+        model.learn_one({"day": 1767571200}, 1)
+    assert "note=12" in model.learn_one({"note": 12}, 1).feature_names_in_

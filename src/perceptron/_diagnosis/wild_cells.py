@@ -16,6 +16,7 @@ from .._types import Floats, Indices
 from .probe import Assessment
 
 _SQUEEZED = 1 / 3  # of a deviation; the middle 80% of normal values span 2.6
+_NEAR = 0.05  # of a deviation, as the codes 997 and 998 are to 999
 _MOST_SUSPECTS = 10
 
 
@@ -39,7 +40,7 @@ def costly_wild_cell(found: Assessment, scaler: Scaler) -> WildCell | None:
     for side in (1, -1):
         extremes = np.full(scaler.width, -np.inf)
         np.maximum.at(extremes, columns, side * values)
-        is_other = side * values < extremes[columns]
+        is_other = side * values < (extremes - _NEAR * deviation)[columns]
         for j in _suspects(columns[is_other], values[is_other], deviation):
             own = (columns == j) & is_other
             low, high = np.quantile(values[own], [0.1, 0.9], method="nearest").tolist()

@@ -73,7 +73,7 @@ def read_text(key: str, text: str) -> Reading:
         return Form.OTHER, {}
     if len(text) > LONGEST_CATEGORY:
         return Form.TEXT, of_words(key, words_in(text))
-    form = Form.UNSURE_DATE if text[0].isdigit() and is_unsure_date(text) else Form.TEXT
+    form = Form.UNSURE_DATE if not text.isalpha() and is_unsure_date(text) else Form.TEXT
     words = words_in(text)
     if len(text.split(None, MOST_WORDS)) > MOST_WORDS:
         return form, of_words(key, words)
@@ -155,7 +155,7 @@ def _of_figure(key: str, text: str) -> Reading | None:
         return _of_digits(key, text)
     if (date := date_in(text)) is not None:
         return Form.DATE, of_date(key, date)
-    if text[0].isalpha():  # as in ids such as a17, which are spared the other tests
+    if text[0].isalpha() and "$" not in text:  # ids such as a17 are spared the other tests
         return None
     if (amount := amount_in(text)) is not None:
         return Form.NUMBER, {key: amount}

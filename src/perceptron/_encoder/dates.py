@@ -21,13 +21,14 @@ _NAME = rf"(?P<month>{'|'.join(_MONTH_OF_NAME)})\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+)?"
 _CLOCK = (
-    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
+    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,:]\d+)?)?"
     r"(?:\s?(?P<half>[ap])\.?m\b\.?)?"
 )
 _ZONE = r"(?:\s?(?:z|[-+]\d\d?(?::?\d\d)?|\(?[a-z]{2,4}t\)?|utc|msk|[a-z]t|\[?[a-z]+/\w+\]?)){0,3}"
-_THEN_TIME = rf"(?:(?:[t:]|,?\s+(?:at\s)?){_CLOCK}{_ZONE})?"
+_ZONE_NAME = r"(?:\s\([a-z ]+\))?"  # as JavaScript adds it
+_THEN_TIME = rf"(?:(?:[t:]|,?\s+(?:at\s)?){_CLOCK}{_ZONE}{_ZONE_NAME})?"
 
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d{8}t\d{4}")
 _SURE_DATES = [
     re.compile(pattern)
     for pattern in (
@@ -39,11 +40,16 @@ _SURE_DATES = [
     )
 ]
 _HAS_YEAR = re.compile(r"\d{4}")
-_TIME = re.compile(_CLOCK)
+_TIME = re.compile(_CLOCK + _ZONE)
 # The day and the month may be in either order, or the year may be in either century.
 _UNSURE_DATE = re.compile(
     rf"""
-    (?: \d\d? ([/-]) (?: \d\d? | {_NAME} ) \1 (?:19|20)? \d\d | \d\d? \. \d\d? \. (?:19|20) \d\d )
+    {_WEEKDAY}
+    (?: \d\d? ([/-]) \d\d? \1 (?:19|20)? \d\d
+      | \d\d? \. \s? \d\d? \. \s? (?:19|20) \d\d
+      | [0-3]\d \. [01]\d \. \d\d
+      | \d\d? [-/\s]? {_NAME} [-/\s]? \d\d
+    )
     (?: ,? \s+ \d .* )?
     """,
     re.VERBOSE,

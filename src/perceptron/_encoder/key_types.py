@@ -14,6 +14,7 @@ class KeyTypes:
     dates: frozenset[str] = frozenset()  # no other number may come
     units: frozenset[str] = frozenset()  # they have had a number with a unit
     unsure_dates: frozenset[str] = frozenset()  # they have had the warning about those
+    fitted_digits: frozenset[str] = frozenset()  # those of `digits` that `fit` found
     # The keys that have had digits as text, each with the width of its longest code, such as 3 for
     # 007, or with 0.
     digits: Mapping[str, int] = field(default_factory=dict)
@@ -21,7 +22,7 @@ class KeyTypes:
     @cached_property
     def with_own_numbers(self) -> frozenset[str]:
         """The keys under which a number is not simply its own feature."""
-        return self.categories | self.texts | self.dates
+        return self.categories | self.texts | self.dates | self.fitted_digits
 
     @cached_property
     def with_look_ups(self) -> frozenset[str]:

@@ -68,8 +68,12 @@ class LocalFeatures:
             return
         known = np.flatnonzero(self.columns != NO_COLUMN)
         derived = known[scaler.are_derived(self.columns[known])]
-        if len(derived):
-            raise name_is_derived(self.names[derived[0]])
+        if not len(derived):
+            return
+        for _, block in self.blocks(omitted_ids=derived[:0]):  # as an empty column does no harm
+            given = np.intersect1d(derived, block.indices)
+            if len(given):
+                raise name_is_derived(self.names[given[0]])
 
     def omittable_ids(self, scaler: Scaler | None, upcoming: Upcoming | None = None) -> Indices:
         """Give those of `cell_table.zero_ids` whose zeros need not be listed."""

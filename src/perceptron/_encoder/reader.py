@@ -86,22 +86,34 @@ class Reader:
         if isinstance(cell, str) and not (self.learns or is_text):
             is_text = types.is_open(key, self.vocabulary) and self._has_only_text(key)
         if is_text and (isinstance(cell, str) or _is_figure(cell)):
-            form, features = cells.read_text(key, spelling_of(cell))
+            form, features = cells.read_text(key, _without_zero_decimals(spelling_of(cell)))
+        elif key in (types.fitted_digits if self.learns else types.digits) and _is_whole(cell):
+            form, features = cells.read(key, spelling_of(cell).zfill(types.digits[key]))
         else:
             form, features = cells.read(key, cell)
+        if key in types.dates:
+            self._require_date(key, cell, form, features)
+        if self.learns:
+            return form, features
 
-        if key in types.dates and form != Form.DATE and features.get(key):
+        # Prediction looks a little further.
+        if form == Form.TEXT and len(features) == 1 and next(iter(features)) not in self.vocabulary:
+            return form, cells.of_words(key, words_in(spelling_of(cell)))
+        if form == Form.CODE and key in self.vocabulary and not types.digits.get(key):
+            return cells.read(key, str(int(spelling_of(cell))))  # as training had 7 for 007
+        return form, features
+
+    def _require_date(self, key: str, cell: Data, form: Form, features: Values) -> None:
+        if form != Form.DATE and features.get(key):
             raise BadCellError(
                 f"the number {reprlib.repr(cell)}, where the model has had dates,",
                 "Pass a date. For a Unix time, that is pandas.to_datetime(..., unit='s' or 'ms').",
             )
-        if self.learns:
-            return form, features
-        if form == Form.TEXT and len(features) == 1 and next(iter(features)) not in self.vocabulary:
-            return form, cells.of_words(key, words_in(spelling_of(cell)))
-        if form == Form.NUMBER and key in types.digits and _is_whole(cell):
-            return cells.read(key, spelling_of(cell).zfill(types.digits[key]))
-        return form, features
+        if form == Form.UNSURE_DATE and not (self.learns or key in self.key_types.unsure_dates):
+            raise BadCellError(
+                f"the date {cell!r}, whose day, month and year may be in another order,",
+                "Convert it, as with pandas.to_datetime(..., dayfirst=True or False).",
+            )
 
     def _has_only_text(self, key: str) -> bool:
         return self.vocabulary.n_text_features(key) > 0
@@ -194,6 +206,8 @@ class Reader:
         types = self.key_types
         if form == Form.UNSURE_DATE:
             return key not in types.unsure_dates
+        if key in types.fitted_digits and form in (Form.CODE, Form.DIGITS):
+            return False
         if form == Form.CODE:
             return len(spelling_of(cell)) > types.digits.get(key, 0)
         if form == Form.DIGITS:
@@ -205,6 +219,12 @@ class Reader:
 
 class _ChangesTypeError(Exception):
     """A single record to learn from has a cell that may change its key's type."""
+
+
+def _without_zero_decimals(text: str) -> str:
+    """A later CSV file may give the text 1.0 as a number, which is spelt 1."""
+    whole, point, decimals = text.partition(".")
+    return whole if point and whole.isdecimal() and set(decimals) == {"0"} else text
 
 
 def _is_figure(cell: Data) -> bool:

@@ -6,6 +6,8 @@ same however it is cut.
     a key of   in `fit`, if                              in a stream, if
     text       most of its distinct cells are no figure  it has MANY_TEXTS features by then
     dates      all its figures but zeros are dates       that figure is a date
+
+One or two texts alone may only be marks for a gap, so `fit` leaves such a key to the stream.
 """
 
 import itertools
@@ -61,6 +63,8 @@ def read_and_type(
             cells = _Cells(table, readings, rows)
 
     key_types, warnings = _with_forms_met(cells, reader.key_types)
+    if is_fit:  # a stream's come at some row, so only prediction can go by those
+        key_types = replace(key_types, fitted_digits=frozenset(key_types.digits))
     return LocalFeatures(table, readings, reader.with_types(key_types)), warnings
 
 
@@ -123,9 +127,7 @@ def _types_in_fit(cells: _Cells, reader: Reader) -> tuple[set[str], set[str]]:
     for key in {key for key, _ in cells.by_form} - reader.key_types.categories:
         figures = cells.learnt(cells.figures[key])
         others = cells.learnt(cells.ids(key, Form.TEXT, Form.UNSURE_DATE, Form.CODE))
-        if others and (
-            not figures or _outnumber(cells, others, cells.distinct_values(key, figures))
-        ):
+        if others and _outnumber(cells, others, len(cells.distinct_values(key, figures)) or 2):
             texts.add(key)
         elif cells.learnt(cells.ids(key, Form.DATE)):
             numbers = cells.learnt(cells.ids(key, Form.NUMBER, Form.DIGITS))
@@ -134,12 +136,12 @@ def _types_in_fit(cells: _Cells, reader: Reader) -> tuple[set[str], set[str]]:
     return texts, dates
 
 
-def _outnumber(cells: _Cells, ids: list[int], figures: set[Data]) -> bool:
-    """Tell whether some cells have more distinct readings than there are figures."""
+def _outnumber(cells: _Cells, ids: list[int], count: int) -> bool:
+    """Tell whether some cells have more than so many distinct readings."""
     distinct = set()
     for i in ids:
         distinct.add(cells.names(i))
-        if len(distinct) > len(figures):
+        if len(distinct) > count:
             return True
     return False
 
@@ -207,7 +209,7 @@ def _with_forms_met(cells: _Cells, old: KeyTypes) -> tuple[KeyTypes, list[str]]:
         elif form == Form.UNSURE_DATE and key not in old.unsure_dates:
             unsure_dates.add(key)
             warnings.append(unsure_date_warning(key, cells.table.distinct[ids[0]][1]))
-        elif form in (Form.CODE, Form.DIGITS):
+        elif form in (Form.CODE, Form.DIGITS) and key not in old.fitted_digits:
             width = max(map(len, spellings)) if form == Form.CODE else 0
             digits[key] = max(width, digits.get(key, 0), old.digits.get(key, 0))
     if not (units or unsure_dates or digits):

@@ -96,6 +96,7 @@ def _with_only(encoder: Encoder, columns: Indices) -> Encoder:
         dates=old.dates & keys,
         units=old.units & keys,
         unsure_dates=old.unsure_dates & keys,
+        fitted_digits=old.fitted_digits & keys,
         digits={key: width for key, width in old.digits.items() if key in keys},
     )
     frame_columns = tuple(key for key in encoder.frame_columns if key in keys)

@@ -17,6 +17,7 @@ _KEY_LISTS = {
     "date_keys": "dates",
     "unit_keys": "units",
     "unsure_date_keys": "unsure_dates",
+    "fitted_digit_keys": "fitted_digits",
 }
 _WIDEST_CODE = 15  # digits
 
@@ -39,6 +40,7 @@ def decode_encoder(document: Document, encoder: Encoder | None) -> Encoder | Non
     are_widths = all(count("a code's width", width) <= _WIDEST_CODE for width in digits.values())
     require(are_widths and set(map(type, digits)) <= {str}, "digit_keys must be names and widths")
     key_lists = {field: frozenset(_keys(name, document)) for name, field in _KEY_LISTS.items()}
+    require(key_lists["fitted_digits"] <= digits.keys(), "fitted_digit_keys must be digit_keys")
     has_named_keys = encoder is not None and not encoder.vocabulary.is_numbered
     require(has_named_keys or not (digits or any(key_lists.values())), "types need named keys")
     frame_columns = tuple(_keys("frame_columns", document))

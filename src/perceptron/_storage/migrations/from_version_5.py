@@ -7,7 +7,14 @@ import numpy as np
 
 from ..fields import Document
 
-_KEY_LISTS = ("text_keys", "date_keys", "unit_keys", "unsure_date_keys", "digit_keys")
+_KEY_LISTS = (
+    "text_keys",
+    "date_keys",
+    "unit_keys",
+    "unsure_date_keys",
+    "digit_keys",
+    "fitted_digit_keys",
+)
 
 
 def migrated(document: Document) -> Document:
