@@ -4,30 +4,9 @@ import gzip
 import itertools
 import re
 from collections import Counter
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import polars as pl
-
-
-class Layout(NamedTuple):
-    """Where a table has its features and its label, counted from 0."""
-
-    features: list[int]
-    label: int
-    has_header: bool = False
-    libraries: tuple[str, ...] = ("pandas", "polars")
-
-
-RAW_TABLES = {
-    # pclass, sex, age, sibsp, parch, fare and embarked, for survived
-    "titanic": Layout(features=[*range(1, 8)], label=0, has_header=True),
-    # Column 2 is the hospital's number for the horse.
-    "horse-colic": Layout(features=[0, 1, *range(3, 22)], label=23),
-    # A space follows each comma, so polars would read its numbers as text.
-    "adult": Layout(features=[*range(14)], label=14, libraries=("pandas",)),
-}
 
 
 def mnist(folder):
@@ -41,17 +20,6 @@ def table(folder, name):
     frame = pd.read_csv(path, header=0 if name == "electricity" else None)
     X = pd.get_dummies(frame.iloc[:, :-1]).to_numpy(float)
     return np.ascontiguousarray(X), pd.factorize(frame.iloc[:, -1], sort=True)[0]
-
-
-def raw_table(folder, name, library):
-    """Give a table as pandas or polars reads it, with its text and its gaps."""
-    path = folder / f"{name}.csv.gz"
-    layout = RAW_TABLES[name]
-    if library == "pandas":
-        frame = pd.read_csv(path, header=0 if layout.has_header else None, na_values="?")
-        return frame.iloc[:, layout.features], frame.iloc[:, layout.label].to_numpy()
-    frame = pl.read_csv(path, has_header=layout.has_header, null_values="?")
-    return frame[:, layout.features], frame[:, layout.label].to_numpy()
 
 
 def messages(folder):

@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import tracemalloc
 import warnings
 
 import data
@@ -81,20 +80,6 @@ def sigmoid_speed(folder):
         ["self-tuning sigmoid", "the peer's time", "our speed"],
         (row(name, engine) for engine in ("numba", "numpy") for name in ("adult", "electricity")),
     )
-
-
-def mnist_quality(folder):
-    X, y, test, wanted = data.mnist(folder)
-    model = MultiClass(Perceptron(keep="average", shuffle=True, max_epochs=10)).fit(X, y)
-    print(f"\nMNIST, MultiClass, averaged, shuffled: {1 - model.score(test, wanted):.2%} wrong")
-    for each in (model, OneVsRest(ours("numba", 5))):
-        each.fit(X[:2000], y[:2000])  # so that compiling is not counted
-        tracemalloc.start()
-        each.fit(X, y)
-        print(
-            f"{type(each).__name__} takes {tracemalloc.get_traced_memory()[1] / X.nbytes:.0%} of X"
-        )
-        tracemalloc.stop()
 
 
 def corners(folder):

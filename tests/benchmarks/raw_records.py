@@ -1,16 +1,13 @@
-"""Records as they come: streams with gaps and wild values, and tables with text and gaps."""
+"""Records as they come: streams with gaps and wild values."""
 
 import data
 import numpy as np
 import river.linear_model
-from quality import log_loss_of
 from river.feature_extraction import BagOfWords
-from sklearn import compose, impute, linear_model, preprocessing
-from sklearn.pipeline import make_pipeline
 from streams import electricity, progressive_log_loss, scaled_logistic, sms_counts
 from timing import table
 
-from perceptron import MultiClass, Perceptron
+from perceptron import Perceptron
 
 
 def sigmoid(open_vocabulary=True):
@@ -75,28 +72,3 @@ def raw_streams(folder):
         )
 
     table(["stream", "keys", "sigmoid's log loss", "river's"], rows())
-
-
-def prepared_logistic():
-    """Fill gaps with the mean, scale the numbers, and give each category a column."""
-    numbers = make_pipeline(impute.SimpleImputer(), preprocessing.StandardScaler())
-    categories = preprocessing.OneHotEncoder(handle_unknown="ignore")
-    prepare = compose.make_column_transformer(
-        (numbers, compose.make_column_selector(dtype_include="number")),
-        (categories, compose.make_column_selector(dtype_exclude="number")),
-    )
-    return make_pipeline(prepare, linear_model.LogisticRegression(max_iter=2000))
-
-
-def raw_tables(folder):
-    def rows():
-        for name, layout in data.RAW_TABLES.items():
-            X, y = data.raw_table(folder, name, "pandas")
-            peer = log_loss_of(prepared_logistic(), X.rename(columns=str), y)
-            for library in layout.libraries:
-                X, y = data.raw_table(folder, name, library)
-                models = sigmoid(), MultiClass(sigmoid())
-                losses = [*(log_loss_of(model, X, y) for model in models), peer]
-                yield [name, library, *(f"{loss:.3f}" for loss in losses)]
-
-    table(["table", "read by", "sigmoid's log loss", "softmax's", "prepared logistic's"], rows())

@@ -15,42 +15,24 @@ import kernel
 import quality
 import raw_frames
 import raw_records
-import scale
-import speed
 import streams
 import threadpoolctl
 
 BENCHMARKS = {
     function.__name__: function
     for function in (
-        *(jobs.many_classes, jobs.sigmoid_speed, jobs.corners, jobs.whole_script, speed.fits),
-        *(streams.single_records, streams.replayed_log, streams.tagger, streams.width),
-        *(raw_frames.raw_frames, columns.kinds_of_column, streams.bounded_memory, streams.pruning),
-        *(scale.memory, scale.growth, scale.proofs),
-        *(
-            quality.accuracy,
-            quality.self_tuning,
-            quality.sparse_measurements,
-            quality.calibration,
-            quality.softmax,
-            quality.softmax_tagger,
-            raw_frames.published_tables,
-            raw_frames.small_tables,
-            forward.forward_splits,
-            raw_records.raw_tables,
-            raw_records.raw_streams,
-            streams.stream_quality,
-            streams.drift,
-            jobs.mnist_quality,
-        ),
-        *(kernel.kernel_noisy, kernel.kernel_mnist),
+        *(jobs.many_classes, jobs.sigmoid_speed, jobs.corners, jobs.whole_script),
+        *(raw_frames.raw_frames, raw_frames.small_tables, columns.kinds_of_column),
+        *(streams.single_records, streams.replayed_log, kernel.kernel_noisy),
+        *(raw_frames.published_tables, forward.forward_splits, streams.pruning),
+        *(quality.self_tuning, quality.softmax, raw_records.raw_streams, streams.drift),
     )
 }
 
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(f"{__doc__}\nThe benchmarks are {', '.join(BENCHMARKS)}.")
-    packages = ["numpy", "numba", "scikit-learn", "mlpack", "river", "nltk"]
+    packages = ["numpy", "numba", "scikit-learn", "pandas", "skrub", "river", "nltk"]
     print(f"Python {platform.python_version()},", ", ".join(f"{p} {version(p)}" for p in packages))
     print("BLAS kernels:", {pool.get("architecture") for pool in threadpoolctl.threadpool_info()})
     with threadpoolctl.threadpool_limits(1):

@@ -1,24 +1,19 @@
 """Single records beside river and NLTK, how well streams learn, and the cost of a model's width."""
 
 import functools
-import tempfile
-import time
-import tracemalloc
 import warnings
-from pathlib import Path
 
 import data
 import numpy as np
 import river.compose
 import river.linear_model
 import river.preprocessing
-import scipy.sparse
 from nltk.tag.perceptron import AveragedPerceptron
-from sklearn.metrics import accuracy_score, f1_score, log_loss
+from sklearn.metrics import log_loss
 from sklearn.model_selection import train_test_split
 from timing import gaussian, race, table
 
-from perceptron import MultiClass, OneVsRest, Perceptron, load
+from perceptron import MultiClass, Perceptron
 
 
 def progressive(make, records, labels, **first):
@@ -147,23 +142,6 @@ def adult(folder, n_records=10_000):
     return X[:n_records].rename(columns=str).to_dict("records"), (y[:n_records] == max(y)).tolist()
 
 
-def bounded_memory(folder):
-    """A million events with a new id each, pruned as `examples/service.py` does."""
-    model = Perceptron(activation="sigmoid", open_vocabulary=True, engine="numba")
-    model.learn_one({"via": "a", "id": "first"}, True)
-    tracemalloc.start()
-    peaks = []
-    for n in range(1, 1_000_001):
-        model.learn_one({"via": "ab"[n % 2], "id": f"u{n}"}, n % 3 == 0)
-        if model.n_features_in_ > 100_000:
-            model.prune(50_000)
-        if n % 200_000 == 0:
-            peaks.append([f"{n:,}", f"{tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB"])
-            tracemalloc.reset_peak()
-    tracemalloc.stop()
-    table(["events", "peak of the last 200,000"], peaks)
-
-
 def pruning(folder):
     """The log loss on a quarter of each table, before and after keeping a tenth of the features."""
 
@@ -195,41 +173,6 @@ def electricity(folder):
 def sms_counts(folder):
     texts, spam = data.messages(folder)
     return list(map(data.word_counts, texts)), spam
-
-
-def stream_quality(folder):
-    """Each record is predicted before it is learnt."""
-    sigmoid = functools.partial(Perceptron, activation="sigmoid")
-    (records, labels), (counts, spam) = electricity(folder), sms_counts(folder)
-    wild = [*records[:100], records[100] | {"x1": 1e6 * records[100]["x1"]}, *records[101:]]
-    jobs = [
-        ("electricity", "sigmoid", sigmoid, records),
-        ("electricity", "sigmoid, open", lambda: sigmoid(open_vocabulary=True), records),
-        ("one wild value", "sigmoid", sigmoid, wild),
-        ("electricity", "river", scaled_logistic, records),
-        ("electricity", "step", Perceptron, records),
-        ("electricity", "step, averaged", lambda: Perceptron(keep="average"), records),
-    ]
-    rows = (
-        [stream, name, f"{accuracy_score(labels[1:], progressive(make, X, labels)):.3f}"]
-        for stream, name, make, X in jobs
-    )
-    table(["stream", "model", "accuracy"], rows)
-    filters = {
-        "sigmoid": lambda: sigmoid(open_vocabulary=True),
-        "step": lambda: Perceptron(open_vocabulary=True),
-        "river's LogisticRegression": river.linear_model.LogisticRegression,
-        "river's Perceptron": river.linear_model.Perceptron,
-    }
-    scores = {
-        name: f1_score(spam[1:], progressive(make, counts, spam)) for name, make in filters.items()
-    }
-    table(["SMS", "F1"], ([name, f"{score:.3f}"] for name, score in scores.items()))
-
-    train, test = (data.tagged_words(folder, part) for part in ("train", "test"))
-    told = averaged_tagger("numba").partial_fit(*train, classes=set(train[1])).score(*test)
-    untold = averaged_tagger("numba", True).partial_fit(*train).score(*test)
-    print(f"\nTagger after one pass: {told:.4f} if told the tags, {untold:.4f} with open_classes")
 
 
 def drifting(angles):
@@ -270,53 +213,3 @@ def drift(folder):
         yield row("reversed", *drifting(reversal), delay=48, n_earlier=200_000)
 
     table(["stream", "delay", "self-tuned", *map(str, rates), "constant guess"], rows())
-
-
-def tagger(folder):
-    model = MultiClass(
-        Perceptron(1, open_vocabulary=True, keep="average", shuffle=True, max_epochs=5)
-    )
-    accuracy = model.fit(*data.tagged_words(folder, "train")).score(
-        *data.tagged_words(folder, "test")
-    )
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, "tagger.json")
-        times = race({"save": lambda: model.save(path), "load": lambda: load(path)}, 3)
-        size = path.stat().st_size
-    print(
-        f"\nTagger: accuracy {accuracy:.3f}; {size / 1e6:.1f} MB, or "
-        f"{size / np.count_nonzero(model.coef_):.0f} bytes for each non-zero weight; "
-        f"saved in {times['save']:.2f} s, loaded in {times['load']:.2f} s"
-    )
-
-
-def width(folder):
-    def seconds(model, n_columns):
-        rng, classes = np.random.default_rng(0), range(2 if isinstance(model, Perceptron) else 10)
-        columns = np.sort(rng.choice(2**12, (400, 20)) * (n_columns // 2**12)).ravel()
-        X = scipy.sparse.csr_array((np.ones(8000), columns, np.arange(401) * 20), (400, n_columns))
-        X.sum_duplicates()
-        y = rng.choice(classes, 400).tolist()
-        calls = [(X[[i]], X[i : i + 4], y[i : i + 4]) for i in range(0, 400, 4)]
-        model.partial_fit(X, y, classes)
-        started = time.perf_counter()
-        for row, chunk, labels in calls:
-            model.learn_one(row, labels[0], classes=classes).predict_one(row)
-            model.partial_fit(chunk, labels).predict(chunk)
-        return time.perf_counter() - started
-
-    models = {
-        "plain": Perceptron,
-        "averaged, with class weights": lambda: Perceptron(keep="average", class_weight={0: 2}),
-        "self-tuning sigmoid": lambda: Perceptron(activation="sigmoid"),
-        "`OneVsRest`, averaged": lambda: OneVsRest(Perceptron(keep="average")),
-        "`MultiClass`, averaged, `l2=0.01`": lambda: MultiClass(
-            Perceptron(keep="average", l2=0.01)
-        ),
-    }
-
-    def row(name):
-        narrow, wide = (min(seconds(models[name](), 2**n) for _ in range(5)) for n in (12, 20))
-        return [name, f"{wide / narrow:.2f}x"]
-
-    table(["small calls", "time at 2^20 columns against 2^12"], map(row, models))

@@ -5,7 +5,6 @@ import statistics
 import time
 
 import numpy as np
-import scipy.sparse
 
 CLOCK = time.perf_counter
 
@@ -43,19 +42,6 @@ def gaussian(n_rows, n_features, gap=0.0, flipped=0.0):
     if gap:
         X += np.outer(np.where(high, gap, -gap), normal)
     return X, (high ^ (rng.random(n_rows) < flipped)).astype(np.int64)
-
-
-def sparse(n_rows, n_features, per_row):
-    """Scatter Gaussian values, and label the rows by a random plane with 10% flipped."""
-    rng = np.random.default_rng(0)
-    columns = rng.integers(n_features, size=n_rows * per_row, dtype=np.int32)
-    starts = np.arange(0, n_rows * per_row + 1, per_row, dtype=np.int32)
-    X = scipy.sparse.csr_array(
-        (rng.normal(size=len(columns)), columns, starts), shape=(n_rows, n_features)
-    )
-    X.sum_duplicates()
-    high = X @ rng.normal(size=n_features) > 0
-    return X, (high ^ (rng.random(n_rows) < 0.1)).astype(np.int64)
 
 
 def table(header, rows):
