@@ -414,14 +414,9 @@ def test_every_place_in_a_version_3_file(name, value, tmp_path):
 
 
 # 1 and 2 are kinds of column, 8 is the last column, and 9 is just past it.
-QUICK_DAMAGE = [9, 1e308]
-SLOW_DAMAGE = [each for each in [*DAMAGE, 1, 2, 8, 5e-324, -1e308] if each not in QUICK_DAMAGE]
-
-
-@pytest.mark.parametrize(
-    "value", [*QUICK_DAMAGE, *(pytest.param(each, marks=pytest.mark.slow) for each in SLOW_DAMAGE)]
-)
-@pytest.mark.parametrize("name", ["passengers", pytest.param("softmax", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("value", [*DAMAGE, 1, 2, 8, 9, 5e-324, 1e308, -1e308])
+@pytest.mark.parametrize("name", ["passengers", "softmax"])
+@pytest.mark.slow
 def test_every_place_in_a_version_4_file(engine, name, value, tmp_path):
     """Compiled code trusts the scaler's partners and room, so the record fills every column."""
     x = {"age": 30, "bags": 2, "deck=1": 1, "deck=2": 1, "fare": 8, "sex": "male", "sex=female": 1}
@@ -441,10 +436,8 @@ def test_every_place_in_a_version_4_file(engine, name, value, tmp_path):
     check_every_place(f"version-4-{name}", value, tmp_path / "damaged.json", use)
 
 
-@pytest.mark.parametrize(
-    "value",
-    [3, *(pytest.param(each, marks=pytest.mark.slow) for each in [*DAMAGE, 1, 2, 4, 7, 8, 1e308])],
-)
+@pytest.mark.parametrize("value", [*DAMAGE, 1, 2, 3, 4, 7, 8, 1e308])
+@pytest.mark.slow
 def test_every_place_in_a_version_5_file(engine, value, tmp_path):
     """1 to 4 are kinds of column, 7 is the last column, and 8 is just past it."""
     x = {"debt": 0, "paid": 0, "items": 3, "via=web": 0, "via=app": 2}
@@ -461,9 +454,8 @@ def test_every_place_in_a_version_5_file(engine, value, tmp_path):
     check_every_place("version-5-orders", value, tmp_path / "damaged.json", use)
 
 
-@pytest.mark.parametrize(
-    "value", [4, *(pytest.param(each, marks=pytest.mark.slow) for each in [*DAMAGE, 1e308, "day"])]
-)
+@pytest.mark.parametrize("value", [*DAMAGE, 4, 1e308, "day"])
+@pytest.mark.slow
 def test_every_place_in_a_version_6_file(value, tmp_path):
     """4 is the number of an older release's rules for text, and "day" is a key of dates."""
     x = {"code": 7, "day": "2026-05-01", "note": 12, "size": "3 kg"}

@@ -219,6 +219,7 @@ CALLS = {
 
 @pytest.mark.parametrize("choose", [some_of, pytest.param(all_of, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("case", CALLS)
+@pytest.mark.slow
 def test_ctrl_c_leaves_the_old_model_or_the_new_and_frees_the_lock(case, choose):
     past, call = CALLS[case]
 

@@ -81,6 +81,7 @@ FLOAT_RULES = [
 
 @pytest.mark.parametrize("params", FLOAT_RULES, ids=str)
 @given(seeds, modes, keeps, st.sampled_from([0, 0.5, 1]), st.sampled_from([0, 0.1, 2]))
+@pytest.mark.slow
 def test_every_rule_with_decay_and_a_penalty(engine, params, seed, mode, keep, rate_decay, l2):
     rng, params = np.random.default_rng(seed), {"learning_rate": 0.4} | params
     n_classes = params.pop("n_classes", None)

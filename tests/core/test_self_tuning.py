@@ -134,6 +134,7 @@ def test_a_stream_is_the_same_however_it_is_cut_or_saved(form, params, engine, r
 
 
 @pytest.mark.parametrize("form", [np.array, scipy.sparse.csr_array])
+@pytest.mark.slow
 def test_raw_sorted_data_does_as_well_as_scaled_logistic_regression(form):
     X, y = datasets.load_digits(return_X_y=True)
     train, test, y, wanted = model_selection.train_test_split(X * range(64), y % 2, random_state=0)

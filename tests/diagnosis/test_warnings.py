@@ -58,6 +58,7 @@ def test_no_better_than_one_constant_answer():
 
 
 @pytest.mark.parametrize("activation", ["sigmoid", "linear"])
+@pytest.mark.slow
 def test_self_tuning_on_sparse_columns_far_from_zero_is_as_good_as_on_dense(activation, rng):
     X = rng.normal([37.5, 0], 1, (1000, 2))
     y, model = 2 * (X[:, 0] - 37.5) + X[:, 1] > 0, Perceptron(activation=activation)
@@ -76,6 +77,7 @@ def test_self_tuning_on_sparse_columns_far_from_zero_is_as_good_as_on_dense(acti
     ],
     ids=range(4),
 )
+@pytest.mark.slow
 def test_the_recipe_names_the_option_that_is_in_the_way(params):
     X, y = datasets.load_breast_cancer(return_X_y=True)
     model = Perceptron(**params)
@@ -173,6 +175,7 @@ def test_a_wild_cell_is_named_even_where_other_features_save_some_accuracy(
     assert f"X has 99999 at row {row}, column 1," in warning_of(model, X, y)
 
 
+@pytest.mark.slow
 def test_a_wild_cell_in_a_column_that_tells_nothing_is_left_alone(rng):
     X = rng.normal(37, 0.5, (1000, 2))
     X[19, 1] = 9999

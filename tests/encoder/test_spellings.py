@@ -274,6 +274,7 @@ def test_words_carry_over_in_any_script(good, bad):
 @pytest.mark.parametrize(
     "piece", ["好吃", "\u0301\u0316", "\uff9e\u0301", "\u0f73\u0316"], ids=ascii
 )
+@pytest.mark.slow
 def test_a_text_at_the_limit_is_read(piece):
     """To sort a million marks would take an hour."""
     model = trained("fit", column(["a" + piece * 499_999, "b"]))

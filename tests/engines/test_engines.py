@@ -93,6 +93,7 @@ print("inside")
 
 
 @pytest.mark.parametrize("form", [np.float64, np.float32, scipy.sparse.csr_array])
+@pytest.mark.slow
 def test_a_table_too_long_for_one_call_of_an_engine(engine, form, rng):
     X = rng.integers(-9, 10, (70_000, 2))
     y, weights = (X[:, 0] > 0) ^ (rng.random(70_000) < 0.001), rng.integers(0, 3, 70_000)

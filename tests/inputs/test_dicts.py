@@ -213,6 +213,7 @@ def test_a_stream_notices_new_parameters():
         (OneVsRest, {"open_vocabulary": True, "mode": "batch"}),
     ],
 )
+@pytest.mark.slow
 def test_no_call_on_a_few_records_allocates_the_models_width(wrap, params):
     X = scipy.sparse.csr_array(([1.0, 2, 3], [7, 99, 7], [0, 2, 3]), shape=(2, 2**20))
     classes = [0, 1, 2] if isinstance(wrap, type) else [0, 1]

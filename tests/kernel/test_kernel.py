@@ -313,6 +313,7 @@ def test_auto_ends_a_large_noisy_run_by_its_work(rng):
     assert KernelPerceptron(stop_early=False).fit(X[:30], y[:30]).n_epochs_ == 1000
 
 
+@pytest.mark.slow
 def test_an_average_that_is_cut_short_is_as_long_for_every_class(rng):
     X, y = rng.normal(size=(3000, 2)), rng.integers(0, 2, 3000)
     X[:100], y[:100] = X[:100] + 30, 2  # so this class is done at once

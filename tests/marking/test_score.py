@@ -68,6 +68,7 @@ def test_a_slip_in_the_only_update_is_made_good_by_the_later_z():
 
 
 @pytest.mark.parametrize("wrong_rule", ["sign", "first weights"])
+@pytest.mark.slow
 def test_a_first_row_of_unchanged_weights_is_not_mistaken_for_the_start(wrong_rule):
     tasks = [exercise(seed, asked="weights") for seed in range(12)]
     for task in [task for task in tasks if task.y[0] == 0]:

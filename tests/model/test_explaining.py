@@ -174,6 +174,7 @@ def test_a_stream_names_its_shares_as_its_pickle_does(rng):
 
 @pytest.mark.parametrize("params", ["step", "averaged sigmoid with l2"])
 @pytest.mark.parametrize("form", ["words", "hashed"])
+@pytest.mark.slow
 def test_the_cost_is_the_records_not_the_models(form, params):
     width = 2**16
     model = Perceptron(open_vocabulary=form == "words", **PARAMS[params])
@@ -209,6 +210,7 @@ def test_refusals():
 
 
 @pytest.mark.parametrize("wrap", [lambda neuron: neuron, MultiClass])
+@pytest.mark.slow
 def test_rfe_on_raw_wine_keeps_what_it_keeps_on_scaled_wine(wrap):
     X, y = load_wine(return_X_y=True)
     y = y if wrap is MultiClass else y == 0

@@ -535,6 +535,7 @@ def test_a_kernels_curve_and_support(wrap):
     assert [regions_at(ax, point) for point in X] == [[str(label)] for label in y]
 
 
+@pytest.mark.slow
 def test_the_support_of_every_class_is_ringed():
     X, y = IRIS.data.to_numpy()[:, 2:], IRIS.target
     model = OneVsRest(KernelPerceptron(keep="average", shuffle=True)).fit(X, y)
@@ -788,6 +789,7 @@ def test_a_stream_that_gained_a_name_is_animated():
     assert titles[1].endswith(r"$2\;$b${} + 1 = 0$")
 
 
+@pytest.mark.slow
 def test_the_animation_ends_on_the_weights_that_are_kept(tmp_path):
     model = for_epochs(1, learning_rate=1, keep="average").fit(*LINE)
     plot.animate(model, *LINE).save(tmp_path / "run.gif", writer="pillow", dpi=20)

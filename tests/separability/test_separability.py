@@ -286,6 +286,7 @@ def test_real_data():
 
 
 @pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+@pytest.mark.slow
 def test_columns_that_are_sums_of_others(form, rng):
     derived = datasets.make_classification(200, 6, n_redundant=3, flip_y=0.3, random_state=0)
     one_hot = np.hstack([np.eye(10)[rng.integers(0, 10, 600)] for _ in range(14)])
@@ -298,6 +299,7 @@ def test_columns_that_are_sums_of_others(form, rng):
 
 
 @given(seeds, st.integers(4, 7))
+@pytest.mark.slow
 def test_rounding_noise_in_a_derived_column_never_gives_a_wrong_verdict(seed, n_rows):
     rng = np.random.default_rng(seed)
     X, y = rng.normal(size=(n_rows, 1)) / [1, 2.54], rng.integers(0, 2, n_rows)
