@@ -12,10 +12,19 @@ import pandas as pd
 import scipy.sparse
 from sklearn import linear_model, pipeline, preprocessing
 from sklearn.feature_extraction import DictVectorizer, text
-from speed import ours, theirs
 from timing import race, table
 
 from perceptron import MultiClass, OneVsRest, Perceptron
+
+
+def ours(engine, max_epochs, **params):
+    return Perceptron(
+        1, at_zero="mistake", max_epochs=max_epochs, stop_early=False, engine=engine, **params
+    )
+
+
+def theirs(max_iter):
+    return linear_model.Perceptron(max_iter=max_iter, tol=None, shuffle=False)
 
 
 def ratio(title, run, peer, rounds=3):

@@ -8,8 +8,6 @@ from timing import table
 
 from perceptron import KernelPerceptron
 
-KERNEL = {"kernel": "poly", "degree": 4, "gamma": 1, "coef0": 1}
-
 
 def kernel_noisy(folder):
     """10,000 x 10 Gaussian rows, with a curved boundary and much noise."""
