@@ -251,6 +251,12 @@ def test_a_dict_with_no_known_key_is_refused_by_a_model_of_a_frame():
     assert model.predict_proba_one({"city": "new"}) == model.predict_proba_one({})
 
 
+def test_a_model_of_a_frame_with_no_header_knows_the_numbers_of_its_columns():
+    frame = pd.DataFrame([[20, "a"], [60, "b"]])
+    model = self_tuning().fit(frame, [0, 1])
+    assert model.predict([{0: 20}, {0: 60}]).tolist() == [0, 1]
+
+
 @pytest.mark.parametrize("share", [0.03, 0.2, 0.5])
 @pytest.mark.parametrize("code", ["-999", "9999-12-31"])
 def test_a_code_for_a_gap_is_named(code, share, rng):

@@ -180,6 +180,16 @@ def test_an_early_value_beyond_all_squares_is_named_as_the_cause():
     assert model.neuron_ == before
 
 
+def test_so_it_is_in_a_dict_whose_key_is_too_new_to_have_a_weight():
+    model = Perceptron(activation="sigmoid", open_vocabulary=True)
+    for x, label in [({"a": 36}, 0), ({"a": 38}, 1), ({"a": 37}, 0)]:
+        model.learn_one(x, label)
+    before = pickle.dumps(model)
+    with pytest.raises(ValueError, match="its square overflows"):
+        model.learn_one({"a": 2e154}, 1)
+    assert pickle.dumps(model) == before
+
+
 def test_single_records_at_the_ends_of_float64_leave_a_model_that_opens_again():
     model = Perceptron(activation="sigmoid")
     for x, label in [([1, 0], 0), ([2, 0], 1), ([1, 1e-320], 0)]:

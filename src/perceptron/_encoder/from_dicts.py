@@ -48,7 +48,8 @@ class Dicts:
     def first_without(self, keys: Set[str], vocabulary: Vocabulary) -> Mapping[Data, Data] | None:
         """Give the first record that has keys, but none of these and none that has a feature."""
         for record in self._records:
-            if record and keys.isdisjoint(record) and not any(map(vocabulary.may_have_key, record)):
+            is_unknown = keys.isdisjoint(map(str, record))
+            if record and is_unknown and not any(map(vocabulary.may_have_key, record)):
                 return record
         return None
 

@@ -10,6 +10,7 @@ from .._types import Data, Floats, Row, Selection
 from .numbers import LARGEST_SAFE_INTEGER
 
 REAL_TYPES = frozenset([int, float, bool, *(np.dtype(code).type for code in "?bBhHiIlLqQefd")])
+ORDINARY_LENGTH = 1e100  # of a record; sums of the squares of longer ones could overflow
 
 
 @dataclass(slots=True)

@@ -17,7 +17,7 @@ from .._encoder.one_record import one_to_predict
 from .._engines import Estimating
 from .._exact import error_bound, grid_of_list, is_sharp
 from .._inputs.dicts import is_dict
-from .._inputs.entries import Entries, plain_values
+from .._inputs.entries import ORDINARY_LENGTH, Entries, plain_values
 from .._inputs.features import norm_bound
 from .._inputs.matrices import is_matrix, read_matrix
 from .._scaling.transform import REFUSED, listed, transform_to_predict
@@ -27,7 +27,6 @@ from .model import Model
 
 _MANY_ENTRIES = 100  # from here on, NumPy finds one neuron's z sooner than a loop does
 _LARGEST_SAFE_PRODUCT = 1e250
-_ORDINARY = 1e100  # a record's length; sums of the squares of longer ones could overflow
 _NEGLIGIBLE = 1e-11  # an error in z that no probability shows
 
 
@@ -48,7 +47,7 @@ def read_entries(model: Model, x: Data) -> Entries | None:
         x = list(map(x.get, model.columns))
     elif type(x) is np.ndarray and x.shape == (width,):
         if x.dtype == np.float64:
-            return Entries(ALL, x) if norm_bound(x) < _ORDINARY else None
+            return Entries(ALL, x) if norm_bound(x) < ORDINARY_LENGTH else None
         if x.dtype.kind in "biuf":
             x = x.tolist()
 
@@ -57,7 +56,7 @@ def read_entries(model: Model, x: Data) -> Entries | None:
         return Entries(ALL, values) if values else None
     if is_matrix(x) and x.shape in ((1, width), (width,)):
         row = read_matrix(x)
-        return Entries(row.indices, row.data) if norm_bound(row.data) < _ORDINARY else None
+        return Entries(row.indices, row.data) if norm_bound(row.data) < ORDINARY_LENGTH else None
     return None
 
 
