@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from cases import by_name, seeds, self_tuning
-from hypothesis import given
+from hypothesis import example, given
 
 N_ROWS = 24
 
@@ -24,6 +24,7 @@ def mostly_zero_frame(rng):
 
 
 @given(seeds)
+@example(47777)  # a key's zeros and non-zeros weigh the same, but for rounding
 def test_a_frame_equals_its_dicts_in_any_chunks_and_with_any_weights(seed):
     rng = np.random.default_rng(seed)
     frame = mostly_zero_frame(rng)

@@ -19,10 +19,11 @@ def zero_strength(
     nonzero_weight: NumberOrArray, zero_weight: NumberOrArray, total_weight: float
 ) -> NumberOrArray:
     """Near 1 where a key's zeros are rare, and 0 where they are the rule and it has no gaps."""
+    rounding = 1e-10 * total_weight  # of the sums of weights, which the root would magnify
     gap_weight = total_weight - nonzero_weight - zero_weight
-    gap_weight *= gap_weight > 1e-10 * total_weight  # less is only the rounding of those sums
+    gap_weight *= gap_weight > rounding
     excess = nonzero_weight - zero_weight
-    excess *= excess > 0
+    excess *= excess > rounding
     return np.sqrt((gap_weight + excess) / total_weight)
 
 
