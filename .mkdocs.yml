@@ -19,11 +19,13 @@ nav:
       - data.md
       - streams.md
       - better-models.md
+      - in-use.md
       - scikit-learn.md
       - saved-models.md
   - Look up:
       - algorithms.md
       - rule.md
+      - self-tuning.md
       - exactness.md
       - performance.md
       - reference.md

@@ -1,4 +1,4 @@
-"""Standardising and self-tuning in a stream, as docs/rule.md describes them.
+"""Standardising and self-tuning in a stream, as docs/self-tuning.md describes them.
 
 It shares no code with the library, and keeps no running figure: the statistics and |w| are worked
 out afresh for each record. A record is a dict of numbers.
