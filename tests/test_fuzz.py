@@ -200,12 +200,14 @@ def test_any_dicts_of_words_are_learnt(records):
     assert (by_name(model) if weights else {}, model.bias_) == (dict(weights), bias)
 
 
-TEXTS = ["male", " male", "é", "a=b", "New York", "a b c d", "007", "0", "$1.50", "2020-02-29"]
-TEXTS += ["Male", "TRUE", "12", "12.5 kg", "($4.00)", "14:35", "26-Mar-2017", "好吃😀", "दिल दाल"]
+TEXTS = ["male", " male", "é", "a=b", "New York", "a b c d", "007", "0", "$1.50"]
+TEXTS += ["Male", "TRUE", "12", "12.5 kg", "($4.00)", "14:35", "好吃😀", "दिल दाल"]
 gaps = st.sampled_from([None, np.nan, pd.NA, "", " "])
 plain_cells = ordinary | st.booleans() | gaps | st.sampled_from(TEXTS)
+dates = st.sampled_from(["2020-02-29", "26-Mar-2017"])  # a number is refused under their key
 plain_records = st.fixed_dictionaries(
-    {"age": st.integers(2, 90)}, optional={"sex": plain_cells, "fare": plain_cells}
+    {"age": st.integers(2, 90)},
+    optional={"sex": plain_cells, "fare": plain_cells, "born": dates | gaps},
 )
 # Some keys are the names that the model gives to its own features.
 raw_keys = st.sampled_from(
@@ -215,7 +217,7 @@ ODD_CELLS = ["1,5", "x" * 81, [1, "a"], [0], [0.5], {"a": 0, "b": {"": "x"}}, np
 # Text that is nearly a figure, or that Unicode changes.
 near_figures = st.text("0123456789 ,.:/-+()$€%etmz\uff11\u0663\u0301\u00b2好", max_size=12)
 raw_cells = st.one_of(
-    plain_cells, near_figures, st.times(), numbers, cells, st.sampled_from(ODD_CELLS)
+    plain_cells, dates, near_figures, st.times(), numbers, cells, st.sampled_from(ODD_CELLS)
 )
 raw_records = st.dictionaries(raw_keys, raw_cells, max_size=3)
 # Each gives the records, and whether they must be accepted.
