@@ -5,6 +5,7 @@ import warnings
 
 import data
 import numpy as np
+import pandas as pd
 import river.compose
 import river.linear_model
 import river.preprocessing
@@ -138,8 +139,9 @@ def encoded_logistic():
 
 
 def adult(folder, n_records=10_000):
-    X, y = data.raw_table(folder, "adult", "pandas")
-    return X[:n_records].rename(columns=str).to_dict("records"), (y[:n_records] == max(y)).tolist()
+    X = pd.read_csv(folder / "adult.csv.gz", header=None, na_values="?", nrows=n_records)
+    y = X.pop(14)
+    return X.rename(columns=str).to_dict("records"), (y == y.max()).tolist()
 
 
 def pruning(folder):
