@@ -148,7 +148,7 @@ def test_every_kind_of_table(form):
         ([[0, 1]], "must name its columns"),
         ([], "nothing to mark"),
         ({"z": ["", None]}, "nothing to mark"),
-        (TRACE.worksheet().to_records(), "nothing to mark"),
+        (TRACE.worksheet().to_records(), "nothing to mark, as none of its answers is filled in"),
         (printed(TRACE.worksheet()), "nothing to mark"),
     ],
 )

@@ -80,6 +80,8 @@ def mark(steps: Sequence[Step], layout: Layout, table: Data, places: int) -> Mar
     columns = answer.columns
     sheet = _best_reading(steps, layout, columns, int(places))
     if not sheet.n_answers:
+        if sheet.handed_in & layout.answers.keys():
+            raise ValueError("The table has nothing to mark, as none of its answers is filled in.")
         got = reprlib.repr(list(dict(columns)))
         wanted = reprlib.repr(list(layout.answers.values()))
         raise ValueError(f"The table has nothing to mark under {got}. Fill in some of {wanted}.")
