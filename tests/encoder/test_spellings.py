@@ -15,7 +15,7 @@ import pytest
 from cases import by_name, seeds, self_tuning
 from hypothesis import given, settings
 
-from perceptron import load
+from perceptron import Perceptron, load
 
 methods = pytest.mark.parametrize("method", ["fit", "partial_fit"])
 N_ROWS = 12
@@ -317,3 +317,15 @@ def test_typed_columns_with_repeats_and_gaps_are_read_as_their_dicts(frame):
     records.insert(1, {"day": None, "at": None})
     model = pickle.loads(pickle.dumps(trained("fit", frame(records))))
     assert by_name(model) == by_name(trained("fit", records))
+
+
+def test_a_sentence_without_spaces_is_explained_by_its_words_and_a_name_as_a_whole():
+    model = Perceptron(1, open_vocabulary=True, fit_bias=False)
+    model.learn_one({"city": "乌鲁木齐", "review": "好吃"}, 1, classes=[0, 1])
+    model.learn_one({"city": "乌鲁木齐", "review": "太慢"}, 0)
+    model.learn_one({"city": "北京"}, 1)
+    shares = model.explain_one({"city": "北京", "review": "好吃但太慢"})
+    praise = {"review:好": 1, "review:吃": 1, "review:好吃": 1}
+    complaint = {"review:太": -1, "review:慢": -1, "review:太慢": -1}
+    assert shares == {"city=北京": 4} | praise | complaint
+    assert list(model.explain_one({"city": "乌鲁木齐"})) == ["city=乌鲁木齐"]

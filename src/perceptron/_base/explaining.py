@@ -37,8 +37,8 @@ class Explaining(Classifier):
         adds nothing. A feature without a name goes by its position, from 0.
 
         With an open vocabulary, each cell has one share: `age` includes `has(age)` and `age=0`, a
-        date its parts, and a category its words. Longer text has a share for each word, and a list
-        one for each item.
+        date its parts, and a category its words. Longer text has a share for each word, as does a
+        sentence without spaces. A list has one for each item.
 
         Parameters
         ----------

@@ -19,6 +19,7 @@ from .vocabulary import Vocabulary, renamed
 from .words import words_in
 
 NUMBER = object()  # stands in a table for any plain number under its key
+_MOST_WORDS_IN_SHARE = 7  # as in four Chinese characters. More are a sentence, though unspaced
 
 
 class Reader:
@@ -74,7 +75,8 @@ class Reader:
         if key in features:
             return dict.fromkeys(features, key)
         first = next(iter(features), "")
-        if first.startswith(f"{key}=") and not isinstance(cell, LISTS):  # a category and its words
+        is_category = first.startswith(f"{key}=") and not isinstance(cell, LISTS)
+        if is_category and len(features) - 1 <= _MOST_WORDS_IN_SHARE:
             return dict.fromkeys(features, first)
         return {name: name for name in features}
 
