@@ -138,9 +138,13 @@ def axis_limits(scene: Scene, points: Floats) -> Floats:
 
 
 def _with_nearest_of_boundary(scene: Scene, points: Floats) -> Floats:
-    """Add the nearest point of a boundary that has every record on one side, unless it is far."""
+    """Add the nearest point of a boundary that has every record on one side, unless it is far.
+
+    With two classes the records alone set the axes, so that those hold still as the line moves.
+    """
     neuron, n_inputs = scene.model, scene.features.shape[1]
-    if not (_weight_norm(scene) and n_inputs <= len(points)):
+    has_one_class = np.ptp(scene.codes) == 0
+    if not (has_one_class and _weight_norm(scene) and n_inputs <= len(points)):
         return points
     z = scene.net_inputs()
     if z.min() <= 0 <= z.max():
