@@ -45,7 +45,7 @@ def of_derivative(sheet: Sheet) -> Doubt | None:
     """On small weights the derivative is nearly 1/4, so it would pass for another rate."""
     if sheet.layout.context.activation != "sigmoid" or sheet.n_lost < 2:
         return None
-    if 3 * sum(map(len, tried(sheet, WithDerivative).unexplained)) > sheet.n_lost:
+    if 3 * tried(sheet, WithDerivative).n_misfits > sheet.n_lost:
         return None
     how = "multiplies each update by the sigmoid's derivative, output*(1 - output)"
     return Doubt(
