@@ -5,7 +5,8 @@ import sys
 import numpy as np
 import pytest
 from extras import needs_numba
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from perceptron import _engines
 from perceptron import _settings as checks
@@ -37,6 +38,8 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_finish():
+    # At its first run, Hypothesis asks `gc` who holds its generator. A frozen holder is not seen.
+    given(st.none())(lambda nothing: None)()
     gc.freeze()  # so that no later collection walks through all the imported libraries
 
 
