@@ -56,8 +56,8 @@ class TrainingSet(NamedTuple):
         return float(self.weights[as_index(self.rows)].sum())
 
     def total_weight(self, submodel: Layer) -> float:
-        weights = self.weights_for(submodel)
-        return len(self.rows) if weights is None else float(weights[as_index(self.rows)].sum())
+        """The same, after this neuron's balancing."""
+        return self._replace(weights=self.weights_for(submodel)).weight
 
     def weights_for(self, submodel: Layer) -> Floats | None:
         """Give how much each record counts for a neuron, or None if all count as 1."""
