@@ -1,11 +1,10 @@
 """The fast path for a single dict. Whatever is rare or refused takes the way of a table."""
 
 import itertools
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from .._inputs.entries import ORDINARY_LENGTH, Entries
+from .._inputs.entries import Entries
 from .._scaling.derived import Link, derived_name, derived_of_record
 from .._scaling.statistics import NO_COLUMN, ScalerView
 from .._types import Data
@@ -49,8 +48,6 @@ def one_to_learn(
     if features is None:
         return None
     names, values = features
-    if math.hypot(*values) >= ORDINARY_LENGTH:
-        return None
     vocabulary = reader.vocabulary
     columns = [*map(vocabulary.get, names, _UNKNOWN)]
     record = NewRecord(Entries(columns, values))

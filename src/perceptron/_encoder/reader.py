@@ -1,6 +1,7 @@
 """A cell's features as one model reads them. Its look-ups never make a new name."""
 
 import datetime
+import math
 import reprlib
 from collections import Counter
 from collections.abc import Mapping, Set
@@ -8,7 +9,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from .._inputs.entries import plain_values
+from .._inputs.entries import ORDINARY_LENGTH, plain_values
 from .._inputs.numbers import LARGEST_SAFE_INTEGER, BadCellError
 from .._types import Data
 from . import cells
@@ -156,7 +157,10 @@ class Reader:
         except (BadCellError, _ChangesTypeError):
             return None
         self._had_only_numbers = features.keys() == x.keys()
-        return list(features), list(features.values())
+        values = list(features.values())
+        if self.learns and math.hypot(*values) >= ORDINARY_LENGTH:  # `plain_values` has its bound
+            return None
+        return list(features), values
 
     def _of_cells(self, x: Mapping[Data, Data], coded_keys: Set[str], sorts_keys: bool) -> Values:
         found: Values = {}
