@@ -161,10 +161,8 @@ def pruning(folder):
     table(["table", "features", "whole", "pruned"], (row(*each) for each in tables))
 
 
-def averaged_tagger(engine, open_classes=False):
-    return MultiClass(
-        Perceptron(1, open_vocabulary=True, keep="average", engine=engine), open_classes
-    )
+def averaged_tagger(engine):
+    return MultiClass(Perceptron(1, open_vocabulary=True, keep="average", engine=engine))
 
 
 def electricity(folder):

@@ -32,15 +32,13 @@ def once(contenders):
     return times
 
 
-def gaussian(n_rows, n_features, gap=0.0, flipped=0.0):
-    """Label points by a random plane. Move them `gap` away from it, or flip a share of labels."""
+def gaussian(n_rows, n_features, flipped):
+    """Label points by a random plane, and flip a share of the labels."""
     rng = np.random.default_rng(0)
     X = rng.normal(size=(n_rows, n_features))
     normal = rng.normal(size=n_features)
     normal /= np.linalg.norm(normal)
     high = X @ normal > 0
-    if gap:
-        X += np.outer(np.where(high, gap, -gap), normal)
     return X, (high ^ (rng.random(n_rows) < flipped)).astype(np.int64)
 
 
