@@ -49,7 +49,7 @@ def costly_wild_cell(found: Assessment, scaler: Scaler) -> WildCell | None:
             is_code = np.count_nonzero((columns == j) & ~is_other) > 1 + own.sum() / 100
             least = 0.1 if is_code else 0.25
             if is_squeezed and _predicts(np.clip(values[own], low, high), errors[own], least):
-                return WildCell(*_farthest(found.data, j, middle=(low + high) / 2), low, high)
+                return _farthest(found.data, j, low, high)
     return None
 
 
@@ -73,8 +73,8 @@ def _predicts(values: Floats, errors: Floats, least: float) -> bool:
     return bool((np.abs(values @ errors) > least * lengths).any())
 
 
-def _farthest(data: TrainingSet, j: int, middle: float) -> tuple[int, int, float, int]:
-    """Give the first four fields of a `WildCell`, for the value farthest from the middle."""
+def _farthest(data: TrainingSet, j: int, low: float, high: float) -> WildCell:
+    """Give the cell of column j that lies farthest from the middle of its usual values."""
     rows, values = [], []
     for part in data.parts(size=data.features.rows_per_block):
         entries = Sparse.of(data.features.take(part.rows))
@@ -82,5 +82,13 @@ def _farthest(data: TrainingSet, j: int, middle: float) -> tuple[int, int, float
         rows.append(np.asarray(part.rows)[entries.row_indices()[own]])
         values.append(entries.data[own])
     column = np.concatenate(values)
+    middle = (low + high) / 2
     i = np.abs(column - middle).argmax()
-    return np.concatenate(rows).item(i), j, column.item(i), int(np.sum(column == column[i])) - 1
+    return WildCell(
+        row=np.concatenate(rows).item(i),
+        column=j,
+        value=column.item(i),
+        n_others=int(np.count_nonzero(column == column[i])) - 1,
+        low=low,
+        high=high,
+    )

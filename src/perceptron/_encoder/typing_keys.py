@@ -31,6 +31,7 @@ from .reader import NUMBER, Reader
 from .vocabulary import keys_of_text_feature
 
 _NOTED = (Form.UNSURE_DATE, Form.CODE, Form.DIGITS, Form.WITH_UNIT)
+_MOST_MARKS_FOR_GAPS = 2  # such as ? and n/a
 
 
 def read_and_type(
@@ -127,7 +128,7 @@ def _types_in_fit(cells: _Cells, reader: Reader) -> tuple[set[str], set[str]]:
     for key in {key for key, _ in cells.by_form} - reader.key_types.categories:
         figures = cells.learnt(cells.figures[key])
         others = cells.learnt(cells.ids(key, Form.TEXT, Form.UNSURE_DATE, Form.CODE))
-        if others and _outnumber(cells, others, len(cells.distinct_values(key, figures)) or 2):
+        if others and _is_mostly_text(cells, key, figures, others):
             texts.add(key)
         elif cells.learnt(cells.ids(key, Form.DATE)):
             numbers = cells.learnt(cells.ids(key, Form.NUMBER, Form.DIGITS))
@@ -136,12 +137,14 @@ def _types_in_fit(cells: _Cells, reader: Reader) -> tuple[set[str], set[str]]:
     return texts, dates
 
 
-def _outnumber(cells: _Cells, ids: list[int], count: int) -> bool:
-    """Tell whether some cells have more than so many distinct readings."""
+def _is_mostly_text(cells: _Cells, key: str, figures: list[int], others: list[int]) -> bool:
+    """Tell whether the other cells have more distinct readings than the figures have values."""
+    n_values = len(cells.distinct_values(key, figures))
+    to_exceed = n_values if n_values else _MOST_MARKS_FOR_GAPS
     distinct = set()
-    for i in ids:
+    for i in others:
         distinct.add(cells.names(i))
-        if len(distinct) > count:
+        if len(distinct) > to_exceed:
             return True
     return False
 

@@ -255,7 +255,8 @@ def _places_kept(numbers: list[float], wanted: int) -> int:
     enough = (n for n in range(wanted) if all(round(each, n) == each for each in numbers))
     places = next(enough, wanted)
     if all(float(f"{each:.{wanted}g}") == each for each in numbers):
-        n_whole_digits = len(str(int(max(map(abs, numbers), default=0))).lstrip("0"))
+        largest = max(map(abs, numbers), default=0)
+        n_whole_digits = len(str(int(largest))) if largest >= 1 else 0
         places = min(places, wanted - n_whole_digits)
     return places
 

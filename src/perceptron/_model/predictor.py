@@ -120,8 +120,9 @@ class Predictor:
     def _read(self, x: Data) -> Entries | None:
         if self._reader and is_dict(x):
             entries = one_to_predict(x, self._reader)
-            knows_nothing = entries and x and not len(entries.values)
-            return None if knows_nothing and self._had_frame else entries  # which may be refused
+            if self._had_frame and x and entries is not None and len(entries.values) == 0:
+                return None  # it has no known feature, so the way of a table may refuse it
+            return entries
         return read_entries(self.model, x)
 
     def estimate_one(self, entries: Entries) -> tuple[float, float]:

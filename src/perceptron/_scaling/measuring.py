@@ -209,12 +209,14 @@ def _measure_sparse(scaler: Scaler, sample: Sample) -> Floats:
     zero_share = np.where(np.abs(zero_share + share - 1) < 1e-10, 1 - share, zero_share)
 
     is_flag = scaler.links.role == FLAG
-    _set_statistics(scaler, share, mean * ~is_flag, variance * ~is_flag)
+    mean[is_flag] = 0
+    variance[is_flag] = 0
+    _set_statistics(scaler, share, mean, variance)
     # A flag that becomes a measurement later will start from no values.
     statistics.n_values[is_flag] = 0
     statistics.running_weight[is_flag] = 0
     has_zero_column = scaler.links.zero_column != NO_COLUMN
-    statistics.zero_weight[:] = zero_share * scaler.total_weight * has_zero_column
+    statistics.zero_weight[:] = np.where(has_zero_column, zero_share * scaler.total_weight, 0)
     return share
 
 

@@ -59,9 +59,9 @@ def require_finite_in_user_units(scaler: Scaler, weights: Weights) -> None:
 def _weights_of_zeros(scaler: Scaler, line_of: LineOf, keys: Indices, trained: Floats) -> Floats:
     """In the user's units, a zero adds the weights of `has(k)` and `k=0` to z. Give the latter."""
     is_measured = scaler.links.role[keys] == MEASUREMENT
-    slopes = line_of(keys).weights * is_measured
-    has_weights = line_of(np.where(is_measured, scaler.links.has_column[keys], keys)).weights
-    has_weights = has_weights * is_measured
+    has_columns = np.where(is_measured, scaler.links.has_column[keys], keys)  # a flag has none
+    slopes = np.where(is_measured, line_of(keys).weights, 0)
+    has_weights = np.where(is_measured, line_of(has_columns).weights, 0)
     at_full_strength = trained + has_weights + slopes * scaler.scaled_zeros(keys)
     in_z = scaler.zero_strengths(keys) * at_full_strength
     users_has_weights = has_weights - slopes / scaler.scales(keys) * scaler.statistics.shift[keys]

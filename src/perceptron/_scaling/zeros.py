@@ -19,12 +19,15 @@ def zero_strength(
     nonzero_weight: NumberOrArray, zero_weight: NumberOrArray, total_weight: float
 ) -> NumberOrArray:
     """Near 1 where a key's zeros are rare, and 0 where they are the rule and it has no gaps."""
-    rounding = 1e-10 * total_weight  # of the sums of weights, which the root would magnify
-    gap_weight = total_weight - nonzero_weight - zero_weight
-    gap_weight *= gap_weight > rounding
-    excess = nonzero_weight - zero_weight
-    excess *= excess > rounding
+    gap_weight = _above_rounding(total_weight - nonzero_weight - zero_weight, total_weight)
+    excess = _above_rounding(nonzero_weight - zero_weight, total_weight)
     return np.sqrt((gap_weight + excess) / total_weight)
+
+
+def _above_rounding(weight: NumberOrArray, total_weight: float) -> NumberOrArray:
+    """Give 0 for a weight that is negative or only rounding, which a root would magnify."""
+    is_above = weight > 1e-10 * total_weight
+    return weight * is_above  # `np.where` would turn a single number into an array
 
 
 def scaled_zero(shift: NumberOrArray, scale: NumberOrArray) -> NumberOrArray:

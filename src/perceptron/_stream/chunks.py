@@ -40,7 +40,8 @@ def order_of_chunk(settings: Settings, labels: Array, rows: Rows) -> Rows:
         return rows
     labels = labels[as_index(rows)]
     n_runs = 1 + np.count_nonzero(labels[1:] != labels[:-1])
-    is_sorted = 1 < n_runs == np.count_nonzero(np.bincount(labels))
+    n_classes = np.count_nonzero(np.bincount(labels))
+    is_sorted = n_classes > 1 and n_runs == n_classes
     return shuffled(rows, np.random.default_rng(settings.draw_seed())) if is_sorted else rows
 
 

@@ -140,11 +140,11 @@ class Stream:
 
     def _add_names(self, record: NewRecord) -> None:
         assert self._reader
-        names = self._reader.vocabulary
-        n_known = len(names)
-        names.add(record.new_names)
+        vocabulary = self._reader.vocabulary
+        n_known = len(vocabulary)
+        vocabulary.add(record.new_names)
         if self._deriving_scaler:
-            link(self._deriving_scaler, range(n_known, len(names)), record.links)
+            link(self._deriving_scaler, range(n_known, len(vocabulary)), record.links)
 
     def _visit(self, entries: Entries, label: int, sample_weight: float) -> None:
         model = self._model
